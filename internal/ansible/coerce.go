@@ -1,0 +1,184 @@
+package ansible
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"os/user"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+)
+
+// value is an argument as Ansible sent it. It stays JSON until its option's type is known, which keeps
+// the digits of a number and the order of a dict.
+type value = json.RawMessage
+
+func quoted(s string) value {
+	v, _ := json.Marshal(s) // a string always encodes
+	return v
+}
+
+// pythonType names the type as Ansible's messages do.
+func pythonType(v value) string {
+	switch v[0] {
+	case '"':
+		return "str"
+	case '{':
+		return "dict"
+	case '[':
+		return "list"
+	case 't', 'f':
+		return "bool"
+	case 'n':
+		return "NoneType"
+	}
+	if bytes.ContainsAny(v, ".eE") {
+		return "float"
+	}
+	return "int"
+}
+
+func cannotConvert(v value, to string) error {
+	return fmt.Errorf("<class '%s'> cannot be converted to %s", pythonType(v), to)
+}
+
+var replacementChar = regexp.MustCompile(`\x{FFFD}|\\u[fF]{3}[dD]`)
+
+func toStr(v value) (string, error) {
+	if pythonType(v) != "str" {
+		return repr(v), nil
+	}
+	var s string
+	if err := json.Unmarshal(v, &s); err != nil {
+		return "", err
+	}
+	// Python passes bytes that are not UTF-8 as lone surrogates, which Go would silently replace.
+	if n := strings.Count(s, "\uFFFD"); n > 0 && n > len(replacementChar.FindAllIndex(v, n)) {
+		return "", errors.New("the value is not valid UTF-8 text")
+	}
+	return s, nil
+}
+
+var (
+	trueWords  = []string{"y", "yes", "on", "1", "1.0", "true", "t"}
+	falseWords = []string{"n", "no", "off", "0", "0.0", "false", "f"}
+)
+
+func toBool(v value) (bool, error) {
+	if kind := pythonType(v); kind == "list" || kind == "dict" {
+		return false, cannotConvert(v, "a bool")
+	}
+	s, err := toStr(v)
+	if err != nil {
+		return false, err
+	}
+	word := strings.ToLower(strings.TrimSpace(s))
+	if slices.Contains(trueWords, word) || slices.Contains(falseWords, word) {
+		return slices.Contains(trueWords, word), nil
+	}
+	return false, fmt.Errorf("The value '%s' is not a valid boolean. Valid booleans include: "+
+		"'y', 'yes', 'on', '1', 'true', 't', 1, 'n', 'no', 'off', '0', 'false', 'f', 0", s)
+}
+
+func toInt(v value) (int, error) {
+	s, err := toStr(v)
+	if err != nil {
+		return 0, err
+	}
+	f, err := strconv.ParseFloat(strings.TrimSpace(s), 64)
+	if err != nil || f != math.Trunc(f) {
+		return 0, fmt.Errorf(`"%s" cannot be converted to an int`, repr(v))
+	}
+	// Every int option is a count or seconds; the bound keeps them from overflowing a time.Duration.
+	if math.Abs(f) > math.MaxInt32 {
+		return 0, fmt.Errorf(`"%s" is out of range; the most is %d`, repr(v), math.MaxInt32)
+	}
+	return int(f), nil
+}
+
+func toList(v value) ([]string, error) {
+	switch pythonType(v) {
+	case "dict":
+		return nil, cannotConvert(v, "a list")
+	case "list":
+		var items []value
+		err := json.Unmarshal(v, &items)
+		list := make([]string, len(items))
+		for i := 0; err == nil && i < len(items); i++ {
+			list[i], err = toStr(items[i])
+		}
+		return list, err
+	default:
+		s, err := toStr(v)
+		return strings.Split(s, ","), err
+	}
+}
+
+var keyValue = regexp.MustCompile(`([^\s,=]+)=(?:"([^"]*)"|'([^']*)'|([^\s,]*))`)
+
+func toDict(v value) (map[string]value, error) {
+	dict := map[string]value{}
+	if pythonType(v) == "dict" {
+		return dict, json.Unmarshal(v, &dict)
+	}
+	if pythonType(v) != "str" {
+		return nil, cannotConvert(v, "a dict")
+	}
+	s, err := toStr(v)
+	if err != nil {
+		return nil, err
+	}
+	if strings.HasPrefix(s, "{") {
+		// YAML's flow style reads both JSON and the Python literal that a template makes of a dict.
+		if yaml.Unmarshal([]byte(s), &dict) != nil {
+			return nil, errors.New("unable to evaluate string as dictionary")
+		}
+		return dict, nil
+	}
+	for _, m := range keyValue.FindAllStringSubmatch(s, -1) {
+		dict[m[1]] = quoted(m[2] + m[3] + m[4])
+	}
+	if len(dict) == 0 || strings.Trim(keyValue.ReplaceAllString(s, ""), ", \t\r\n") != "" {
+		return nil, errors.New("dictionary requested, could not parse JSON or key=value")
+	}
+	return dict, nil
+}
+
+var variable = regexp.MustCompile(`\$(\w+|\{[^}]*\})`)
+
+// toPath expands $VAR and ~ and, as Python does, leaves alone what it cannot expand.
+func toPath(v value) (string, error) {
+	s, err := toStr(v)
+	s = variable.ReplaceAllStringFunc(s, func(ref string) string {
+		if text, ok := os.LookupEnv(strings.Trim(ref, "${}")); ok {
+			return text
+		}
+		return ref
+	})
+	first, _, _ := strings.Cut(s, "/")
+	if name, ok := strings.CutPrefix(first, "~"); ok {
+		if home := homeOf(name); home != "" {
+			s = home + s[len(first):]
+		}
+	}
+	return s, err
+}
+
+func homeOf(name string) string {
+	if name == "" {
+		home, _ := os.UserHomeDir()
+		return home
+	}
+	account, err := user.Lookup(name)
+	if err != nil {
+		return ""
+	}
+	return account.HomeDir
+}

@@ -1,0 +1,154 @@
+package ansible
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// Validator is an options struct with rules that span several options.
+type Validator interface{ Validate() error }
+
+// decoder fills an options struct. It goes on after a problem, so that every secret is known before any
+// message is printed.
+type decoder struct {
+	task        *Task
+	problems    []string
+	unsupported []string
+}
+
+func (t *Task) decode(args map[string]value, options any) error {
+	d := decoder{task: t}
+	target := reflect.ValueOf(options).Elem()
+	d.fill(target, specOf(target.Type()), args, "")
+	if v, ok := options.(Validator); ok && len(d.problems) == 0 {
+		if err := v.Validate(); err != nil {
+			d.problems = append(d.problems, err.Error())
+		}
+	}
+	// Ansible stops at the first problem, and so hides a misspelt option behind "missing required arguments".
+	messages := append(d.problems[:min(1, len(d.problems))], d.unsupported...)
+	if len(messages) == 0 {
+		return nil
+	}
+	return errors.New(strings.Join(messages, ". "))
+}
+
+func (d *decoder) fill(target reflect.Value, spec []Option, args map[string]value, parent string) {
+	var missing []string
+	for _, option := range spec {
+		v := d.lookUp(option, args)
+		field := target.FieldByIndex(option.index)
+		switch {
+		case v != nil:
+			d.set(field, option, v, parent)
+		case option.Required:
+			missing = append(missing, option.Name)
+		case field.Kind() == reflect.Struct:
+			d.fill(field, option.Suboptions, nil, option.Name)
+		}
+	}
+	if len(missing) > 0 {
+		slices.Sort(missing)
+		d.problems = slices.Insert(d.problems, 0, "missing required arguments: "+strings.Join(missing, ", "))
+	}
+	d.rejectUnknown(spec, args, parent)
+}
+
+// lookUp returns the option's value or default, or nil. As in Ansible, an alias beats the option's name.
+func (d *decoder) lookUp(option Option, args map[string]value) value {
+	var found value
+	for _, name := range append([]string{option.Name}, option.Aliases...) {
+		v := args[name]
+		if v == nil || pythonType(v) == "NoneType" {
+			continue
+		}
+		if found != nil {
+			d.task.Warn(fmt.Sprintf("Both option %s and its alias %s are set.", option.Name, name))
+		}
+		found = v
+	}
+	if found == nil && option.Default != "" {
+		return quoted(option.Default)
+	}
+	return found
+}
+
+func (d *decoder) set(field reflect.Value, option Option, v value, parent string) {
+	if field.Kind() == reflect.Pointer {
+		field.Set(reflect.New(field.Type().Elem()))
+		field = field.Elem()
+	}
+	converted, err := coerce(option.Type, v)
+	if err != nil {
+		where := ""
+		if parent != "" {
+			where = " found in '" + parent + "'."
+		}
+		d.problems = append(d.problems, fmt.Sprintf("argument '%s' is of type %s%s and we were unable to convert to %s: %v",
+			option.Name, pythonType(v), where, option.Type, err))
+		return
+	}
+	if dict, ok := converted.(map[string]value); ok {
+		d.fill(field, option.Suboptions, dict, option.Name)
+		return
+	}
+	field.Set(reflect.ValueOf(converted))
+	if option.Secret {
+		d.task.Mask(field.String())
+	}
+	if option.Choices != nil && !slices.Contains(option.Choices, field.String()) {
+		d.problems = append(d.problems, fmt.Sprintf("value of %s must be one of: %s, got: %s",
+			option.Name, strings.Join(option.Choices, ", "), field.String()))
+	}
+}
+
+func coerce(kind string, v value) (any, error) {
+	switch kind {
+	case "str":
+		return toStr(v)
+	case "path":
+		return toPath(v)
+	case "bool":
+		return toBool(v)
+	case "int":
+		return toInt(v)
+	case "list":
+		return toList(v)
+	case "dict":
+		return toDict(v)
+	default:
+		var raw any
+		err := json.Unmarshal(v, &raw)
+		return raw, err
+	}
+}
+
+func (d *decoder) rejectUnknown(spec []Option, args map[string]value, parent string) {
+	var names, aliases, unknown []string
+	for _, option := range spec {
+		names, aliases = append(names, option.Name), append(aliases, option.Aliases...)
+	}
+	for _, name := range slices.Sorted(maps.Keys(args)) {
+		if !slices.Contains(names, name) && !slices.Contains(aliases, name) && !isAnsibleKey(name) {
+			unknown = append(unknown, strings.TrimPrefix(parent+"."+name, "."))
+		}
+	}
+	if len(unknown) == 0 {
+		return
+	}
+	slices.Sort(names)
+	slices.Sort(aliases)
+	supported := strings.Join(names, ", ")
+	if len(aliases) > 0 {
+		supported += " (" + strings.Join(aliases, ", ") + ")"
+	}
+	d.unsupported = append(d.unsupported, fmt.Sprintf("Unsupported parameters for (%s) module: %s. Supported parameters include: %s.",
+		d.task.module, strings.Join(unknown, ", "), supported))
+}
+
+func isAnsibleKey(name string) bool { return strings.HasPrefix(name, "_ansible_") }

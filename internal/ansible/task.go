@@ -1,0 +1,147 @@
+package ansible
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/hashicorp/go-hclog"
+)
+
+// Result holds a module's return values. Task adds failed, msg, warnings and log.
+type Result map[string]any
+
+// Task is one run of a module. Its methods are safe for concurrent use.
+type Task struct {
+	CheckMode bool
+	Log       hclog.Logger
+
+	module  string
+	journal journal
+
+	mu          sync.Mutex
+	verbose     bool
+	warnings    []string
+	secrets     secrets
+	credentials secrets
+}
+
+func newTask(module string) *Task {
+	t := &Task{module: module}
+	t.Log = hclog.New(&hclog.LoggerOptions{Name: module, Level: hclog.Debug, JSONFormat: true, Output: &t.journal})
+	return t
+}
+
+// Warn adds a warning to the result, once.
+func (t *Task) Warn(warning string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !slices.Contains(t.warnings, warning) {
+		t.warnings = append(t.warnings, warning)
+	}
+}
+
+// Mask hides secrets that the task was given in the whole result, as Ansible's no_log does.
+func (t *Task) Mask(values ...string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.secrets = t.secrets.with(values...)
+}
+
+// MaskDiagnostics hides a credential that the module came across in msg, warnings and log. It is left in
+// return values: a command that prints the service account's token was run to get it.
+func (t *Task) MaskDiagnostics(credential string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.credentials = t.credentials.with(credential)
+}
+
+// load reads the args file into options and takes Ansible's own keys from it.
+func (t *Task) load(path string, options any) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return fmt.Errorf("cannot read the args file: %w", err)
+	}
+	var args map[string]value
+	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &args); err != nil {
+		return fmt.Errorf("the args file %s must hold one JSON object: %w", path, err)
+	}
+	var own struct {
+		CheckMode bool   `option:"_ansible_check_mode"`
+		Verbosity int    `option:"_ansible_verbosity"`
+		Module    string `option:"_ansible_module_name"`
+	}
+	ownArgs := maps.Clone(args)
+	maps.DeleteFunc(ownArgs, func(name string, _ value) bool { return !isAnsibleKey(name) })
+	if err := t.decode(ownArgs, &own); err != nil {
+		return err
+	}
+	if own.Module != "" {
+		t.module = own.Module
+	}
+	t.mu.Lock()
+	t.CheckMode, t.verbose = own.CheckMode, own.Verbosity >= 3
+	t.mu.Unlock()
+	return t.decode(args, options)
+}
+
+// print writes the one JSON object that Ansible reads.
+func (t *Task) print(w io.Writer, result Result, failure error) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	diagnostics := Result{}
+	if failure != nil {
+		diagnostics["failed"], diagnostics["msg"] = true, failure.Error()
+	}
+	if len(t.warnings) > 0 {
+		diagnostics["warnings"] = t.warnings
+	}
+	if records := t.journal.last(t.recordsShown(failure)); len(records) > 0 {
+		diagnostics["log"] = records
+	}
+	out := Result{"changed": false}
+	if err := errors.Join(out.add(result, t.secrets), out.add(diagnostics, t.secrets.with(t.credentials...))); err != nil {
+		out = Result{"changed": out["changed"], "failed": true, "msg": "internal error: " + err.Error()}
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(out)
+}
+
+func (t *Task) recordsShown(failure error) int {
+	switch {
+	case t.verbose:
+		return recordsKept
+	case failure != nil:
+		return recordsOnFailure
+	default:
+		return 0
+	}
+}
+
+// add copies the values of from into r, masked.
+func (r Result) add(from Result, hide secrets) error {
+	for key, v := range from {
+		// Output can be large, and needs no trip through JSON to be masked.
+		if _, isText := v.(string); !isText {
+			encoded, err := json.Marshal(v)
+			if err != nil {
+				return err
+			}
+			decoder := json.NewDecoder(bytes.NewReader(encoded))
+			decoder.UseNumber()
+			v = nil
+			if err := decoder.Decode(&v); err != nil {
+				return err
+			}
+		}
+		r[key] = hide.maskAll(v)
+	}
+	return nil
+}

@@ -1,0 +1,60 @@
+package stream
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"sync/atomic"
+	"time"
+)
+
+// patience is how long a link may be silent. Pings wait for silence, because one that reaches the runtime
+// after the command has finished resets the connection and destroys the output still in flight.
+type patience struct {
+	firstPing, betweenPings, limit time.Duration
+}
+
+var standardPatience = patience{firstPing: 10 * time.Second, betweenPings: 3 * time.Second, limit: 30 * time.Second}
+
+// ear measures silence as the time spent waiting for a byte. While a slow local writer keeps the session
+// from reading, the link is not to blame.
+type ear struct {
+	conn         io.Reader
+	waitingSince atomic.Pointer[time.Time]
+}
+
+func (e *ear) Read(p []byte) (int, error) {
+	e.waitingSince.Store(new(time.Now()))
+	defer e.waitingSince.Store(nil)
+	return e.conn.Read(p)
+}
+
+func (e *ear) silence() time.Duration {
+	if since := e.waitingSince.Load(); since != nil {
+		return time.Since(*since)
+	}
+	return 0
+}
+
+// watch tells a quiet command from a dead link: only the first answers pings.
+func (s *session) watch(ctx context.Context) error {
+	ticker := time.NewTicker(s.patience.betweenPings / 3)
+	defer ticker.Stop()
+	var pinged time.Time
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticker.C:
+		}
+		silence := s.ear.silence()
+		// A runtime that is clogged with unread input answers no ping. TCP keepalive still watches the link.
+		if silence >= s.patience.limit && (!s.streams.ForeignStdin || !s.upload.mayClog()) {
+			return fmt.Errorf("%w: nothing came for %v, not even the answer to a ping; check the network and the pod's node", ErrBroken, s.patience.limit)
+		}
+		if silence >= s.patience.firstPing && time.Since(pinged) >= s.patience.betweenPings {
+			s.offer(s.upload.probe())
+			pinged = time.Now()
+		}
+	}
+}

@@ -1,0 +1,85 @@
+// Package stream runs one command in a container, over a stream that can be trusted: an exit code is
+// returned only if the runtime sent it, and a dead link ends the run.
+package stream
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"github.com/hashicorp/go-hclog"
+)
+
+// Streams are a command's standard streams. Stdin may be nil.
+//
+// Run does not wait for a Read of Stdin that is still blocked when the command ends; the caller unblocks it.
+type Streams struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+
+	// ForeignStdin says that the reader of Stdin is not one of our scripts: it must be told where its
+	// input ends, and it may leave that input unread for as long as it likes.
+	ForeignStdin bool
+}
+
+// Runner runs commands in one container. An error means that there is no exit code. It is a
+// *NotStartedError only if the command is known not to have run.
+type Runner interface {
+	Run(ctx context.Context, argv []string, s Streams) (rc int, err error)
+}
+
+// API sends a handshake to a pod's exec endpoint. *kube.Client is one.
+type API interface {
+	Exec(ctx context.Context, namespace, pod string, query url.Values, method string, header http.Header) (*http.Response, error)
+}
+
+// Exec is the Runner for a container of a pod. An empty Container leaves the choice to the API server.
+type Exec struct {
+	API                       API
+	Namespace, Pod, Container string
+	Log                       hclog.Logger
+	Warn                      func(string)
+
+	patience patience // zero, but for tests
+}
+
+// Run implements Runner. It tries another protocol only while the command is known not to have started.
+func (e Exec) Run(ctx context.Context, argv []string, s Streams) (int, error) {
+	var refusals []*refusal
+	for _, p := range protocolsFor(s) {
+		run := e.run
+		if p == webSocketV5 {
+			run = e.runMarked
+		}
+		rc, err := run(ctx, p, argv, s)
+		refused, ok := errors.AsType[*refusal](err)
+		if !ok {
+			return rc, err
+		}
+		e.Log.Info("stream refused", "protocol", p.name, "answer", refused.Error())
+		if p != spdyV4 && refused.code >= http.StatusInternalServerError && !refused.explained {
+			return 0, refused // a gateway gave up, perhaps after the runtime had started the command
+		}
+		refusals = append(refusals, refused)
+		if refused.code == http.StatusUnauthorized || (p != spdyV4 && refused.code >= http.StatusInternalServerError) {
+			break
+		}
+	}
+	return 0, &NotStartedError{mostTelling(refusals)}
+}
+
+func (e Exec) run(ctx context.Context, p *protocol, argv []string, s Streams) (int, error) {
+	query := url.Values{"command": argv, "stdout": {"true"}, "stderr": {"true"}, "stdin": {strconv.FormatBool(s.Stdin != nil)}}
+	if e.Container != "" {
+		query.Set("container", e.Container)
+	}
+	conn, err := e.handshake(ctx, p, query)
+	if err != nil {
+		return 0, err
+	}
+	e.Log.Debug("stream open", "protocol", p.name, "pod", e.Pod, "container", e.Container)
+	return newSession(conn, p, s, e.patience).run(ctx)
+}
