@@ -1,0 +1,44 @@
+PLATFORM ?= $(shell go env GOHOSTOS)_$(shell go env GOHOSTARCH)
+VERSION := $(shell sed -n 's/^version: //p' galaxy.yml)
+ARCHIVE := $(CURDIR)/dist/ferry-kube-$(VERSION).tar.gz
+TOOLS := tests/cluster/tools
+SCRIPTS := .ci/run $(TOOLS) tests/cluster/cluster tests/cluster/with $(wildcard internal/*/*.sh plugins/modules/*.sh)
+
+# RUN=pattern picks tests by name.
+RUN ?= .
+
+.PHONY: build dist demo test unit integration lint clean
+.NOTPARALLEL:
+
+build:
+	CGO_ENABLED=0 GOOS=$(word 1,$(subst _, ,$(PLATFORM))) GOARCH=$(word 2,$(subst _, ,$(PLATFORM))) \
+		go build -trimpath -ldflags '-s -w' -o plugins/bin/$(PLATFORM)/ ./modules/k8s_cp ./modules/k8s_exec ./modules/k8s_drain
+
+dist: build
+	$(if $(shell command -v ansible-galaxy),,$(TOOLS) client) ansible-galaxy collection build --force --output-path dist </dev/null | cat
+
+demo: dist
+	tests/cluster/with "$(ARCHIVE)" ansible-playbook examples/demo.yml
+
+test: unit integration
+
+unit:
+	go test -run '$(RUN)' ./...
+
+# The throwaway cluster has no network, so the modules are fetched first.
+integration: dist
+	go mod download
+	tests/cluster/with "$(ARCHIVE)" go test -tags integration -count 1 -parallel 6 -timeout 20m -v -run '$(RUN)' ./tests/integration
+
+lint:
+	go vet ./...
+	$(TOOLS) lint golangci-lint run
+	$(TOOLS) lint shellcheck $(SCRIPTS)
+	$(TOOLS) lint ruff check
+	$(TOOLS) lint ruff format --check
+	$(TOOLS) lint tests/cluster/as-collection mypy -p ansible_collections.ferry.kube.plugins
+	$(TOOLS) lint mypy tests/cluster/registry.py
+	$(TOOLS) lint ansible-lint
+
+clean:
+	rm -rf dist plugins/bin

@@ -1,0 +1,174 @@
+package transfer
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"syscall"
+)
+
+// localFS is a destination on the module's host. Once it has entered a directory, it cannot be led out of it.
+type localFS struct {
+	root   *os.Root
+	stages []string
+}
+
+// close removes what is left of the stages.
+func (l *localFS) close() error {
+	if l.root == nil {
+		return nil
+	}
+	return errors.Join(l.remove(l.stages), l.root.Close())
+}
+
+func entryOf(name string, info fs.FileInfo) entry {
+	raw := info.Sys().(*syscall.Stat_t)                                                         //nolint:errcheck,forcetypeassert // so on every platform that we build for
+	return newEntry(name, uint32(raw.Mode), info.Size(), owner{int64(raw.Uid), int64(raw.Gid)}) //nolint:unconvert // 16 bits on macOS
+}
+
+func (l *localFS) stat(paths []string, follow bool) ([]entry, error) {
+	stat := map[bool]func(string) (fs.FileInfo, error){true: os.Stat, false: os.Lstat}
+	if l.root != nil {
+		stat[true], stat[false] = l.root.Stat, l.root.Lstat
+	}
+	found := make([]entry, len(paths))
+	for i, name := range paths {
+		found[i].path = name
+		if info, err := stat[follow](name); err == nil {
+			found[i] = entryOf(name, info)
+		}
+	}
+	return found, nil
+}
+
+func (l *localFS) enter(dir string, create bool) (err error) {
+	if create {
+		if err := os.MkdirAll(dir, 0o777); err != nil {
+			return err
+		}
+	}
+	l.root, err = os.OpenRoot(dir)
+	return err
+}
+
+func (l *localFS) list(roots []string) ([]entry, error) {
+	var listing []entry
+	for _, root := range roots {
+		if err := walk(l.root, root, &listing); err != nil {
+			return nil, err
+		}
+	}
+	return listing, nil
+}
+
+// walk appends name and all beneath it. fs.WalkDir would refuse names that are not UTF-8.
+func walk(root *os.Root, name string, listing *[]entry) error {
+	info, err := root.Lstat(name)
+	if err != nil {
+		return err
+	}
+	*listing = append(*listing, entryOf(name, info))
+	if !info.IsDir() {
+		return nil
+	}
+	dir, err := root.Open(name)
+	if err != nil {
+		return err
+	}
+	names, err := dir.Readdirnames(0)
+	err = errors.Join(err, dir.Close())
+	for i := 0; err == nil && i < len(names); i++ {
+		err = walk(root, path.Join(name, names[i]), listing)
+	}
+	return err
+}
+
+func (l *localFS) claim(stages []string) { l.stages = stages }
+
+func (l *localFS) mkdir(paths []string) error {
+	for _, name := range paths {
+		if err := l.root.Mkdir(name, ownerAll); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// create stages a file and sets the step's size.
+func (l *localFS) create(s *step, content io.Reader) error {
+	f, err := l.root.OpenFile(s.staged, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	s.size, err = io.Copy(f, content)
+	return errors.Join(err, f.Close())
+}
+
+func (l *localFS) symlink(target, name string) error { return l.root.Symlink(target, name) }
+
+func (l *localFS) chmod(paths map[uint32][]string) error {
+	return forGroups(paths, func(mode uint32, name string) error {
+		bits := fs.FileMode(mode).Perm()
+		for raw, bit := range map[uint32]fs.FileMode{setUID: fs.ModeSetuid, setGID: fs.ModeSetgid, 0o1000: fs.ModeSticky} {
+			if mode&raw != 0 {
+				bits |= bit
+			}
+		}
+		return l.root.Chmod(name, bits)
+	})
+}
+
+func (l *localFS) chown(paths map[owner][]string) error {
+	return forGroups(paths, func(to owner, name string) error { return l.root.Lchown(name, int(to.uid), int(to.gid)) })
+}
+
+func forGroups[K comparable](groups map[K][]string, try func(K, string) error) error {
+	var first error
+	for key, names := range groups {
+		for _, name := range names {
+			first = cmp.Or(first, try(key, name))
+		}
+	}
+	if first != nil {
+		return &declinedError{err: first}
+	}
+	return nil
+}
+
+func (l *localFS) move(steps []*step) error {
+	var first error
+	for _, s := range steps {
+		first = cmp.Or(first, l.root.Rename(s.staged, s.path))
+	}
+	if first != nil {
+		return &declinedError{err: first, fixed: errors.Is(first, syscall.EBUSY) || errors.Is(first, fs.ErrPermission)}
+	}
+	return nil
+}
+
+func (l *localFS) overwrite(s *step) error {
+	from, err := l.root.Open(s.staged)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	to, err := l.root.OpenFile(s.path, os.O_WRONLY|os.O_TRUNC, 0)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(to, from)
+	return errors.Join(err, to.Close())
+}
+
+func (l *localFS) remove(paths []string) error {
+	var errs []error
+	for _, name := range paths {
+		if _, err := l.root.Lstat(name); err == nil { // on a read-only file system even an absent name cannot be removed
+			errs = append(errs, l.root.RemoveAll(name))
+		}
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,4 @@
+#!/bin/sh
+# WANT_JSON
+# The action plugin chooses the executable for this host. The documentation is in k8s_drain.yml.
+exec "${FERRY_KUBE_EXECUTABLE:?is set by the action plugin of ferry.kube.k8s_drain}" "$1"

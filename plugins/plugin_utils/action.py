@@ -1,0 +1,100 @@
+"""What the action plugins share: all that an executable cannot do for itself."""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import Any
+
+from ansible.errors import AnsibleActionFail
+from ansible.module_utils.common.text.converters import to_text
+from ansible.plugins.action import ActionBase
+
+from ansible_collections.ferry.kube.plugins.plugin_utils import executable
+
+
+class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no type information
+    """Runs the launcher named by `module` with the executable for the task's host."""
+
+    module: str
+
+    _supports_check_mode = True
+    _supports_async = True
+
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        result: dict[str, Any] = super().run(tmp, task_vars)
+        task_vars = task_vars or {}
+        # Ansible 2.16 cannot write vault strings or dates into an args file.
+        args = json.loads(json.dumps(self._upstream_defaults(task_vars) | self._task.args, default=to_text))
+        kubeconfig = args.get("kubeconfig")
+        if kubeconfig is not None and not isinstance(kubeconfig, (str, dict)):
+            raise AnsibleActionFail(
+                "Error while reading kubeconfig parameter - "
+                f"a string or dict expected, but got {type(kubeconfig)} instead"
+            )
+
+        wrap_async = self._task.async_val and not self._connection.has_native_async
+        environment = self._task.environment
+        try:
+            if self._connection.transport == "local":
+                self.find_local_files(args)
+                path = executable.for_controller(self.module)
+            else:
+                path = executable.for_managed_host(self.module, self._run_script, self._upload)
+            self._task.environment = [*(environment or []), {"FERRY_KUBE_EXECUTABLE": path}]
+            return result | self._execute_module(  # type: ignore[no-any-return]
+                module_name=f"ferry.kube.{self.module}", module_args=args, task_vars=task_vars, wrap_async=wrap_async
+            )
+        finally:
+            self._task.environment = environment
+            # An async job has taken its directory over by now.
+            self._remove_tmp_path(self._connection._shell.tmpdir)
+
+    def _upstream_defaults(self, task_vars: dict[str, Any]) -> dict[str, Any]:
+        """Return what module_defaults would have given kubernetes.core's module.
+
+        Without it, a task whose collection name was changed would go to the default cluster.
+        """
+        by_target: dict[str, Any] = {}
+        for level in self._task.module_defaults or []:
+            by_target.update(level)
+        defaults: dict[str, Any] = {}
+        for target in ("group/ansible.builtin.k8s", "group/kubernetes.core.k8s", f"kubernetes.core.{self.module}"):
+            values = by_target.get(target) or {}
+            if isinstance(values, dict):  # one that the task overrides may refer to an undefined variable
+                values = {name: value for name, value in values.items() if name not in self._task.args}
+            defaults.update(self._templar.template(values))
+        omit = task_vars.get("omit")  # a placeholder string before Ansible 2.19
+        return {name: value for name, value in defaults.items() if not (isinstance(omit, str) and value == omit)}
+
+    def find_local_files(self, args: dict[str, Any]) -> None:
+        """Resolve paths against the role and playbook, for a module that runs on the controller."""
+        paths = args.get("kubeconfig")
+        # Several lines are a file's text given by mistake. The module says so without quoting it.
+        if isinstance(paths, str) and "\n" not in paths.strip():
+            found = (self._find_needle("files", path) for path in paths.strip("\r\n").split(os.pathsep) if path)
+            args["kubeconfig"] = os.pathsep.join(self._decrypt(path, index) for index, path in enumerate(found))
+
+    def _decrypt(self, path: str, index: int) -> str:
+        plain: str = self._loader.get_real_file(path, decrypt=True)
+        if os.path.samefile(plain, path):
+            return path
+        try:
+            # The task's directory lasts as long as the module does, also under async.
+            return self._upload(plain, f"kubeconfig-{index}")
+        finally:
+            self._loader.cleanup_tmp_file(plain)
+
+    def _upload(self, source: str, name: str) -> str:
+        shell = self._connection._shell
+        directory = shell.tmpdir or self._make_tmp_path()
+        path: str = shell.join_path(directory, name)
+        self._transfer_file(source, path)
+        self._fixup_perms2([directory, path])
+        return path
+
+    def _run_script(self, script: str) -> str:
+        outcome = self._low_level_execute_command(script, sudoable=True)
+        if outcome["rc"] != 0:
+            raise AnsibleActionFail(f"Could not prepare {self.module} on the managed host: {outcome['stderr']}")
+        return str(outcome["stdout"])

@@ -1,0 +1,116 @@
+#!/usr/bin/env python3
+"""Build small test images from this machine's programs and serve them as a pull-only registry.
+
+Every tag of a name gives the same image, and the repository prefix is ignored, so the tests can
+name `busybox` and `debian` as they would on any other cluster.
+"""
+import hashlib
+import io
+import json
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sys
+import tarfile
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+OCI = "application/vnd.oci.image."
+GNU_TOOLS = """bash cat chmod chown cmp cp cut date dd df diff du env false find grep gzip head id ln ls
+md5sum mkdir mkfifo mktemp mv od printf pwd readlink rm rmdir sed seq sha256sum sleep sort stat tail
+tee test touch tr true truncate uname wc xargs yes""".split()
+
+Image = dict[str, tuple[str, str]]  # path in the image -> ("file", host path) or ("link", target)
+
+
+def dynamic(tools: list[str]) -> Image:
+    image: Image = {"bin/sh": ("link", "dash")}
+    for tool in ["dash", *tools]:
+        path = shutil.which(tool, path="/usr/bin:/bin") or sys.exit(f"{tool} is not installed")
+        image[f"bin/{tool}"] = ("file", path)
+        for lib in re.findall(r"(/\S+) \(", subprocess.getoutput(f"ldd {path}")):
+            image[lib.lstrip("/")] = ("file", lib)
+    return image
+
+
+def images() -> dict[str, Image]:
+    busybox = shutil.which("busybox") or sys.exit("busybox-static is not installed")
+    applets = subprocess.check_output([busybox, "--list"], text=True).split()
+    coreutils = [t for t in GNU_TOOLS if t not in ("find", "gzip", "xargs", "diff", "cmp")]
+    only_sleep: Image = {"bin/sleep": ("file", busybox)}
+    return {
+        "busybox": {f"bin/{a}": ("link", "busybox") for a in applets} | {"bin/busybox": ("file", busybox)},
+        "debian": dynamic([*GNU_TOOLS, "tar"]),
+        "nofind": dynamic([*coreutils, "tar"]),
+        "notar": dynamic(coreutils),
+        "distroless": only_sleep,
+        "pause": only_sleep,
+    }
+
+
+def layer(image: Image) -> bytes:
+    out = io.BytesIO()
+    with tarfile.open(fileobj=out, mode="w", dereference=True) as tar:
+        for name, mode in (("tmp", 0o1777), ("etc", 0o755), ("root", 0o700)):
+            entry = tarfile.TarInfo(name)
+            entry.type, entry.mode = tarfile.DIRTYPE, mode
+            tar.addfile(entry)
+        for name, (kind, source) in sorted(image.items()):
+            if kind == "file":
+                tar.add(os.path.realpath(source), name)
+            else:
+                entry = tarfile.TarInfo(name)
+                entry.type, entry.linkname = tarfile.SYMTYPE, source
+                tar.addfile(entry)
+    return out.getvalue()
+
+
+BLOBS: dict[str, bytes] = {}
+MANIFESTS: dict[str, str] = {}
+
+
+def store(media_type: str, data: bytes) -> dict[str, str | int]:
+    digest = "sha256:" + hashlib.sha256(data).hexdigest()
+    BLOBS[digest] = data
+    return {"mediaType": OCI + media_type, "digest": digest, "size": len(data)}
+
+
+def publish(name: str, image: Image) -> None:
+    rootfs = store("layer.v1.tar", layer(image))
+    config = {
+        "architecture": {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()],
+        "os": "linux",
+        "config": {"Env": ["PATH=/bin"], "Cmd": ["/bin/sleep", "2147483647"]},
+        "rootfs": {"type": "layers", "diff_ids": [rootfs["digest"]]},
+    }
+    manifest = {
+        "schemaVersion": 2,
+        "mediaType": OCI + "manifest.v1+json",
+        "config": store("config.v1+json", json.dumps(config).encode()),
+        "layers": [rootfs],
+    }
+    MANIFESTS[name] = str(store("manifest.v1+json", json.dumps(manifest).encode())["digest"])
+
+
+class Registry(BaseHTTPRequestHandler):
+    def do_GET(self) -> None:
+        name, kind, ref = ["", "", *self.path.split("?")[0].split("/")][-3:]
+        digest = ref if ref in BLOBS else MANIFESTS.get(name) if kind == "manifests" else None
+        if not digest:
+            return self.send_error(404)
+        self.send_response(200)
+        self.send_header("Content-Type", OCI + "manifest.v1+json" if kind == "manifests" else "application/octet-stream")
+        self.send_header("Content-Length", str(len(BLOBS[digest])))
+        self.send_header("Docker-Content-Digest", digest)
+        self.end_headers()
+        if self.command == "GET":
+            self.wfile.write(BLOBS[digest])
+
+    do_HEAD = do_GET
+
+
+if __name__ == "__main__":
+    for image_name, files in images().items():
+        publish(image_name, files)
+    ThreadingHTTPServer(("127.0.0.1", 5000), Registry).serve_forever()
