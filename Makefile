@@ -15,7 +15,7 @@ build:
 		go build -trimpath -ldflags '-s -w' -o plugins/bin/$(PLATFORM)/ ./modules/k8s_cp ./modules/k8s_exec ./modules/k8s_drain
 
 dist: build
-	$(if $(shell command -v ansible-galaxy),,$(TOOLS) client) ansible-galaxy collection build --force --output-path dist </dev/null | cat
+	$(if $(shell command -v ansible-galaxy),,$(TOOLS) client) ansible-galaxy collection build --force --output-path dist
 
 demo: dist
 	tests/cluster/with "$(ARCHIVE)" ansible-playbook examples/demo.yml

@@ -1,0 +1,206 @@
+//go:build integration
+
+package integration
+
+import (
+	"archive/tar"
+	"bytes"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/url"
+	"os"
+	"os/exec"
+	"path"
+	"strings"
+	"testing"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
+
+	"ferry.kube/tests/relay"
+	"ferry.kube/tests/tree"
+)
+
+const (
+	busybox = "busybox"
+	debian  = "debian:stable-slim"
+)
+
+func tryKubectl(stdin string, arguments ...string) (string, error) {
+	cmd := exec.Command("kubectl", append([]string{"--kubeconfig", kubeconfig}, arguments...)...)
+	cmd.Stdin = strings.NewReader(stdin)
+	out, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		err = fmt.Errorf("kubectl %q: %w: %s", arguments, err, exit.Stderr)
+	}
+	return string(out), err
+}
+
+func kubectl(t *testing.T, arguments ...string) string {
+	t.Helper()
+	out, err := tryKubectl("", arguments...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return out
+}
+
+// needsThrowaway skips a test that uses the throwaway cluster's own images or controls, or could harm another.
+func needsThrowaway(t *testing.T) {
+	t.Helper()
+	if os.Getenv("FERRY_TEST_CLUSTER") == "" {
+		t.Skip("needs the throwaway cluster")
+	}
+}
+
+// namespace is a test's own corner of the cluster.
+type namespace struct {
+	t    *testing.T
+	name string
+}
+
+func newNamespace(t *testing.T) namespace {
+	t.Helper()
+	n := namespace{t, "ferry-test-" + strings.ToLower(rand.Text()[:8])}
+	kubectl(t, "create", "namespace", n.name)
+	t.Cleanup(func() {
+		// The pods go at once, so that the next drain does not meet them.
+		n.kubectl("delete", "deployments,statefulsets,daemonsets,replicasets,pods", "--all", "--force", "--grace-period=0", "--wait=false")
+		kubectl(t, "delete", "namespace", n.name, "--wait=false")
+	})
+	eventually(t, "the namespace has its service account", func() bool { return n.get("serviceaccount/default", "{.metadata.name}") != "" })
+	return n
+}
+
+func (n namespace) kubectl(arguments ...string) string {
+	n.t.Helper()
+	return kubectl(n.t, append([]string{"--namespace", n.name}, arguments...)...)
+}
+
+func (n namespace) get(object, jsonPath string) string {
+	n.t.Helper()
+	return n.kubectl("get", object, "--ignore-not-found", "--output", "jsonpath="+jsonPath)
+}
+
+func (n namespace) apply(manifest string) {
+	n.t.Helper()
+	if _, err := tryKubectl(manifest, "--namespace", n.name, "apply", "--filename", "-"); err != nil {
+		n.t.Fatal(err)
+	}
+}
+
+// account makes a service account with rules, given as YAML, and returns a token for it.
+func (n namespace) account(name, rules string) string {
+	n.t.Helper()
+	role := n.name + "-" + name
+	n.apply(fmt.Sprintf(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: %s}, rules: [%s]}`, role, rules))
+	n.kubectl("create", "serviceaccount", name)
+	n.kubectl("create", "clusterrolebinding", role, "--clusterrole", role, "--serviceaccount", n.name+":"+name)
+	n.t.Cleanup(func() { n.kubectl("delete", "clusterrole,clusterrolebinding", role) })
+	return strings.TrimSpace(n.kubectl("create", "token", name))
+}
+
+func rule(resource, verbs string) string {
+	return fmt.Sprintf(`{apiGroups: [""], resources: [%s], verbs: [%s]},`, resource, verbs)
+}
+
+// pod is a container to work in.
+type pod struct {
+	namespace
+	pod, container string
+}
+
+// container returns the YAML of one that idles. more adds fields.
+func container(name, image, more string) string {
+	return fmt.Sprintf(`{name: %s, image: %q, imagePullPolicy: IfNotPresent, command: [sleep, "3600"], %s}`, name, image, more)
+}
+
+// podOf starts a pod from the YAML fields of its spec, and returns when the named container runs.
+func (n namespace) podOf(name, running, spec string) pod {
+	n.t.Helper()
+	n.apply(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s, labels: {test: %s}}, spec: {terminationGracePeriodSeconds: 1, %s}}`, name, n.name, spec))
+	statuses := fmt.Sprintf(`{.status['initContainerStatuses','containerStatuses'][?(@.name==%q)].started}`, running)
+	eventually(n.t, "container "+running+" runs", func() bool { return n.get("pod/"+name, statuses) == "true" })
+	return pod{n, name, running}
+}
+
+func newPod(t *testing.T, image string) pod {
+	t.Helper()
+	if image != busybox && image != debian {
+		needsThrowaway(t)
+	}
+	return newNamespace(t).podOf("app", "main", "containers: ["+container("main", image, "")+"]")
+}
+
+func (p pod) ref() args { return args{"namespace": p.name, "pod": p.pod} }
+
+func (p pod) sh(script string) string {
+	p.t.Helper()
+	return p.kubectl("exec", p.pod, "--container", p.container, "--", "sh", "-c", script)
+}
+
+// plant and read move a tree with the container's tar.
+func (p pod) plant(dir string, files tree.Tree) {
+	p.t.Helper()
+	archive := must(exec.Command("tar", "-C", files.Write(p.t, p.t.TempDir()+"/tree"), "-cf", "-", ".").Output())
+	if _, err := tryKubectl(string(archive), "--namespace", p.name, "exec", "-i", p.pod, "--", "sh", "-c", `mkdir -p "$0" && tar -C "$0" -xf - && cat >/dev/null`, dir); err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+func (p pod) read(dir string) tree.Tree {
+	p.t.Helper()
+	files := tree.Tree{}
+	archive := tar.NewReader(bytes.NewReader([]byte(p.sh("tar -cf - -C " + dir + " ."))))
+	for {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			delete(files, ".")
+			return files
+		}
+		node := tree.Node{Mode: must(header, err).FileInfo().Mode(), Data: string(must(io.ReadAll(archive)))}
+		if node.Mode.Type() == fs.ModeSymlink {
+			node = tree.Link(header.Linkname)
+		}
+		files[path.Clean(header.Name)] = node
+	}
+}
+
+// strays lists the container's processes, zombies too, other than its first and the one that looks.
+func (p pod) strays() string {
+	p.t.Helper()
+	return p.sh(`for d in /proc/[0-9]*; do case $d in /proc/1|/proc/$$) ;; *) read -r line <$d/stat && echo "$line" ;; esac; done; true`)
+}
+
+func admin() *rest.Config { return must(clientcmd.BuildConfigFromFlags("", kubeconfig)) }
+
+// editedKubeconfig returns the text of the test kubeconfig after edit.
+func editedKubeconfig(edit func(*api.Cluster, *api.AuthInfo)) string {
+	config := must(clientcmd.LoadFromFile(kubeconfig))
+	context := config.Contexts[config.CurrentContext]
+	edit(config.Clusters[context.Cluster], config.AuthInfos[context.AuthInfo])
+	return string(must(clientcmd.Write(*config)))
+}
+
+func kubeconfigDict(t *testing.T) args {
+	t.Helper()
+	var dict args
+	if err := json.Unmarshal([]byte(kubectl(t, "config", "view", "--raw", "--output", "json")), &dict); err != nil {
+		t.Fatal(err)
+	}
+	return dict
+}
+
+func withToken(token string) args { return args{"api_key": token} }
+
+// through returns the options that send a task over a faulty link.
+func through(t *testing.T, link relay.Link) (args, *relay.Relay) {
+	t.Helper()
+	r := relay.Start(t, must(url.Parse(admin().Host)).Host, link)
+	return args{"host": "https://" + r.Address, "validate_certs": false}, r
+}

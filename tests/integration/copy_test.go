@@ -1,0 +1,228 @@
+//go:build integration
+
+package integration
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"syscall"
+	"testing"
+
+	"ferry.kube/tests/relay"
+	"ferry.kube/tests/tree"
+)
+
+func up(local, remote string) args { return args{"local_path": local, "remote_path": remote} }
+
+func down(remote, local string) args { return merged(up(local, remote), args{"state": "from_pod"}) }
+
+func (p pod) copy(options ...args) result {
+	p.t.Helper()
+	return run(p.t, "k8s_cp", p.ref(), merged(options...))
+}
+
+func TestAwkwardTreeOnEachImage(t *testing.T) {
+	t.Parallel()
+	for _, image := range []string{busybox, debian, "nofind", "notar"} {
+		t.Run(image, func(t *testing.T) {
+			if image != busybox && image != debian {
+				needsThrowaway(t)
+			}
+			// The second container has the tar that reads the outcome.
+			p := newNamespace(t).podOf("app", "main", fmt.Sprintf("volumes: [{name: shared, emptyDir: {}}], containers: [%s, %s]",
+				container("main", image, sharedVolume), container("witness", debian, sharedVolume))).awaitMain()
+			witness, main := pod{p.namespace, p.pod, "witness"}, args{"container": "main"}
+			files := tree.Awkward()
+			source, back := files.Write(t, t.TempDir()+"/source"), t.TempDir()+"/back"
+			for range 2 { // a new tree, then a merge into it
+				equal(t, "the warnings", p.copy(main, up(source+"/", "/shared/tree")).succeeded().warnings(), "")
+				files.Under("tree").Expect(t, witness.read("/shared"))
+				equal(t, "the warnings", p.copy(main, down("/shared/tree/", back)).succeeded().warnings(), "")
+				files.Expect(t, tree.Read(t, back))
+			}
+			equal(t, "the stray processes", p.strays(), "")
+		})
+	}
+}
+
+func TestCopyResultsAndMessages(t *testing.T) {
+	t.Parallel()
+	p := newPod(t, busybox)
+	dir := tree.Tree{"f": tree.File("text")}.Write(t, t.TempDir())
+	for _, c := range []struct {
+		options args
+		want    string
+	}{
+		{up(dir+"/f", "/tmp/new/f"), dir + "/f successfully copied into remote Pod into /tmp/new/f"},
+		{args{"content": "", "remote_path": "tmp/~/$HOME"}, "Content successfully copied into tmp/~/$HOME on remote Pod"},
+		{down("/tmp/new/f", dir+"/a/b"), "/tmp/new/f successfully copied locally into " + dir + "/a/b"},
+	} {
+		remote, local := p.read("/tmp"), tree.Read(t, dir)
+		checked := p.copy(c.options, checkMode).succeeded()
+		remote.Expect(t, p.read("/tmp"))
+		local.Expect(t, tree.Read(t, dir))
+		copied := p.copy(c.options).succeeded()
+		equal(t, "the outcomes", fmt.Sprint(checked.Changed, copied.Changed, checked.Result, copied.Result), fmt.Sprint(true, true, c.want, c.want))
+	}
+	tree.Tree{"new": tree.Dir, "new/f": tree.File("text"), "~": tree.Dir, "~/$HOME": {Mode: 0o600}}.Expect(t, p.read("/tmp"))
+	tree.Tree{"f": tree.File("text"), "a": tree.Dir, "a/b": tree.File("text")}.Expect(t, tree.Read(t, dir))
+
+	for want, options := range map[string]args{
+		dir + "/absent does not exist in local filesystem":                           up(dir+"/absent", "/tmp"),
+		"/absent does not exist in remote pod filesystem":                            down("/absent", dir),
+		"When content is specified, remote path should not be an existing directory": {"content": "x", "remote_path": "/tmp"},
+	} {
+		equal(t, "msg", p.copy(options).failedWith().Msg, want)
+		equal(t, "msg in check mode", p.copy(options, checkMode).failedWith().Msg, want)
+	}
+	absent := p.copy(up(dir, "/tmp"), args{"pod": "absent"}).failedWith("Namespace="+p.name+" Kind=Pod Name=absent: Failed requested object: {", `"code":404`)
+	equal(t, "status and reason", fmt.Sprint(absent.Status, absent.Reason), "404Not Found")
+	p.copy(down("/proc/1/mem", dir+"/mem")).failedWith("Failed to copy file from Pod: ")
+	p.copy(down("/proc/version", dir+"/version")).succeeded()
+	equal(t, "a file that misreports its size", string(must(os.ReadFile(dir+"/version"))), p.sh("cat /proc/version"))
+}
+
+func TestCopyOf200MiB(t *testing.T) {
+	t.Parallel()
+	p := newPod(t, busybox)
+	data := tree.Random(4, 200<<20)
+	file, sum := writeFile(t, "big", data), sha256.Sum256([]byte(data))
+	p.copy(up(file, "/tmp")).succeeded()
+	equal(t, "the checksum in the pod", p.sh("sha256sum </tmp/big"), fmt.Sprintf("%x  -\n", sum))
+	p.copy(down("/tmp/big", file+".back")).succeeded()
+	equal(t, "the checksum of the download", sha256.Sum256(must(os.ReadFile(file+".back"))), sum)
+}
+
+func TestOwners(t *testing.T) {
+	t.Parallel()
+	if os.Geteuid() != 0 {
+		t.Skip("needs root, to give local files away")
+	}
+	dir := tree.Tree{"f": {Mode: 0o666}, "g": tree.File("")}.Write(t, t.TempDir()+"/d")
+	for _, name := range []string{dir, dir + "/f", dir + "/g"} {
+		must(0, os.Chown(name, 1234, 5678))
+	}
+	must(0, syscall.Chmod(dir+"/g", 0o4755))
+	const show = "; stat -c '%u:%g %a' . f g | tr '\n' ,"
+	n := newNamespace(t)
+
+	root := n.podOf("root", "main", "containers: ["+container("main", busybox, "")+"]")
+	root.copy(up(dir, "/tmp/kept")).succeeded()
+	equal(t, "as root", root.sh("cd /tmp/kept"+show), "1234:5678 755,1234:5678 666,1234:5678 4755,")
+	root.copy(up(dir, "/tmp/own"), args{"no_preserve": true}).succeeded()
+	equal(t, "with no_preserve", root.sh("cd /tmp/own"+show), "0:0 755,0:0 644,0:0 755,")
+
+	limited := n.podOf("limited", "main", "containers: ["+container("main", debian, "securityContext: {capabilities: {drop: [ALL]}}")+"]")
+	contains(t, "the warnings", limited.copy(up(dir, "/tmp/d")).succeeded().warnings(), "owner", "no_preserve")
+	equal(t, "as a root that may not chown", limited.sh("cd /tmp/d"+show), "0:0 755,0:0 666,0:0 755,")
+
+	user := n.podOf("user", "main", "securityContext: {runAsUser: 1000, runAsGroup: 1000, fsGroup: 2000}, volumes: [{name: shared, emptyDir: {}}], "+
+		"containers: ["+container("main", busybox, sharedVolume)+"]")
+	equal(t, "the warnings", user.copy(up(dir, "/shared/d"), args{"no_preserve": true}).succeeded().warnings(), "")
+	equal(t, "on a volume with a group", user.sh("cd /shared/d"+show), "1000:2000 2755,1000:2000 644,1000:2000 755,")
+	user.copy(up(dir, "/etc/d")).failedWith("Failed to copy local file/directory into Pod due to: in /etc: ", "Permission denied")
+	user.copy(down("/root/x", t.TempDir())).failedWith("Failed to copy file from Pod: ", "Permission denied")
+
+	locked := tree.Tree{"ro": {Mode: os.ModeDir | 0o555}, "ro/a": {Mode: 0o444, Data: "a"}, "ro/b": {Mode: 0o444, Data: "b"}}
+	for range 2 {
+		user.copy(up(locked.Write(t, t.TempDir()+"/l")+"/", "/tmp/locked")).succeeded()
+		locked.Expect(t, user.read("/tmp/locked"))
+	}
+}
+
+func TestCopyAndVolumes(t *testing.T) {
+	t.Parallel()
+	n := newNamespace(t)
+	p := n.podOf("app", "main", fmt.Sprintf(
+		`volumes: [{name: a, emptyDir: {}}, {name: b, emptyDir: {}}, {name: small, emptyDir: {medium: Memory, sizeLimit: 2Mi}}],
+		initContainers: [{name: init, image: %s, command: [sh, -c, "echo old >/b/conf"], volumeMounts: [{name: b, mountPath: /b}]}], containers: [%s]`,
+		busybox, container("main", busybox, `securityContext: {readOnlyRootFilesystem: true}, volumeMounts: [{name: a, mountPath: /a},
+		{name: b, mountPath: /a/b, subPath: dir}, {name: b, mountPath: /a/conf, subPath: conf}, {name: small, mountPath: /small}]`)))
+
+	spanning := tree.Tree{"x": tree.File("x"), "conf": tree.File("new"), "b": tree.Dir, "b/y": tree.File("y"), "b/z": tree.File("z")}
+	contains(t, "the warnings", p.copy(up(spanning.Write(t, t.TempDir())+"/", "/a")).succeeded().warnings(), "/a/conf", "not atomic")
+	spanning.Expect(t, p.read("/a"))
+
+	equal(t, "changed", p.copy(args{"content": "x", "remote_path": "/etc/x"}).failedWith("/etc", "Read-only file system").Changed, false)
+
+	p.sh("echo old >/small/f")
+	many := tree.Tree{"f": tree.File("new")}
+	for i := range 40 {
+		many[fmt.Sprint(i)] = tree.File(tree.Random(5, 500_000))
+	}
+	for _, source := range []string{writeFile(t, "f", tree.Random(5, 20<<20)), many.Write(t, t.TempDir()) + "/"} {
+		equal(t, "changed", p.copy(up(source, "/small")).failedWith("into Pod due to", "space").Changed, false)
+		tree.Tree{"f": tree.File("old\n")}.Expect(t, p.read("/small"))
+	}
+	equal(t, "the stray processes", p.strays(), "")
+}
+
+func TestCopyWithoutAShell(t *testing.T) {
+	t.Parallel()
+	newPod(t, "distroless").copy(args{"content": "x", "remote_path": "/tmp/x"}).failedWith("Failed to copy object due to: ", "has no sh")
+}
+
+func TestACutCopyFailsAndLeavesTheOldFile(t *testing.T) {
+	t.Parallel()
+	big, old := tree.Tree{"f": tree.File(tree.Random(6, 48<<20))}, tree.Tree{"f": tree.File("old")}
+	p := newPod(t, busybox)
+	p.plant("/tmp/big", big)
+	p.plant("/tmp/old", old)
+	localBig, localOld := big.Write(t, t.TempDir()), old.Write(t, t.TempDir())
+	directions := []args{up(localBig+"/f", "/tmp/old/f"), down("/tmp/big/f", localOld+"/f")}
+	check := func(r result) {
+		t.Helper()
+		equal(t, "changed and the warnings", fmt.Sprint(r.Changed, r.warnings()), "false")
+		old.Expect(t, p.read("/tmp/old"))
+		old.Expect(t, tree.Read(t, localOld))
+		equal(t, "the stray processes", p.strays(), "")
+	}
+	for _, cut := range []relay.Cut{relay.FIN, relay.RST, relay.Silence} {
+		var tasks []*task
+		for _, direction := range directions {
+			connection, _ := through(t, relay.Link{Cut: cut, CutAfter: 8 << 20})
+			tasks = append(tasks, start(t, "k8s_cp", merged(p.ref(), args{"kubeconfig": kubeconfig}, connection, direction)))
+		}
+		for _, r := range []result{tasks[0].wait(), tasks[1].wait()} {
+			check(r.failedWith("Failed to copy object due to: ", "the stream broke"))
+		}
+	}
+	for _, direction := range directions {
+		connection, link := through(t, relay.Link{BytesPerSecond: 4 << 20})
+		task := start(t, "k8s_cp", merged(p.ref(), args{"kubeconfig": kubeconfig}, connection, direction))
+		eventually(t, "the copy is under way", func() bool { return link.Carried() > 2<<20 })
+		_ = task.cmd.Process.Signal(syscall.SIGINT)
+		check(task.wait().failedWith("stopped by a signal"))
+	}
+}
+
+// The buffers on the way swallow this file at once, and hold it for longer than the silence limit.
+func TestASlowUploadIsNotTakenForDead(t *testing.T) {
+	t.Parallel()
+	p := newPod(t, busybox)
+	files := tree.Tree{"f": tree.File(tree.Random(7, 2_000_000))}
+	connection, _ := through(t, relay.Link{BytesPerSecond: 50_000})
+	p.copy(up(files.Write(t, t.TempDir())+"/f", "/tmp"), connection).succeeded()
+	files.Expect(t, p.read("/tmp"))
+}
+
+func TestCopiesToOnePlaceAtOnce(t *testing.T) {
+	t.Parallel()
+	p := newPod(t, busybox)
+	want := tree.Tree{"sub": tree.Dir}
+	var sources []string
+	for i := range 6 {
+		name := fmt.Sprint("sub/", i)
+		want[name] = tree.File(tree.Random(byte(i), 2<<20))
+		sources = append(sources, tree.Tree{"sub": tree.Dir, name: want[name]}.Write(t, t.TempDir()+"/s"))
+	}
+	var tasks []*task
+	for _, source := range sources {
+		tasks = append(tasks, start(t, "k8s_cp", merged(p.ref(), args{"kubeconfig": kubeconfig}, up(source+"/", "/tmp/new/place"))))
+	}
+	for _, task := range tasks {
+		task.wait().succeeded()
+	}
+	want.Under("place").Expect(t, p.read("/tmp/new"))
+}

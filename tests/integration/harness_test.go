@@ -1,0 +1,156 @@
+//go:build integration
+
+// Package integration tests the installed collection on a real cluster. Run it with "make integration".
+// The cluster is set up and read with kubectl, never with the code under test.
+package integration
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+	"unicode/utf8"
+)
+
+var kubeconfig = os.Getenv("FERRY_TEST_KUBECONFIG")
+
+func TestMain(m *testing.M) {
+	if kubeconfig == "" {
+		fmt.Fprintln(os.Stderr, "these tests drain nodes, so they run only through make integration")
+		os.Exit(2)
+	}
+	syscall.Umask(0o022)
+	os.Exit(m.Run())
+}
+
+type args = map[string]any
+
+func merged(layers ...args) args {
+	all := args{}
+	for _, layer := range layers {
+		maps.Copy(all, layer)
+	}
+	return all
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func writeFile(t *testing.T, name, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(content), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func equal[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s is %#v, want %#v", what, got, want)
+	}
+}
+
+func contains(t *testing.T, what, got string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(got, part) {
+			t.Errorf("%s lacks %q: %s", what, part, got)
+		}
+	}
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(3 * time.Minute); !holds(); time.Sleep(100 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+type result struct {
+	Changed, Failed, Skipped    bool
+	Msg, Result, Stdout, Stderr string
+	RC                          *int
+	ReturnCode                  *int `json:"return_code"`
+	Status                      int
+	Reason                      string
+	Warnings                    []string
+
+	t   *testing.T
+	raw string
+}
+
+func (r result) succeeded() result {
+	r.t.Helper()
+	if r.Failed {
+		r.t.Fatalf("the task failed: %.3000s", r.raw)
+	}
+	return r
+}
+
+// failedWith checks for parts of the message.
+func (r result) failedWith(parts ...string) result {
+	r.t.Helper()
+	if !r.Failed {
+		r.t.Fatalf("the task succeeded: %.3000s", r.raw)
+	}
+	contains(r.t, "msg", r.Msg, parts...)
+	return r
+}
+
+func (r result) warnings() string { return strings.Join(r.Warnings, "\n") }
+
+// task is a module's executable at work, without Ansible.
+type task struct {
+	t              *testing.T
+	cmd            *exec.Cmd
+	stdout, stderr bytes.Buffer
+}
+
+// start gives the module no connection but what its options and env say.
+func start(t *testing.T, module string, options args, env ...string) *task {
+	t.Helper()
+	executable := filepath.Join(os.Getenv("ANSIBLE_COLLECTIONS_PATH"), "ansible_collections/ferry/kube/plugins/bin", runtime.GOOS+"_"+runtime.GOARCH, module)
+	k := &task{t: t, cmd: exec.CommandContext(t.Context(), executable, writeFile(t, "args", string(must(json.Marshal(options)))))}
+	k.cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()}, env...)
+	k.cmd.Stdout, k.cmd.Stderr = &k.stdout, &k.stderr
+	if err := k.cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	return k
+}
+
+// wait also holds every run to the protocol: one JSON object, and nothing on stderr.
+func (k *task) wait() result {
+	k.t.Helper()
+	exit := k.cmd.Wait()
+	r := result{t: k.t, raw: k.stdout.String()}
+	if err := json.Unmarshal(k.stdout.Bytes(), &r); err != nil || !utf8.ValidString(r.raw) || k.stderr.Len() > 0 || (exit != nil) != r.Failed {
+		k.t.Fatalf("the protocol was broken (%v)\nstdout: %.3000s\nstderr: %s", cmp.Or(err, exit), r.raw, &k.stderr)
+	}
+	return r
+}
+
+// run runs a module as the cluster's administrator, unless the options say otherwise.
+func run(t *testing.T, module string, options ...args) result {
+	t.Helper()
+	return start(t, module, merged(append([]args{{"kubeconfig": kubeconfig}}, options...)...)).wait()
+}
+
+var checkMode = args{"_ansible_check_mode": true}

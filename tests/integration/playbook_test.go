@@ -1,0 +1,191 @@
+//go:build integration
+
+package integration
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"ferry.kube/tests/tree"
+)
+
+// play is a copy of one of the playbooks in targets/, in a directory that is also its home.
+type play struct {
+	t   *testing.T
+	dir string
+}
+
+func newPlay(t *testing.T, target string, files tree.Tree) play {
+	t.Helper()
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS("targets/"+target)); err != nil {
+		t.Fatal(err)
+	}
+	return play{t, files.Write(t, dir)}
+}
+
+func (p play) command(name string, arguments ...string) string {
+	p.t.Helper()
+	cmd := exec.CommandContext(p.t.Context(), name, arguments...)
+	cmd.Dir, cmd.Env = p.dir, append(os.Environ(), "HOME="+p.dir, "XDG_CACHE_HOME=")
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		p.t.Fatalf("%s: %v\n%s", name, err, out)
+	}
+	return string(out)
+}
+
+func (p play) run(vars args, flags ...string) string {
+	p.t.Helper()
+	vars = merged(vars, args{"config": kubeconfig})
+	return p.command("ansible-playbook", append(flags, "playbook.yml", "--extra-vars", string(must(json.Marshal(vars))))...)
+}
+
+func (p pod) vars() args { return args{"ns": p.name, "pod": p.pod} }
+
+func kubeconfigFile() tree.Node { return tree.File(string(must(os.ReadFile(kubeconfig)))) }
+
+func TestPlaybookFetchesALargeTree(t *testing.T) {
+	t.Parallel()
+	files := tree.Tree{}
+	data := tree.Random(2, 25_000_000)
+	for i := range 2000 {
+		dir := fmt.Sprintf("d%02d", i%40)
+		files[dir], files[fmt.Sprintf("%s/f%d", dir, i)] = tree.Dir, tree.File(data[i*12500:(i+1)*12500])
+	}
+	p := newPod(t, busybox)
+	p.plant("/tmp/data", files)
+	book := newPlay(t, "large_tree", nil)
+	book.run(p.vars())
+	files.Expect(t, tree.Read(t, book.dir+"/fetched"))
+}
+
+const sharedVolume = "volumeMounts: [{name: shared, mountPath: /shared}]"
+
+// withInit starts a pod whose init container runs script.
+func withInit(t *testing.T, script string) pod {
+	t.Helper()
+	return newNamespace(t).podOf("app", "init", fmt.Sprintf(
+		`volumes: [{name: shared, emptyDir: {}}], containers: [%s], initContainers: [{name: init, image: %s, command: [sh, -c, %q], %s}]`,
+		container("main", busybox, sharedVolume), busybox, script, sharedVolume))
+}
+
+func (p pod) awaitMain() pod {
+	p.t.Helper()
+	p.kubectl("wait", "pod/"+p.pod, "--for", "condition=Ready", "--timeout", "3m")
+	return pod{p.namespace, p.pod, "main"}
+}
+
+func TestPlaybookCopiesIntoAnInitContainer(t *testing.T) {
+	t.Parallel()
+	p := withInit(t, "sleep 3600")
+	newPlay(t, "init_container", tree.Tree{"config": kubeconfigFile(), "seed": tree.File("seed\n")}).run(p.vars())
+	tree.Tree{"seed": tree.File("seed\n")}.Expect(t, p.read("/shared"))
+}
+
+func TestPlaybookCopyEndsTheInitContainer(t *testing.T) {
+	t.Parallel()
+	p := withInit(t, "until [ -e /shared/seed ]; do :; done")
+	seed := tree.Random(3, 32_000_000)
+	newPlay(t, "init_exit", tree.Tree{"seed": tree.File(seed)}).run(p.vars())
+	equal(t, "the volume", p.awaitMain().sh("cd /shared; ls -A; sha256sum seed"), fmt.Sprintf("seed\n%x  seed\n", sha256.Sum256([]byte(seed))))
+}
+
+func TestPlaybookDrainsAStatefulSetPod(t *testing.T) {
+	n := newNamespace(t)
+	node, _ := twoNodes(t)
+	n.workload("StatefulSet", "db", node, 1, 3)
+	old := n.get("pod/db-0", "{.metadata.uid}")
+	// A drain that waited for the name would run into wait_timeout, and so fail the play.
+	newPlay(t, "statefulset", nil).run(args{"node": node, "ns": n.name})
+	if n.get("pod/db-0", "{.metadata.uid}") == old {
+		t.Error("the old pod is still there")
+	}
+	eventually(t, "the successor runs", func() bool { return n.get("pod/db-0", "{.status.phase}") == "Running" })
+	if now := n.get("pod/db-0", "{.spec.nodeName} {.metadata.deletionTimestamp}"); now == node+" " || !strings.HasSuffix(now, " ") {
+		t.Errorf("the successor is on the drained node, or was evicted: %q", now)
+	}
+}
+
+func TestPlaybookTakesUpstreamModuleDefaults(t *testing.T) {
+	t.Parallel()
+	p := newPod(t, busybox)
+	newPlay(t, "module_defaults", nil).run(merged(p.vars(), args{"node": p.get("pod/app", "{.spec.nodeName}")}))
+	equal(t, "the file", p.sh("cat /tmp/ours"), "2026-01-02")
+}
+
+func TestPlaybookSearchesFilesAndDecrypts(t *testing.T) {
+	t.Parallel()
+	p := newPod(t, busybox)
+	site := tree.Tree{"index": tree.File("home")}
+	book := newPlay(t, "files_search", merge(
+		tree.Tree{"password": tree.File("open sesame"), "files/cluster": kubeconfigFile(), "files/data": tree.File("from the playbook")},
+		site.Under("files/site"), tree.Tree{"files": tree.Dir}, tree.Tree{"data": tree.File("from the role")}.Under("roles/app/files")))
+	book.command("ansible-vault", "encrypt", "--vault-password-file", "password", "files/cluster")
+	secret := book.command("ansible-vault", "encrypt_string", "--vault-password-file", "password", "--name", "secret", "--output", "-", "from the vault")
+	secret = secret[strings.Index(secret, "secret:"):]
+	book.run(p.vars(), "--vault-password-file", "password", "--extra-vars", "@"+writeFile(t, "vars.yml", strings.TrimSuffix(strings.TrimSpace(secret), "Encryption successful")))
+	tree.Tree{
+		"data": tree.File("from the playbook"), "role": tree.File("from the role"), "index": tree.File("home"),
+		"secret": {Mode: 0o600, Data: "from the vault"},
+	}.Expect(t, p.read("/tmp/found"))
+	for name, node := range tree.Read(t, book.dir) {
+		if strings.Contains(node.Data, "current-context") {
+			t.Errorf("the decrypted kubeconfig was left in %s", name)
+		}
+	}
+}
+
+func merge(trees ...tree.Tree) tree.Tree {
+	all := tree.Tree{}
+	for _, t := range trees {
+		for name, node := range t {
+			all[name] = node
+		}
+	}
+	return all
+}
+
+func TestPlaybookShowsNoSecretAtHighestVerbosity(t *testing.T) {
+	t.Parallel()
+	p := newPod(t, busybox)
+	token := p.account("user", rule("pods", "get")+rule("pods/exec", "create"))
+	dict := kubeconfigDict(t)
+	secrets := args{"token": token, "password": "pass-7f3a9", "proxy_password": "proxy-51c2e", "settings": dict, "server": admin().Host}
+	p.sh("echo " + token + " >/tmp/token")
+	out := newPlay(t, "secrets", nil).run(p.vars(), "-vvvvvv", "--extra-vars", "@"+writeFile(t, "vars.json", string(must(json.Marshal(secrets)))))
+	contains(t, "the output", out, `"log":`, "API call")
+	for _, secret := range []string{token, "pass-7f3a9", "proxy-51c2e", kubectl(t, "config", "view", "--raw", "--output", "jsonpath={.clusters[0].cluster.certificate-authority-data}"),
+		kubectl(t, "config", "view", "--raw", "--output", "jsonpath={.users[0].user.client-key-data}")} {
+		if secret != "" && strings.Contains(out, secret) {
+			t.Errorf("the output shows the secret %.12s...", secret)
+		}
+	}
+}
+
+func TestPlaybookOnAManagedHostSendsTheExecutableOnce(t *testing.T) {
+	t.Parallel()
+	p := newPod(t, busybox)
+	book := newPlay(t, "managed_host", tree.Tree{"files": tree.Dir, "files/cluster": kubeconfigFile()})
+	out := book.run(p.vars(), "-vvv")
+	equal(t, "the runs", p.sh("cat /tmp/runs"), "1\n2\n")
+	equal(t, "the number of uploads", strings.Count(out, "/plugins/bin/"), 1)
+	equal(t, "the number of cached executables", len(must(filepath.Glob(book.dir+"/.cache/ferry.kube/k8s_exec-*"))), 1)
+}
+
+func TestPlaybookTaskKeywords(t *testing.T) {
+	t.Parallel()
+	p := newPod(t, busybox)
+	book := newPlay(t, "task_keywords", nil)
+	book.run(p.vars())
+	equal(t, "the traces of the commands", p.sh("ls /tmp"), "async\n")
+	eventually(t, "the timed-out module has stopped", func() bool {
+		return !strings.Contains(string(must(exec.Command("ps", "-eww", "-o", "args").Output())), book.dir)
+	})
+}

@@ -1,0 +1,93 @@
+//go:build integration
+
+package integration
+
+import (
+	"bufio"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"k8s.io/client-go/rest"
+)
+
+// connectProxy is an HTTP proxy with a password, which tunnels only to the servers it was given.
+type connectProxy struct {
+	address string
+	mu      sync.Mutex
+	seen    []http.Header
+}
+
+func startProxy(t *testing.T, authorization string, servers ...string) *connectProxy {
+	t.Helper()
+	p := &connectProxy{}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Proxy-Authorization") != authorization {
+			w.WriteHeader(http.StatusProxyAuthRequired)
+			return
+		}
+		if r.Method != http.MethodConnect || !slices.ContainsFunc(servers, func(s string) bool { return must(url.Parse(s)).Host == r.Host }) {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
+		p.mu.Lock()
+		p.seen = append(p.seen, r.Header)
+		p.mu.Unlock()
+		far := must(net.Dial("tcp", r.Host))
+		defer far.Close()
+		near, _, err := http.NewResponseController(w).Hijack()
+		defer must(near, err).Close()
+		must(io.WriteString(near, "HTTP/1.1 200 OK\r\n\r\n"))
+		go func() { _, _ = io.Copy(far, near); far.Close() }()
+		_, _ = io.Copy(near, far)
+	}))
+	t.Cleanup(server.Close)
+	p.address = server.Listener.Addr().String()
+	return p
+}
+
+func (p *connectProxy) headers() []http.Header {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.seen)
+}
+
+// kubectlProxy returns the URL of a plain-HTTP proxy like the one inside an operator.
+func kubectlProxy(t *testing.T) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "kubectl", "--kubeconfig", kubeconfig, "proxy", "--port", "0", "--reject-paths", "^$")
+	out := must(cmd.StdoutPipe())
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = cmd.Wait() })
+	words := strings.Fields(must(bufio.NewReader(out).ReadString('\n')))
+	return "http://" + words[len(words)-1]
+}
+
+// webSocketGateway returns the options for a gateway that lets only one WebSocket protocol through.
+func webSocketGateway(t *testing.T, protocol string) args {
+	t.Helper()
+	config := admin()
+	config.NextProtos = []string{"http/1.1"}
+	forward := httputil.NewSingleHostReverseProxy(must(url.Parse(config.Host)))
+	forward.Transport = must(rest.TransportFor(config))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Upgrade") != "" && r.Header.Get("Sec-WebSocket-Protocol") != protocol {
+			http.Error(w, "<html>no such upgrade</html>", http.StatusBadRequest)
+			return
+		}
+		r.Header.Del("Authorization")
+		forward.ServeHTTP(w, r)
+	}))
+	t.Cleanup(server.Close)
+	return args{"host": server.URL, "api_key": "unused-token"}
+}
