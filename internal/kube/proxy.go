@@ -79,8 +79,8 @@ type tunnel struct {
 }
 
 func (t tunnel) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
-	// net/http lets a dial outlive the request that began it.
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	// net/http lets a dial outlive the request that began it, whose own limit comes first.
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	dial := t.dialer.DialContext
 	if t.proxy.Scheme == "https" {

@@ -20,8 +20,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/ferry.kube
 if mkdir -p "$cache" 2>/dev/null && [ -O "$cache" ] && chmod 700 "$cache"; then
   echo "ferry-cache $cache"
   ls "$cache"
-fi
-"""
+fi"""
 
 
 def built_for(module: str, system: str, machine: str) -> Path:

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -33,7 +34,8 @@ func newPlay(t *testing.T, target string, files tree.Tree) play {
 func (p play) command(name string, arguments ...string) string {
 	p.t.Helper()
 	cmd := exec.CommandContext(p.t.Context(), name, arguments...)
-	cmd.Dir, cmd.Env = p.dir, append(os.Environ(), "HOME="+p.dir, "XDG_CACHE_HOME=")
+	cmd.Dir, cmd.Env = p.dir, append(os.Environ(), "HOME="+p.dir, "XDG_CACHE_HOME=",
+		"ANSIBLE_REMOTE_TMP="+p.dir+"/.tmp", "ANSIBLE_ASYNC_DIR="+p.dir+"/.async")
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		p.t.Fatalf("%s: %v\n%s", name, err, out)
@@ -145,9 +147,7 @@ func TestPlaybookSearchesFilesAndDecrypts(t *testing.T) {
 func merge(trees ...tree.Tree) tree.Tree {
 	all := tree.Tree{}
 	for _, t := range trees {
-		for name, node := range t {
-			all[name] = node
-		}
+		maps.Copy(all, t)
 	}
 	return all
 }

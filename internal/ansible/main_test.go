@@ -1,0 +1,81 @@
+package ansible
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/klog/v2"
+)
+
+type misbehaviour struct {
+	Do     string `option:"do"`
+	Signal int    `option:"signal"`
+}
+
+func misbehave(ctx context.Context, _ *Task, o misbehaviour) (Result, error) {
+	switch o.Do {
+	case "panic":
+		panic("boom")
+	case "panic aside":
+		go func() {
+			defer utilruntime.HandleCrash()
+			panic("boom")
+		}()
+	case "chatter":
+		fmt.Fprintln(os.Stderr, "from a plugin")
+		klog.Error("from client-go")
+		return Result{"text": "a\xffb"}, nil
+	case "lose args":
+		_ = os.Remove(os.Args[1])
+	case "signal":
+		_ = syscall.Kill(os.Getpid(), syscall.Signal(o.Signal))
+	}
+	<-ctx.Done()
+	return nil, context.Cause(ctx)
+}
+
+func TestMain(m *testing.M) {
+	if os.Getenv("BE_A_MODULE") != "" {
+		Main("sample", misbehave)
+	}
+	os.Exit(m.Run())
+}
+
+func TestThereIsAlwaysOneResult(t *testing.T) {
+	for args, parts := range map[string][]string{
+		`{"do": "panic"}`:                            {`"failed":true`, "internal error in sample", "boom"},
+		`{"do": "panic aside"}`:                      {`"failed":true`, "boom", "main_test.go"},
+		`{"do": "chatter", "_ansible_verbosity": 3}`: {"from a plugin", "from client-go", `a\ufffdb`},
+		`{"do": "lose args"}`:                        {`"failed":true`, "args file is gone"},
+		`{"do": "signal", "signal": 1}`:              {`"failed":true`, "hangup"},
+		`{"do": "signal", "signal": 2}`:              {`"failed":true`, "interrupt"},
+		`{"do": "signal", "signal": 15}`:             {`"failed":true`, "terminated"},
+		`{"do": `:                                    {`"failed":true`, "one JSON object"},
+	} {
+		path := filepath.Join(t.TempDir(), "args")
+		if err := os.WriteFile(path, []byte(args), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		var stderr bytes.Buffer
+		cmd := exec.CommandContext(t.Context(), os.Args[0], path)
+		cmd.Env, cmd.Stderr = []string{"BE_A_MODULE=1"}, &stderr
+		out, _ := cmd.Output()
+		if !json.Valid(out) || stderr.Len() > 0 {
+			t.Errorf("%s: stdout %s, stderr %s", args, out, &stderr)
+		}
+		for _, part := range parts {
+			if !strings.Contains(string(out), part) {
+				t.Errorf("%s: %q is not in %s", args, part, out)
+			}
+		}
+	}
+}

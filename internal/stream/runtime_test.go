@@ -1,0 +1,142 @@
+package stream
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"os/exec"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"k8s.io/cri-streaming/pkg/streaming/remotecommand"
+	"k8s.io/streaming/pkg/httpstream/wsstream"
+	utilexec "k8s.io/utils/exec"
+
+	"ferry.kube/tests/relay"
+)
+
+// runtime runs commands on this machine behind Kubernetes' own streaming server, as containerd does.
+type runtime struct {
+	refuse map[*protocol]http.HandlerFunc
+	// v5Status replaces the status on WebSocket v5, as the API server's translator or CRI-O would.
+	v5Status func(real string) string
+	noShell  bool
+
+	test     context.Context
+	runs     atomic.Int32
+	mu       sync.Mutex
+	offered  []*protocol
+	warnings []string
+}
+
+func answer(code int, body string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) { http.Error(w, body, code) }
+}
+
+// only returns a runtime that refuses all protocols but p.
+func only(p *protocol) *runtime {
+	r := &runtime{refuse: map[*protocol]http.HandlerFunc{}}
+	for _, other := range protocolsFor(Streams{}) {
+		if other != p {
+			r.refuse[other] = answer(http.StatusBadRequest, "no")
+		}
+	}
+	return r
+}
+
+func (r *runtime) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	p := spdyV4
+	if version := request.Header.Get("Sec-WebSocket-Protocol"); version != "" {
+		p = map[string]*protocol{webSocketV4.version: webSocketV4, webSocketV5.version: webSocketV5}[version]
+	}
+	r.mu.Lock()
+	r.offered = append(r.offered, p)
+	r.mu.Unlock()
+	argv, withStdin := request.URL.Query()["command"], request.URL.Query().Get("stdin") == "true"
+	switch {
+	case r.refuse[p] != nil:
+		r.refuse[p](w, request)
+	case p == webSocketV5:
+		r.serveV5(w, request, argv, withStdin)
+	default:
+		remotecommand.ServeExec(w, request, r, "", "", "", argv, &remotecommand.Options{Stdin: withStdin, Stdout: true, Stderr: true},
+			time.Hour, time.Minute, []string{spdyV4.version})
+	}
+}
+
+func (r *runtime) serveV5(w http.ResponseWriter, request *http.Request, argv []string, withStdin bool) {
+	channels := []wsstream.ChannelType{wsstream.ReadChannel, wsstream.WriteChannel, wsstream.WriteChannel, wsstream.WriteChannel}
+	conn := wsstream.NewConn(map[string]wsstream.ChannelProtocolConfig{webSocketV5.version: {Binary: true, Channels: channels}})
+	_, streams, err := conn.Open(w, request)
+	if err != nil {
+		return
+	}
+	defer conn.Close()
+	var in io.Reader
+	if withStdin {
+		in = streams[stdin]
+	}
+	verdict := `{"status": "Success"}`
+	err = r.ExecInContainer(request.Context(), "", "", "", argv, in, streams[stdout], streams[stderr], false, nil, 0)
+	if exit, ok := errors.AsType[utilexec.CodeExitError](err); ok {
+		verdict = fmt.Sprintf(`{"status": "Failure", "reason": "NonZeroExitCode", "details": {"causes": [{"reason": "ExitCode", "message": "%d"}]}}`, exit.Code)
+	} else if err != nil {
+		text, _ := json.Marshal(map[string]string{"status": "Failure", "message": err.Error()})
+		verdict = string(text)
+	}
+	if r.v5Status != nil {
+		verdict = r.v5Status(verdict)
+	}
+	fmt.Fprint(streams[status], verdict)
+}
+
+func (r *runtime) ExecInContainer(_ context.Context, _, _, _ string, argv []string, in io.Reader, out, errOut io.WriteCloser,
+	_ bool, _ <-chan remotecommand.TerminalSize, _ time.Duration,
+) error {
+	if _, err := exec.LookPath(argv[0]); err != nil || (r.noShell && argv[0] == "sh") {
+		return fmt.Errorf("OCI runtime exec failed: exec: %q: executable file not found in $PATH", argv[0])
+	}
+	r.runs.Add(1)
+	cmd := exec.CommandContext(r.test, argv[0], argv[1:]...)
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = out, errOut, time.Minute
+	if in != nil {
+		pipe, _ := cmd.StdinPipe()
+		go func() { _, _ = io.Copy(pipe, in); pipe.Close() }()
+	}
+	if err := cmd.Run(); err != nil {
+		return utilexec.CodeExitError{Err: err, Code: cmd.ProcessState.ExitCode()}
+	}
+	return nil
+}
+
+// plainAPI sends handshakes to an address.
+type plainAPI string
+
+func (a plainAPI) Exec(ctx context.Context, _, _ string, query url.Values, method string, header http.Header) (*http.Response, error) {
+	request := &http.Request{Method: method, URL: &url.URL{Scheme: "http", Host: string(a), Path: "/", RawQuery: query.Encode()}, Header: header}
+	return (&http.Transport{DisableKeepAlives: true}).RoundTrip(request.WithContext(ctx))
+}
+
+var briefPatience = patience{firstPing: 300 * time.Millisecond, betweenPings: 150 * time.Millisecond, limit: 2 * time.Second}
+
+func (r *runtime) start(t *testing.T, link relay.Link) (Exec, *relay.Relay) {
+	t.Helper()
+	if r.test == nil {
+		r.test = t.Context()
+	}
+	server := httptest.NewServer(r)
+	t.Cleanup(server.Close)
+	through := relay.Start(t, server.Listener.Addr().String(), link)
+	return Exec{
+		API: plainAPI(through.Address), Log: hclog.NewNullLogger(), patience: briefPatience,
+		Warn: func(w string) { r.warnings = append(r.warnings, w) },
+	}, through
+}

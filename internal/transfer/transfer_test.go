@@ -1,0 +1,339 @@
+package transfer
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"math/rand/v2"
+	"net/url"
+	"os"
+	"path"
+	"strings"
+	"syscall"
+	"testing"
+
+	"ferry.kube/tests/tree"
+)
+
+var text, old = tree.File("new"), tree.File("old")
+
+func TestPathTable(t *testing.T) {
+	t.Parallel()
+	sources := tree.Tree{"f": text, "d": tree.Dir, "d/e": text}.Write(t, t.TempDir())
+	isFile, isDir := tree.Tree{"D": old}, tree.Tree{"D": tree.Dir, "D/kept": old}
+	in := func(files tree.Tree) tree.Tree { maps.Copy(files, isDir); return files }
+	type T = tree.Tree
+	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
+		for _, c := range []struct {
+			from, to     string
+			before, want T // no want means a failure
+		}{
+			{"f", "D", nil, T{"D": text}},
+			{"f", "D", isFile, T{"D": text}},
+			{"f", "D", isDir, in(T{"D/f": text})},
+			{"f", "p/D", nil, T{"D": text}.Under("p")},
+			{"f", "p//D/", nil, T{"f": text}.Under("D").Under("p")},
+			{"f", "D/", isFile, nil},
+			{"f", "D/x/y", isFile, nil},
+			{"f", "D", T{"D": tree.Dir, "D/f": tree.Dir}, nil},
+			{"f", "L", in(T{"L": tree.Link("D")}), in(T{"L": tree.Link("D"), "D/f": text})},
+			{"f/", "D", nil, nil},
+			{"d", "D", nil, T{"e": text}.Under("D")},
+			{"d", "D/", nil, T{"e": text}.Under("D")},
+			{"d", "D", isFile, nil},
+			{"d", "D", isDir, in(T{"D/d": tree.Dir, "D/d/e": text})},
+			{"d", "D", in(T{"D/d": old}), nil},
+			{"d", "D", in(T{"D/d": tree.Link("real"), "D/real": tree.Dir}), in(T{"D/d": tree.Link("real"), "D/real": tree.Dir, "D/real/e": text})},
+			{"d", "p/D", nil, T{"e": text}.Under("D").Under("p")},
+			{"d/", "D", nil, T{"e": text}.Under("D")},
+			{"d/", "D", isFile, nil},
+			{"d/", "D", isDir, in(T{"D/e": text})},
+			{"d/.", "D/.", isDir, in(T{"D/e": text})},
+			{"d/", "D", T{"D": {Mode: fs.ModeDir | 0o700}}, T{"D": {Mode: fs.ModeDir | 0o700}, "D/e": text}},
+			{"d/", "D", in(T{"D/e": tree.Link("kept")}), in(T{"D/e": text})},
+			{"d/", "D", in(T{"D/e": tree.Link(".")}), in(T{"D/e": text})},
+			{"d/", "p/D", nil, T{"e": text}.Under("D").Under("p")},
+		} {
+			t.Run(c.from+" to "+c.to, func(t *testing.T) {
+				dir := c.before.Write(t, t.TempDir())
+				for _, f.CheckMode = range []bool{true, false} {
+					changed, err := send(sources+"/"+c.from, dir+"/"+c.to)
+					if (err == nil) != (c.want != nil) || changed != (c.want != nil) {
+						t.Errorf("check mode %v: changed %v, error %v", f.CheckMode, changed, err)
+					}
+					if f.CheckMode || c.want == nil {
+						c.before.Expect(t, tree.Read(t, dir))
+					} else {
+						c.want.Expect(t, tree.Read(t, dir))
+					}
+				}
+			})
+		}
+	})
+}
+
+func TestParsePath(t *testing.T) {
+	for written, want := range map[string]string{
+		"/": "{/ true} [/]", "//.": "{/ true} [/]", ".": "{. true} [.]", "./": "{. true} [.]", "a/..": "{a/.. true} [a/.. a .]",
+		"/a//b/./": "{/a/b true} [/a/b /a /]", "./-a ": "{./-a  false} [./-a  .]", "a.": "{a. false} [a. .]",
+	} {
+		if p := parsePath(written); fmt.Sprint(p, lineage(p.path)) != want {
+			t.Errorf("%q: got %v %v", written, p, lineage(p.path))
+		}
+	}
+}
+
+func TestContentsOnlyAndTheNestingWarning(t *testing.T) {
+	t.Parallel()
+	files := tree.Tree{"a": text, "b": text}
+	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
+		source, dest := files.Write(t, t.TempDir()+"/d"), t.TempDir()+"/D"
+		for i, c := range []struct{ contentsOnly, warns bool }{{false, false}, {true, false}, {false, true}} {
+			f.ContentsOnly = c.contentsOnly
+			if _, err := send(source, dest); err != nil || strings.Contains(fmt.Sprint(f.warnings), "contents_only") != c.warns {
+				t.Errorf("run %d: %v, warnings %q", i, err, f.warnings)
+			}
+			if !c.warns {
+				files.Expect(t, tree.Read(t, dest))
+			}
+		}
+	})
+}
+
+func TestASourceThatIsALink(t *testing.T) {
+	t.Parallel()
+	dir := tree.Tree{"f": text, "d": tree.Dir, "d/e": text, "lf": tree.Link("f"), "ld": tree.Link("d")}.Write(t, t.TempDir())
+	f := newFixture(t)
+	up, down := t.TempDir(), tree.Tree{"real": old, "lf": tree.Link("real")}.Write(t, t.TempDir())
+	for _, source := range []string{"lf", "ld", "ld/"} {
+		succeed(t)(f.push(dir+"/"+source, up))
+	}
+	tree.Tree{"lf": tree.Link("f"), "ld": tree.Link("d"), "e": text}.Expect(t, tree.Read(t, up))
+	succeed(t)(f.pull(dir+"/lf", down+"/lf"))
+	succeed(t)(f.pull(dir+"/ld", down))
+	tree.Tree{"real": text, "lf": tree.Link("real"), "ld": tree.Dir, "ld/e": text}.Expect(t, tree.Read(t, down))
+}
+
+func succeed(t *testing.T) func(bool, error) {
+	t.Helper()
+	return func(_ bool, err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestAwkwardTreeWithEachSetOfTools(t *testing.T) {
+	t.Parallel()
+	files := tree.Awkward()
+	for c := range byte(0x80) {
+		files["byte "+string([]byte{0x80 + c})] = tree.File("not UTF-8")
+	}
+	for i := range 450 { // more than one batch
+		files[fmt.Sprint("sub/", i)] = text
+	}
+	for name, prepare := range map[string]func(*testing.T) *fixture{
+		"all":           func(t *testing.T) *fixture { return newFixture(t) },
+		"no tar, find":  func(t *testing.T) *fixture { return newFixture(t, "tar", "find") },
+		"no dd":         func(t *testing.T) *fixture { return readingAhead(newFixture(t, "dd")) },
+		"no dd, no tar": func(t *testing.T) *fixture { return readingAhead(newFixture(t, "dd", "tar")) },
+		"bash": func(t *testing.T) *fixture {
+			f := newFixture(t, "find")
+			f.replace("sh", `exec /bin/bash --posix "$@"`)
+			return f
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f, back := prepare(t), t.TempDir()+"/back"
+			succeed(t)(f.push(files.Write(t, t.TempDir()+"/source"), "-relative"))
+			files.Under("-relative").Expect(t, tree.Read(t, f.remote))
+			succeed(t)(f.pull("-relative", back))
+			files.Expect(t, tree.Read(t, back))
+			if f.streams != 2 || f.warnings != nil {
+				t.Errorf("%d streams, and the warnings %q", f.streams, f.warnings)
+			}
+		})
+	}
+}
+
+// readingAhead makes head swallow what follows its input, as busybox's does.
+func readingAhead(f *fixture) *fixture {
+	f.replace("head", `"$real" "$@" && { /bin/dd iflag=nonblock count=1 of=/dev/null </dev/stdin 2>/dev/null; true; }`)
+	return f
+}
+
+func TestModes(t *testing.T) {
+	t.Parallel()
+	source := tree.Tree{"new": {Mode: 0o777 | fs.ModeSetuid}, "there": {Mode: 0o640}, "dir": {Mode: fs.ModeDir | fs.ModeSticky | 0o777}}
+	modes := func(fresh, there, dir fs.FileMode) tree.Tree {
+		return tree.Tree{"new": {Mode: fresh}, "there": {Mode: there}, "dir": {Mode: fs.ModeDir | dir}}
+	}
+	f := newFixture(t)
+	for _, c := range []struct {
+		send       func(from, to string) (bool, error)
+		noPreserve bool
+		want       tree.Tree
+	}{
+		{f.push, false, source},
+		{f.push, true, modes(0o755, 0o640, 0o755)},
+		{f.pull, false, modes(0o777, 0o640, fs.ModeSticky|0o777)},
+		{f.pull, true, modes(0o644, 0o604, 0o755)},
+	} {
+		f.NoPreserve = c.noPreserve
+		dest := tree.Tree{"there": {Mode: 0o604, Data: "old"}}.Write(t, t.TempDir())
+		succeed(t)(c.send(source.Write(t, t.TempDir())+"/", dest))
+		c.want.Expect(t, tree.Read(t, dest))
+	}
+}
+
+func TestSpecialFilesHardLinksAndStages(t *testing.T) {
+	t.Parallel()
+	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
+		stage := stagePrefix + strings.Repeat("A", 26)
+		source := tree.Tree{"a": text, stage: tree.Dir, stage + "/half": old, ".ferry-mine": text}.Write(t, t.TempDir())
+		succeed(t)(true, os.Link(source+"/a", source+"/b"))
+		succeed(t)(true, syscall.Mkfifo(source+"/pipe", 0o600))
+		dest := t.TempDir()
+		succeed(t)(send(source+"/", dest))
+		tree.Tree{"a": text, "b": text, ".ferry-mine": text}.Expect(t, tree.Read(t, dest))
+		if !strings.Contains(fmt.Sprint(f.warnings), `"pipe"`) {
+			t.Errorf("the warnings are %q", f.warnings)
+		}
+		for from, to := range map[string]string{source + "/pipe": dest, source + "/a": source + "/pipe"} {
+			if _, err := send(from, to); err == nil || !strings.Contains(err.Error(), "/pipe") {
+				t.Errorf("%s to %s: got %v", from, to, err)
+			}
+		}
+	})
+}
+
+func TestFailingProgramsLeaveTheOldFiles(t *testing.T) {
+	t.Parallel()
+	source := tree.Tree{"a": text, "b": text, "big": tree.File(tree.Random(1, 3<<20))}.Write(t, t.TempDir())
+	before := tree.Tree{"a": old, "big": old}
+	for _, c := range []struct {
+		up                 bool
+		tool, script, want string
+	}{
+		{true, "tar", "echo No space left >&2; exit 2", "No space left"},
+		{true, "tar", "exit 0", "did not fully arrive"},
+		{true, "dd", `case $2 in bs=1048576) exec "$real" "$@" of=/dev/null ;; *) exec "$real" "$@" ;; esac`, "did not fully arrive"},
+		{true, "mv", "echo broken >&2; exit 1", "broken"},
+		{true, "stat", "exit 127", "status 127"},
+		{false, "cat", `case $1 in ./big) head -c 9 "$1"; echo I/O error >&2; exit 1 ;; *) exec "$real" "$@" ;; esac`, "I/O error"},
+		{false, "find", `"$real" "$@"; echo cannot open >&2; exit 1`, "cannot open"},
+	} {
+		f, dest := newFixture(t), before.Write(t, t.TempDir())
+		f.replace(c.tool, c.script)
+		send := map[bool]func(string, string) (bool, error){true: f.push, false: f.pull}[c.up]
+		if _, err := send(source+"/", dest); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%+v: got %v", c, err)
+		}
+		before.Expect(t, tree.Read(t, dest))
+	}
+}
+
+func TestAnArchiveIsTrustedOnlyIfTarSucceeds(t *testing.T) {
+	t.Parallel()
+	files := tree.Tree{"a": text, "b": text}
+	padded := tree.Tree{"a": old, "b": old, "unasked": old}.Write(t, t.TempDir())
+	for _, script := range []string{`"$real" -C ` + padded + ` -cf - .; exit 1`, `"$real" "$@" | head -c 514`, "echo rubbish", `"$real" -P -cf - ` + padded} {
+		f, dest := newFixture(t), t.TempDir()
+		f.replace("tar", script)
+		succeed(t)(f.pull(files.Write(t, t.TempDir())+"/", dest))
+		files.Expect(t, tree.Read(t, dest))
+	}
+}
+
+func TestListingsThatLeadElsewhereAreRefused(t *testing.T) {
+	root, up := entry{path: ".", kind: directory}, entry{path: "l", kind: link, target: ".."}
+	for _, e := range []entry{{path: ".."}, {path: "../x"}, {path: "/x"}, {path: "l/x"}, {path: "l"}, {path: "no/x"}, {path: "."}, {path: ""}, {path: "x\x00"}} {
+		e.kind = file
+		if _, err := newManifest([]entry{root, up, e}, "source", nil); err == nil {
+			t.Errorf("%q was accepted", e.path)
+		}
+	}
+}
+
+func TestADownloadIsNotLedOutByAnEarlierOnesLink(t *testing.T) {
+	t.Parallel()
+	outside := t.TempDir()
+	dest := tree.Tree{"d": tree.Link(outside)}.Write(t, t.TempDir())
+	if _, err := newFixture(t).pull(tree.Tree{"x": text}.Under("d").Write(t, t.TempDir())+"/", dest); err == nil {
+		t.Error("the copy succeeded")
+	}
+	tree.Tree{}.Expect(t, tree.Read(t, outside))
+}
+
+// The container dies right after the first mv, and a second stream finds no shell.
+func TestAContainerThatEndsDuringTheCommit(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		files tree.Tree
+		clean bool
+		want  string
+	}{
+		{tree.Tree{"a": text}, true, "<nil> [the container exited cleanly"},
+		{tree.Tree{"a": text}, false, "is the old or the new one"},
+		{tree.Tree{"a": text, "b": text}, true, "some may be missing"},
+	} {
+		f := newFixture(t)
+		f.ExitedCleanly = func(context.Context) bool { return c.clean }
+		f.replace("mv", `"$real" "$@"; echo exit 1 >"$PATH/sh.sh"; kill -9 0`)
+		changed, err := f.push(c.files.Write(t, t.TempDir())+"/", ".")
+		if got := fmt.Sprint(err, " ", f.warnings); !changed || !strings.Contains(got, c.want) {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
+
+func TestADirectoryThatAppearsDuringTheCopyIsMergedInto(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.replace("mv", `[ -e D ] || mkdir -p D/sub/theirs; exec "$real" "$@"`)
+	f.replace("mkdir", `umask 022; exec "$real" "$@"`)
+	succeed(t)(f.push(tree.Tree{"a": text, "sub": tree.Dir, "sub/b": text}.Write(t, t.TempDir()+"/d"), "D"))
+	tree.Tree{"a": text, "sub": tree.Dir, "sub/b": text, "sub/theirs": tree.Dir}.Under("D").Expect(t, tree.Read(t, f.remote))
+}
+
+// A name's kind depends on its last letter alone, so that two trees never conflict.
+func randomTree(random *rand.Rand) tree.Tree {
+	files, dirs := tree.Tree{}, []string{"."}
+	for range random.IntN(25) {
+		name := path.Join(dirs[random.IntN(len(dirs))], string("defgh"[random.IntN(5)]))
+		switch {
+		case path.Base(name) < "f":
+			files[name], dirs = tree.Node{Mode: fs.ModeDir | 0o700 | fs.FileMode(random.IntN(0o100))}, append(dirs, name)
+		case random.IntN(4) == 0:
+			files[name] = tree.Link(string("d.x"[random.IntN(3)]))
+		default:
+			files[name] = tree.Node{Mode: 0o400 | fs.FileMode(random.IntN(0o400)), Data: tree.Random(byte(random.Int()), random.IntN(3)*700)}
+		}
+	}
+	return files
+}
+
+func TestACopyLaysTheSourceOverTheDestination(t *testing.T) {
+	t.Parallel()
+	bothWays(t, func(t *testing.T, _ *fixture, send func(from, to string) (bool, error)) {
+		for seed := range uint64(40) {
+			t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+				random := rand.New(rand.NewPCG(seed, 0))
+				source, want := randomTree(random), randomTree(random)
+				dest := want.Write(t, t.TempDir())
+				succeed(t)(send(source.Write(t, t.TempDir())+"/", dest))
+				maps.Copy(want, source)
+				want.Expect(t, tree.Read(t, dest))
+			})
+		}
+	})
+}
+
+func TestTheScriptFitsIntoAURL(t *testing.T) {
+	if size := len(url.QueryEscape(script)); size > 6000 {
+		t.Errorf("it takes %d of the 8192 bytes that proxies allow for a request line", size)
+	}
+}
