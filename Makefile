@@ -2,7 +2,7 @@ PLATFORM ?= $(shell go env GOHOSTOS)_$(shell go env GOHOSTARCH)
 VERSION := $(shell sed -n 's/^version: //p' galaxy.yml)
 ARCHIVE := $(CURDIR)/dist/ferry-kube-$(VERSION).tar.gz
 TOOLS := tests/cluster/tools
-SCRIPTS := .ci/run $(TOOLS) tests/cluster/cluster tests/cluster/with $(wildcard internal/*/*.sh plugins/modules/*.sh)
+SCRIPTS := .ci/run $(TOOLS) tests/cluster/cluster tests/cluster/with $(wildcard internal/*/*.sh internal/*/testdata/dispatch plugins/modules/*.sh)
 
 # RUN=pattern picks tests by name.
 RUN ?= .
@@ -30,15 +30,18 @@ integration: dist
 	go mod download
 	tests/cluster/with "$(ARCHIVE)" go test -tags integration -count 1 -parallel 6 -timeout 20m -v -run '$(RUN)' ./tests/integration
 
-lint:
+# mypy and ansible-lint need the collection under its name.
+lint: export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/dist/lint
+lint: dist
 	go vet ./...
 	$(TOOLS) lint golangci-lint run
 	$(TOOLS) lint shellcheck $(SCRIPTS)
 	$(TOOLS) lint ruff check
 	$(TOOLS) lint ruff format --check
-	$(TOOLS) lint tests/cluster/as-collection mypy -p ansible_collections.ferry.kube.plugins
+	$(TOOLS) client ansible-galaxy collection install --force --offline "$(ARCHIVE)"
+	MYPYPATH=dist/lint $(TOOLS) lint mypy --package ansible_collections.ferry.kube.plugins
 	$(TOOLS) lint mypy tests/cluster/registry.py
-	$(TOOLS) lint ansible-lint
+	$(TOOLS) client ansible-lint
 
 clean:
 	rm -rf dist plugins/bin

@@ -31,7 +31,7 @@ func (t *Task) decode(args map[string]value, options any) error {
 		}
 	}
 	// Ansible stops at the first problem, and so hides a misspelt option behind "missing required arguments".
-	messages := append(d.problems[:min(1, len(d.problems))], d.unsupported...)
+	messages := slices.Concat(d.problems[:min(1, len(d.problems))], d.unsupported)
 	if len(messages) == 0 {
 		return nil
 	}

@@ -98,10 +98,10 @@ func isSuccessor(err error) bool {
 }
 
 func (l *ledger) mayPass(code int, message string) bool {
-	switch {
-	case code == http.StatusTooManyRequests:
+	switch code {
+	case http.StatusTooManyRequests:
 		return l.wait || !strings.Contains(message, "disruption budget")
-	case code == http.StatusInternalServerError:
+	case http.StatusInternalServerError:
 		return !strings.Contains(message, "more than one PodDisruptionBudget")
 	default:
 		return code == http.StatusConflict || code > http.StatusNotImplemented

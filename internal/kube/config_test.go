@@ -16,8 +16,8 @@ import (
 func kubeconfig(name, cluster, user string) string {
 	return fmt.Sprintf(`current-context: %[1]s
 contexts: [{name: %[1]s, context: {cluster: %[1]s, user: %[1]s}}]
-clusters: [{name: %[1]s, cluster: {%s}}]
-users: [{name: %[1]s, user: {%s}}]
+clusters: [{name: %[1]s, cluster: {%[2]s}}]
+users: [{name: %[1]s, user: {%[3]s}}]
 `, name, cluster, user)
 }
 
@@ -46,16 +46,16 @@ func resolve(home string, given Connection, env map[string]string) string {
 	if err != nil {
 		return err.Error()
 	}
-	summary := c.Host
+	summary := []string{c.Host}
 	for _, part := range [][2]string{
 		{"token", c.BearerToken}, {"basic", c.Username + c.Password}, {"cert", c.CertFile + string(c.CertData)}, {"ca", c.CAFile + string(c.CAData)},
 		{"as", c.Impersonate.UserName + strings.Join(c.Impersonate.Groups, "+")}, {"insecure", strings.TrimPrefix(fmt.Sprint(c.Insecure), "false")},
 	} {
 		if part[1] != "" {
-			summary += " " + part[0] + "=" + part[1]
+			summary = append(summary, part[0]+"="+part[1])
 		}
 	}
-	return strings.ReplaceAll(summary, home, "~")
+	return strings.ReplaceAll(strings.Join(summary, " "), home, "~")
 }
 
 func TestPrecedence(t *testing.T) {

@@ -40,7 +40,7 @@ func newFixture(t *testing.T, without ...string) *fixture {
 	t.Helper()
 	f := &fixture{t: t, bin: t.TempDir(), remote: t.TempDir()}
 	f.Copier = Copier{Runner: f, Log: hclog.NewNullLogger(), Warn: func(w string) { f.warnings = append(f.warnings, w) }}
-	for _, tool := range strings.Fields("sh cat chmod chown dd find head ln mkdir mv readlink rm stat tar") {
+	for tool := range strings.FieldsSeq("sh cat chmod chown dd find head ln mkdir mv readlink rm stat tar") {
 		if !slices.Contains(without, tool) {
 			f.replace(tool, `exec "$real" "$@"`)
 		}

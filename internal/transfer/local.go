@@ -25,7 +25,7 @@ func (l *localFS) close() error {
 }
 
 func entryOf(name string, info fs.FileInfo) entry {
-	raw := info.Sys().(*syscall.Stat_t)                                                         //nolint:errcheck,forcetypeassert // so on every platform that we build for
+	raw := info.Sys().(*syscall.Stat_t)
 	return newEntry(name, uint32(raw.Mode), info.Size(), owner{int64(raw.Uid), int64(raw.Gid)}) //nolint:unconvert // 16 bits on macOS
 }
 

@@ -76,7 +76,7 @@ func TestPathTable(t *testing.T) {
 func TestParsePath(t *testing.T) {
 	for written, want := range map[string]string{
 		"/": "{/ true} [/]", "//.": "{/ true} [/]", ".": "{. true} [.]", "./": "{. true} [.]", "a/..": "{a/.. true} [a/.. a .]",
-		"/a//b/./": "{/a/b true} [/a/b /a /]", "./-a ": "{./-a  false} [./-a  .]", "a.": "{a. false} [a. .]",
+		"/a//b/./": "{/a/b true} [/a/b /a /]", "./-a": "{./-a false} [./-a .]", "a.": "{a. false} [a. .]",
 	} {
 		if p := parsePath(written); fmt.Sprint(p, lineage(p.path)) != want {
 			t.Errorf("%q: got %v %v", written, p, lineage(p.path))

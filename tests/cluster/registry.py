@@ -4,6 +4,7 @@
 Every tag of a name gives the same image, and the repository prefix is ignored, so the tests can
 name `busybox` and `debian` as they would on any other cluster.
 """
+
 import hashlib
 import io
 import json
@@ -100,7 +101,9 @@ class Registry(BaseHTTPRequestHandler):
         if not digest:
             return self.send_error(404)
         self.send_response(200)
-        self.send_header("Content-Type", OCI + "manifest.v1+json" if kind == "manifests" else "application/octet-stream")
+        self.send_header(
+            "Content-Type", OCI + "manifest.v1+json" if kind == "manifests" else "application/octet-stream"
+        )
         self.send_header("Content-Length", str(len(BLOBS[digest])))
         self.send_header("Docker-Content-Digest", digest)
         self.end_headers()

@@ -10,8 +10,8 @@ import (
 
 // These tests cordon nodes, so none is parallel. They select their own pods, and leave a named cluster's alone.
 
-// twoNodes returns a node to drain and another that takes pods, and uncordons the first afterwards.
-func twoNodes(t *testing.T) (string, string) {
+// nodeToDrain returns one of two nodes that take pods, and uncordons it afterwards.
+func nodeToDrain(t *testing.T) string {
 	t.Helper()
 	nodes := strings.Fields(kubectl(t, "get", "nodes", "--output", `go-template={{range .items}}{{if not .spec.taints}}{{.metadata.name}} {{end}}{{end}}`))
 	if len(nodes) < 2 {
@@ -22,7 +22,7 @@ func twoNodes(t *testing.T) (string, string) {
 		kubectl(t, "uncordon", nodes[0])
 		eventually(t, "the node takes pods again", func() bool { return kubectl(t, "get", "node", nodes[0], "--output", "jsonpath={.spec.taints}") == "" })
 	})
-	return nodes[0], nodes[1]
+	return nodes[0]
 }
 
 func cordoned(t *testing.T, node string) bool {
@@ -69,7 +69,7 @@ func (r result) is(changed bool, summary string) {
 }
 
 func TestCordonAndUncordon(t *testing.T) {
-	node, _ := twoNodes(t)
+	node := nodeToDrain(t)
 	for _, c := range []struct{ state, word string }{{"cordon", "unschedulable."}, {"uncordon", "schedulable."}} {
 		options := args{"name": node, "state": c.state}
 		run(t, "k8s_drain", options, checkMode).is(true, "node "+node+" marked "+c.word)
@@ -83,7 +83,7 @@ func TestCordonAndUncordon(t *testing.T) {
 
 func TestDrainFilters(t *testing.T) {
 	n := newNamespace(t)
-	node, _ := twoNodes(t)
+	node := nodeToDrain(t)
 	n.workload("DaemonSet", "agent", node, 0, 1)
 	n.workload("Deployment", "web", node, 1, 3)
 	n.podOf("bare", "main", fmt.Sprintf("nodeName: %s, containers: [%s]", node, container("main", busybox, "")))
@@ -112,7 +112,7 @@ func TestDrainFilters(t *testing.T) {
 func TestDrainOfAWholeNodeWithUpstreamsRights(t *testing.T) {
 	needsThrowaway(t)
 	n := newNamespace(t)
-	node, _ := twoNodes(t)
+	node := nodeToDrain(t)
 	n.workload("Deployment", "web", node, 3, 2)
 	rights := rule("nodes", "get, patch") + rule("pods", "get, list")
 	options := args{"name": node, "delete_options": args{"force": true, "delete_emptydir_data": true, "wait_timeout": 100, "wait_sleep": 1}}
@@ -125,7 +125,7 @@ func TestDrainOfAWholeNodeWithUpstreamsRights(t *testing.T) {
 
 func TestDrainWaitsForABudget(t *testing.T) {
 	n := newNamespace(t)
-	node, _ := twoNodes(t)
+	node := nodeToDrain(t)
 	n.workload("StatefulSet", "db", node, 3, 1)
 	n.budget("one-at-a-time", "db", "maxUnavailable: 1")
 	if strings.Count(n.podsOn(node), "db") < 2 {
@@ -137,7 +137,7 @@ func TestDrainWaitsForABudget(t *testing.T) {
 
 func TestDrainThatCannotFinish(t *testing.T) {
 	n := newNamespace(t)
-	node, _ := twoNodes(t)
+	node := nodeToDrain(t)
 	n.workload("StatefulSet", "held", node, 1, 600)
 	n.workload("StatefulSet", "slow", node, 1, 600)
 	n.budget("never", "held", "minAvailable: 1")

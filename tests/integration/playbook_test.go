@@ -101,7 +101,7 @@ func TestPlaybookCopyEndsTheInitContainer(t *testing.T) {
 
 func TestPlaybookDrainsAStatefulSetPod(t *testing.T) {
 	n := newNamespace(t)
-	node, _ := twoNodes(t)
+	node := nodeToDrain(t)
 	n.workload("StatefulSet", "db", node, 1, 3)
 	old := n.get("pod/db-0", "{.metadata.uid}")
 	// A drain that waited for the name would run into wait_timeout, and so fail the play.
@@ -130,9 +130,8 @@ func TestPlaybookSearchesFilesAndDecrypts(t *testing.T) {
 		tree.Tree{"password": tree.File("open sesame"), "files/cluster": kubeconfigFile(), "files/data": tree.File("from the playbook")},
 		site.Under("files/site"), tree.Tree{"files": tree.Dir}, tree.Tree{"data": tree.File("from the role")}.Under("roles/app/files")))
 	book.command("ansible-vault", "encrypt", "--vault-password-file", "password", "files/cluster")
-	secret := book.command("ansible-vault", "encrypt_string", "--vault-password-file", "password", "--name", "secret", "--output", "-", "from the vault")
-	secret = secret[strings.Index(secret, "secret:"):]
-	book.run(p.vars(), "--vault-password-file", "password", "--extra-vars", "@"+writeFile(t, "vars.yml", strings.TrimSuffix(strings.TrimSpace(secret), "Encryption successful")))
+	book.command("ansible-vault", "encrypt_string", "--vault-password-file", "password", "--name", "secret", "--output", "vars.yml", "from the vault")
+	book.run(p.vars(), "--vault-password-file", "password", "--extra-vars", "@vars.yml")
 	tree.Tree{
 		"data": tree.File("from the playbook"), "role": tree.File("from the role"), "index": tree.File("home"),
 		"secret": {Mode: 0o600, Data: "from the vault"},

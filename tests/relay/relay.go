@@ -103,7 +103,7 @@ func (r *Relay) serve(t testing.TB, near net.Conn, to string) {
 			}
 		}
 	}
-	a, b := near.(*net.TCPConn), far.(*net.TCPConn) //nolint:errcheck // both were made with "tcp"
+	a, b := near.(*net.TCPConn), far.(*net.TCPConn)
 	pipes.Go(func() { pipe(a, b) })
 	pipes.Go(func() { pipe(b, a) })
 	pipes.Wait()

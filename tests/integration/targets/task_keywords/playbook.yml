@@ -29,7 +29,7 @@
     - name: Misspell an option
       ferry.kube.k8s_exec:
         command: "true"
-        contianer: main
+        containers: main
       register: misspelt
       ignore_errors: true
 
@@ -44,5 +44,5 @@
       ansible.builtin.assert:
         that:
           - checked is skipped
-          - 'misspelt.msg.startswith("Unsupported parameters for (ferry.kube.k8s_exec) module: contianer.")'
+          - 'misspelt.msg.startswith("Unsupported parameters for (ferry.kube.k8s_exec) module: containers.")'
           - late is failed
