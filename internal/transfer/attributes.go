@@ -3,52 +3,52 @@ package transfer
 import (
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 )
 
 // outfit is a name's present mode and owner, and those that it shall have.
 type outfit struct{ have, want entry }
 
-// unlock opens existing directories that their owner cannot write to, such as those of an earlier copy of
-// a read-only tree. They get their mode after the commit.
-func (d *delivery) unlock() error {
+// locked groups by mode the existing directories that their owner cannot write to, such as those of an
+// earlier copy of a read-only tree. They are unlocked for the time of the copy.
+func (p *plan) locked(plus uint32) map[uint32][]string {
 	modes := map[uint32][]string{}
-	for _, s := range d.plan.where(isLocked) {
-		modes[s.old.mode|ownerAll] = append(modes[s.old.mode|ownerAll], s.path)
-		d.changed = true
+	for _, s := range p.where(isLocked) {
+		modes[s.old.mode|plus] = append(modes[s.old.mode|plus], s.path)
 	}
-	_, err := tolerate(d.dest.chmod(modes)) // if it matters, staging fails next and names the path
-	return err
+	return modes
 }
 
 func isLocked(s *step) bool { return s.old.kind == directory && s.old.mode&ownerAll != ownerAll }
 
-// outfits splits the changes of mode and owner. New names get theirs in the stage, so that they appear
-// complete. Existing directories wait until after the commit, and so does a mode that would lock us out.
-func (d *delivery) outfits(staged map[string]entry) (early, late []outfit) {
-	for _, s := range d.plan.steps {
+// outfits splits the changes of mode and owner, children first. New names get theirs in the stage, so that
+// they appear complete. Existing directories wait until after the commit, and so does what would lock us out.
+func (d *delivery) outfits() (early, late []outfit) {
+	for _, s := range slices.Backward(d.plan.steps) {
 		have, want := s.old, s.entry
 		if s.staged != "" {
-			have = staged[s.staged]
+			have = d.staged[s.staged]
 		}
-		if s.kind == directory {
-			want.mode |= have.mode & setGID // it is how a shared volume hands its group on
+		if s.kind != directory {
+			if !path.IsAbs(s.staged) { // a stage in a temporary directory stays private
+				early = append(early, outfit{have, want})
+			}
+			continue
 		}
+		want.mode |= have.mode & setGID // it is how a shared volume hands its group on
 		if s.staged != "" {
 			first := want
-			if s.kind == directory {
-				first.mode |= ownerAll
+			first.mode |= ownerAll
+			if s.moves && path.Dir(s.staged) != path.Dir(s.path) { // only who may write to a directory can give it a new parent
+				first.owner = have.owner
 			}
 			early = append(early, outfit{have, first})
-			have, want.owner = first, nobody
-		} else if isLocked(s) {
-			have.mode |= ownerAll
+			have = first
 		}
-		if s.kind == directory && (have.mode != want.mode || (want.owner != nobody && want.owner != have.owner)) {
-			late = append(late, outfit{have, want})
-		}
+		have.mode |= ownerAll
+		late = append(late, outfit{have, want})
 	}
-	slices.Reverse(late) // children first, while their parents can still be entered
 	return early, late
 }
 

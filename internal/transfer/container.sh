@@ -12,7 +12,7 @@
 export LC_ALL=C
 unset CDPATH TAR_OPTIONS
 set +f
-nonce=$0 stages='' mask=$(umask) format='%f %s %u %g %n//' exact=''
+nonce=$0 stages='' mask=$(umask) format='%f %s %u %g %i %n//' exact=''
 umask 077
 
 next() {
@@ -74,11 +74,14 @@ replace() {
   [ ! -e "$2/${1##*/}" ] || ! mv "$2/${1##*/}" "$1"
 }
 
+# open finds out whether a file can be written, and creates it if it is missing.
+open() { true >>"$1"; }
+
 overwrite() { cat "$1" >"$2"; }
 
 # discard LIST removes the stages in an escaped list, one a line.
 discard() {
-  [ ! "$1" ] || printf '%s\n' "$1" | while next; do rm -rf "$word" || exit; done
+  [ ! "$1" ] || printf '%s\n' "$1" | while next; do [ ! -e "$word" ] || rm -rf "$word" || exit; done
 }
 
 # signal NAME PID NONCE signals an earlier script and its children, and fails once that script is gone.

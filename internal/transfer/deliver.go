@@ -2,7 +2,6 @@ package transfer
 
 import (
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -14,8 +13,11 @@ type destination interface {
 	observer
 	// list describes roots and everything beneath them.
 	list(roots []string) ([]entry, error)
-	// claim names the stages, so that they are removed if the copy fails.
-	claim(stages []string)
+	// claim says what to undo if the copy fails: the stages to remove, and the modes to put back.
+	claim(stages []string, modes map[uint32][]string)
+	// open creates a file, or leaves it as it is. If it cannot be written, that is a *declinedError.
+	open(path string) error
+	tempDirs() []string
 	mkdir(paths []string) error
 	symlink(target, path string) error
 	// chmod, chown and move try all that they are given. They report a failure as a *declinedError.
@@ -30,7 +32,7 @@ type destination interface {
 // declinedError is a file system's no to something that the copy can do without, or do another way.
 type declinedError struct {
 	err error
-	// fixed says that a name cannot be replaced: it is a mount point, or its directory forbids that.
+	// fixed says that a name cannot be replaced: it is a mount point, or we may not write there.
 	fixed bool
 }
 
@@ -44,9 +46,11 @@ type delivery struct {
 	warn       func(string)
 	wantOwners bool // whether an owner that cannot be set is worth a warning
 
+	staged    map[string]entry // what the stages were seen to hold
 	changed   bool
 	renames   int  // ordered so far
-	committed bool // every rename was confirmed
+	declined  bool // a rename was
+	committed bool // everything was confirmed to be in place
 }
 
 // run has carry write the files to their staged paths and set their sizes to what it moved.
@@ -63,11 +67,10 @@ func (d *delivery) run(carry func(files []*step) error) error {
 			return err
 		}
 	}
-	staged, err := d.prove()
-	if err != nil {
+	if err := d.prove(); err != nil {
 		return err
 	}
-	early, late := d.outfits(staged)
+	early, late := d.outfits()
 	if err := d.dress(early); err != nil {
 		return err
 	}
@@ -82,17 +85,20 @@ func (d *delivery) run(carry func(files []*step) error) error {
 }
 
 func (d *delivery) prepare() error {
-	d.plan.stage(stagePrefix + rand.Text())
+	d.plan.stage(func() string { return stagePrefix + rand.Text() })
 	if !d.plan.baseExists {
 		if err := d.dest.enter(d.plan.base, true); err != nil {
 			return err
 		}
 		d.changed = true
 	}
-	if err := d.unlock(); err != nil {
+	d.dest.claim(d.plan.stages, d.plan.locked(0))
+	if _, err := tolerate(d.dest.chmod(d.plan.locked(ownerAll))); err != nil { // if a no matters, staging fails next
 		return err
 	}
-	d.dest.claim(d.plan.stages)
+	if steps := d.plan.steps; len(steps) == 1 && steps[0].kind == file && steps[0].old.kind == file {
+		return d.findRoom(steps[0])
+	}
 	dirs := slices.Clone(d.plan.holders)
 	for _, s := range d.plan.arriving(directory) {
 		dirs = append(dirs, s.staged)
@@ -100,61 +106,42 @@ func (d *delivery) prepare() error {
 	return d.dest.mkdir(dirs)
 }
 
+// findRoom moves a file's stage to a temporary directory if the file can be written but its directory cannot.
+func (d *delivery) findRoom(s *step) error {
+	declined, err := tolerate(d.dest.open(s.staged))
+	if declined == nil {
+		return err
+	}
+	if declined.fixed && d.dest.open(s.path) == nil {
+		for _, dir := range d.dest.tempDirs() {
+			s.staged = path.Join(dir, path.Base(s.staged))
+			d.plan.stages = []string{s.staged}
+			d.dest.claim(d.plan.stages, nil)
+			if d.dest.open(s.staged) == nil {
+				return nil
+			}
+		}
+	}
+	return declined
+}
+
 // prove compares the destination's own account of the stages with the plan.
-func (d *delivery) prove() (map[string]entry, error) {
+func (d *delivery) prove() error {
 	listing, err := d.dest.list(d.plan.stages)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	staged := make(map[string]entry, len(listing))
+	d.staged = make(map[string]entry, len(listing))
 	for _, e := range listing {
-		staged[e.path] = e
+		d.staged[e.path] = e
 	}
 	for _, s := range d.plan.steps {
-		if got := staged[s.staged]; s.staged != "" && (got.kind != s.kind || got.size != s.size) {
-			return nil, fmt.Errorf("%s did not fully arrive: it is %v of %d bytes, not %v of %d; nothing was replaced",
+		if got := d.staged[s.staged]; s.staged != "" && (got.kind != s.kind || got.size != s.size) {
+			return fmt.Errorf("%s did not fully arrive: it is %v of %d bytes, not %v of %d; nothing was replaced",
 				d.display(s), got.kind, got.size, s.kind, s.size)
 		}
 	}
-	return staged, nil
-}
-
-// commit renames, and where that is declined finds out why from what is left.
-func (d *delivery) commit(steps []*step) error {
-	d.changed, d.renames = d.changed || len(steps) > 0, d.renames+len(steps)
-	err := d.dest.move(steps)
-	declined, ok := errors.AsType[*declinedError](err)
-	if !ok {
-		return err
-	}
-	var paths []string
-	for _, s := range steps {
-		paths = append(paths, s.staged, s.path)
-	}
-	found, err := d.dest.stat(paths, false)
-	if err != nil {
-		return err
-	}
-	merges := map[string]bool{}
-	for i, s := range steps {
-		left, there := found[2*i].kind, found[2*i+1].kind
-		switch {
-		case left == missing && there == s.kind:
-			continue
-		case left == directory && there == directory: // another task has made it in the meantime
-			merges[s.path] = true
-		case left == file && there == file && declined.fixed:
-			if err := d.dest.overwrite(s); err != nil {
-				return err
-			}
-			d.warn(d.display(s) + " cannot be replaced (it may be mounted on its own), so it was written in place, " +
-				"which is not atomic, and keeps its mode and owner")
-		default:
-			return fmt.Errorf("cannot put %s in place: %w", d.display(s), declined.err)
-		}
-		d.plan.holders = append(d.plan.holders, s.staged)
-	}
-	return d.commit(d.plan.where(func(s *step) bool { return merges[path.Dir(s.path)] }))
+	return nil
 }
 
 func (d *delivery) display(s *step) string { return path.Join(d.plan.base, s.path) }

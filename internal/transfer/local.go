@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"syscall"
 )
 
@@ -14,19 +15,49 @@ import (
 type localFS struct {
 	root   *os.Root
 	stages []string
+	modes  map[uint32][]string
 }
 
-// close removes what is left of the stages.
-func (l *localFS) close() error {
+func (l *localFS) close(failed bool) error {
 	if l.root == nil {
 		return nil
 	}
-	return errors.Join(l.remove(l.stages), l.root.Close())
+	defer l.root.Close()
+	if !failed {
+		return nil
+	}
+	err := l.remove(l.stages)
+	_ = l.chmod(l.modes) // where this is declined, so was the unlocking
+	return err
+}
+
+// at confines a name to the root. Only a stage in a temporary directory is absolute, and we chose that name.
+func (l *localFS) at(name string) files {
+	if path.IsAbs(name) {
+		return anywhere{}
+	}
+	return l.root
+}
+
+// files is the part of os.Root that a stage needs.
+type files interface {
+	Lstat(name string) (fs.FileInfo, error)
+	OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error)
+	RemoveAll(name string) error
+}
+
+type anywhere struct{}
+
+func (anywhere) Lstat(name string) (fs.FileInfo, error) { return os.Lstat(name) }
+func (anywhere) RemoveAll(name string) error            { return os.RemoveAll(name) }
+
+func (anywhere) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
+	return os.OpenFile(name, flag, perm)
 }
 
 func entryOf(name string, info fs.FileInfo) entry {
 	raw := info.Sys().(*syscall.Stat_t)
-	return newEntry(name, uint32(raw.Mode), info.Size(), owner{int64(raw.Uid), int64(raw.Gid)}) //nolint:unconvert // 16 bits on macOS
+	return newEntry(name, uint32(raw.Mode), info.Size(), owner{int64(raw.Uid), int64(raw.Gid)}, raw.Ino) //nolint:unconvert // 16 bits on macOS
 }
 
 func (l *localFS) stat(paths []string, follow bool) ([]entry, error) {
@@ -57,7 +88,7 @@ func (l *localFS) enter(dir string, create bool) (err error) {
 func (l *localFS) list(roots []string) ([]entry, error) {
 	var listing []entry
 	for _, root := range roots {
-		if err := walk(l.root, root, &listing); err != nil {
+		if err := walk(l.at(root), root, &listing); err != nil {
 			return nil, err
 		}
 	}
@@ -65,7 +96,7 @@ func (l *localFS) list(roots []string) ([]entry, error) {
 }
 
 // walk appends name and all beneath it. fs.WalkDir would refuse names that are not UTF-8.
-func walk(root *os.Root, name string, listing *[]entry) error {
+func walk(root files, name string, listing *[]entry) error {
 	info, err := root.Lstat(name)
 	if err != nil {
 		return err
@@ -74,7 +105,7 @@ func walk(root *os.Root, name string, listing *[]entry) error {
 	if !info.IsDir() {
 		return nil
 	}
-	dir, err := root.Open(name)
+	dir, err := root.OpenFile(name, os.O_RDONLY, 0)
 	if err != nil {
 		return err
 	}
@@ -86,7 +117,29 @@ func walk(root *os.Root, name string, listing *[]entry) error {
 	return err
 }
 
-func (l *localFS) claim(stages []string) { l.stages = stages }
+func (l *localFS) claim(stages []string, modes map[uint32][]string) {
+	l.stages, l.modes = stages, modes
+}
+
+func (l *localFS) open(name string) error {
+	f, err := l.at(name).OpenFile(name, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return decline(err)
+	}
+	return f.Close()
+}
+
+func (l *localFS) tempDirs() []string {
+	dir, _ := filepath.Abs(os.TempDir()) // it fails only for a relative one, which /tmp then stands in for
+	return []string{cmp.Or(dir, "/tmp")}
+}
+
+func decline(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &declinedError{err: err, fixed: errors.Is(err, syscall.EBUSY) || errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrPermission)}
+}
 
 func (l *localFS) mkdir(paths []string) error {
 	for _, name := range paths {
@@ -99,7 +152,7 @@ func (l *localFS) mkdir(paths []string) error {
 
 // create stages a file and sets the step's size.
 func (l *localFS) create(s *step, content io.Reader) error {
-	f, err := l.root.OpenFile(s.staged, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	f, err := l.at(s.staged).OpenFile(s.staged, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
@@ -132,10 +185,7 @@ func forGroups[K comparable](groups map[K][]string, try func(K, string) error) e
 			first = cmp.Or(first, try(key, name))
 		}
 	}
-	if first != nil {
-		return &declinedError{err: first}
-	}
-	return nil
+	return decline(first)
 }
 
 func (l *localFS) move(steps []*step) error {
@@ -143,14 +193,11 @@ func (l *localFS) move(steps []*step) error {
 	for _, s := range steps {
 		first = cmp.Or(first, l.root.Rename(s.staged, s.path))
 	}
-	if first != nil {
-		return &declinedError{err: first, fixed: errors.Is(first, syscall.EBUSY) || errors.Is(first, fs.ErrPermission)}
-	}
-	return nil
+	return decline(first)
 }
 
 func (l *localFS) overwrite(s *step) error {
-	from, err := l.root.Open(s.staged)
+	from, err := l.at(s.staged).OpenFile(s.staged, os.O_RDONLY, 0)
 	if err != nil {
 		return err
 	}
@@ -166,8 +213,8 @@ func (l *localFS) overwrite(s *step) error {
 func (l *localFS) remove(paths []string) error {
 	var errs []error
 	for _, name := range paths {
-		if _, err := l.root.Lstat(name); err == nil { // on a read-only file system even an absent name cannot be removed
-			errs = append(errs, l.root.RemoveAll(name))
+		if _, err := l.at(name).Lstat(name); err == nil { // on a read-only file system even an absent name cannot be removed
+			errs = append(errs, l.at(name).RemoveAll(name))
 		}
 	}
 	return errors.Join(errs...)

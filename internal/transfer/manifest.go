@@ -41,12 +41,13 @@ type entry struct {
 	mode   uint32
 	owner  owner
 	size   int64
+	inode  uint64
 	target string // of a link
 }
 
 // newEntry takes the fields of a stat structure.
-func newEntry(name string, rawMode uint32, size int64, by owner) entry {
-	e := entry{path: name, kind: special, mode: rawMode & 0o7777, owner: by}
+func newEntry(name string, rawMode uint32, size int64, by owner, inode uint64) entry {
+	e := entry{path: name, kind: special, mode: rawMode & 0o7777, owner: by, inode: inode}
 	switch rawMode & 0o170000 {
 	case 0o100000:
 		e.kind, e.size = file, size

@@ -73,6 +73,8 @@ func place(from origin, to userPath, found kind) (placement, error) {
 		return placement{base: to.path}, nil
 	case found != directory && name != ".." && (from.isDirectory || !to.directory):
 		return placement{parent, name}, nil
+	case from.name == "" && found == missing:
+		return placement{}, fmt.Errorf("content needs a file's name, and %s/ names a directory", to.path)
 	case from.name == "":
 		return placement{}, errContentOntoDirectory
 	default:

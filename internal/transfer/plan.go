@@ -41,7 +41,13 @@ func decide(source manifest, at placement, have map[string]occupant, attributes 
 	for _, e := range source {
 		s := &step{entry: e, source: e.path}
 		if s.path = path.Join(at.name, e.path); s.path == "." {
-			continue // the base keeps its own mode and owner
+			// The base keeps its own mode and owner. If it is read-only like the source's root, an earlier
+			// copy has made it so, and it must be unlocked like any directory within.
+			if s.old = have["."].entry; isLocked(s) && s.old.mode == e.mode {
+				s.owner = nobody
+				p.steps = append(p.steps, s)
+			}
+			continue
 		}
 		parent := parents[path.Dir(s.path)]
 		s.old, s.linked = have[s.path].entry, parent.linked || have[s.path].linked
@@ -61,35 +67,29 @@ func decide(source manifest, at placement, have map[string]occupant, attributes 
 // stage gives each step its place to wait. A stage lies in the very directory that its entries move into,
 // so that no rename crosses a mount or quota boundary, where mv would silently copy, and so that new files
 // inherit that directory's group and default ACL.
-func (p *plan) stage(name string) {
+// Each has a name of its own, because two directories can be one through a link.
+func (p *plan) stage(newName func() string) {
 	arrivals := map[string]int{}
-	for _, s := range p.steps {
-		if s.moves {
-			arrivals[path.Dir(s.path)]++
-		}
+	for _, s := range p.where(func(s *step) bool { return s.moves }) {
+		arrivals[path.Dir(s.path)]++
 	}
-	staged := map[string]string{}
-	for _, s := range p.steps {
-		dir, base := path.Dir(s.path), path.Base(s.path)
-		stage := path.Join(dir, name)
-		switch {
-		case s.old.kind == directory:
-			continue
-		case !s.moves:
-			s.staged = path.Join(staged[dir], base)
+	waitsIn := map[string]string{} // by directory
+	for _, s := range p.where(func(s *step) bool { return s.old.kind != directory }) {
+		dir := path.Dir(s.path)
 		// A lone entry is its own stage, so that nothing is left if its arrival ends the container. mv would
 		// follow a link at the target, though, unless it moves into the target's directory.
-		case arrivals[dir] == 1 && s.kind != link && s.old.kind != link:
-			s.staged, p.stages = stage, append(p.stages, stage)
-		default:
-			s.staged = path.Join(stage, base)
-			if arrivals[dir] > 0 {
-				arrivals[dir] = 0
-				p.stages, p.holders = append(p.stages, stage), append(p.holders, stage)
+		if arrivals[dir] == 1 && s.kind != link && s.old.kind != link {
+			s.staged = path.Join(dir, newName())
+			p.stages = append(p.stages, s.staged)
+		} else {
+			if waitsIn[dir] == "" {
+				waitsIn[dir] = path.Join(dir, newName())
+				p.stages, p.holders = append(p.stages, waitsIn[dir]), append(p.holders, waitsIn[dir])
 			}
+			s.staged = path.Join(waitsIn[dir], path.Base(s.path))
 		}
 		if s.kind == directory {
-			staged[s.path] = s.staged
+			waitsIn[s.path] = s.staged
 		}
 	}
 }

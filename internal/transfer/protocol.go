@@ -158,11 +158,12 @@ func readShort(r io.Reader) (string, error) {
 	return string(text), err
 }
 
-var ddStatistics = regexp.MustCompile(`(?m)^(\d+\+\d+ records (in|out)|\d+ bytes.* copied.*)$\n?`)
+// noise is dd's statistics, and what a shell puts before its own errors: $0, which is the nonce, and a line number.
+var noise = regexp.MustCompile(`(?m)^((\d+\+\d+ records (in|out)|\d+ bytes.* copied.*)$\n?|[A-Z2-7]{26}: (line )?\d+: )`)
 
 // summarize keeps the first lines of an error text, which may have one for each of many files.
 func summarize(text string, status int) string {
-	lines := strings.Split(strings.TrimSpace(ddStatistics.ReplaceAllString(text, "")), "\n")
+	lines := strings.Split(strings.TrimSpace(noise.ReplaceAllString(text, "")), "\n")
 	if lines[0] == "" {
 		return fmt.Sprintf("a program in the container exited with status %d", status)
 	}
@@ -189,13 +190,14 @@ func readListing(r io.Reader, listing *[]entry) error {
 }
 
 func parseRecord(record string) (entry, error) {
-	if fields := strings.SplitN(record, " ", 5); len(fields) == 5 {
+	if fields := strings.SplitN(record, " ", 6); len(fields) == 6 {
 		mode, modeErr := strconv.ParseUint(fields[0], 16, 32)
 		size, sizeErr := strconv.ParseUint(fields[1], 10, 63)
 		uid, uidErr := strconv.ParseUint(fields[2], 10, 32)
 		gid, gidErr := strconv.ParseUint(fields[3], 10, 32)
-		if errors.Join(modeErr, sizeErr, uidErr, gidErr) == nil {
-			return newEntry(strings.TrimPrefix(fields[4], "./"), uint32(mode), int64(size), owner{int64(uid), int64(gid)}), nil
+		inode, inodeErr := strconv.ParseUint(fields[4], 10, 64)
+		if errors.Join(modeErr, sizeErr, uidErr, gidErr, inodeErr) == nil {
+			return newEntry(strings.TrimPrefix(fields[5], "./"), uint32(mode), int64(size), owner{int64(uid), int64(gid)}, inode), nil
 		}
 	}
 	return entry{}, fmt.Errorf("the container's stat printed %.200q, which is not the format asked for", record)

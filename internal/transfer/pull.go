@@ -4,7 +4,9 @@ import (
 	"archive/tar"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"path"
 	"path/filepath"
 	"strings"
@@ -23,7 +25,7 @@ func (c Copier) Pull(ctx context.Context, remotePath, localPath string) (changed
 	if sweepErr := remote.close(ctx, false); sweepErr != nil && err != nil {
 		c.warnOfLeftovers(remote, sweepErr)
 	}
-	return d.changed, errors.Join(err, local.close())
+	return d.changed, errors.Join(err, local.close(err != nil))
 }
 
 func (c Copier) pull(remote *remoteFS, local *localFS, d *delivery, remotePath, localPath string) error {
@@ -40,12 +42,16 @@ func (c Copier) pull(remote *remoteFS, local *localFS, d *delivery, remotePath, 
 	if d.plan, err = survey(local, source, from, to, downloadPolicy(c.NoPreserve, uint32(umask)), c.Warn); err != nil {
 		return err
 	}
-	return c.execute(d, func(files []*step) error {
+	err = c.execute(d, func(files []*step) error {
 		if !from.isDirectory {
 			files[0].source = parsePath(remotePath).path
 		}
 		return download(remote.shell, local, files)
 	})
+	if _, isLocal := errors.AsType[*fs.PathError](err); isLocal {
+		return fmt.Errorf("in the local directory %s: %w", d.plan.base, err)
+	}
+	return err
 }
 
 // listRemote follows a source that is a link, and leaves the shell in a source directory.

@@ -33,7 +33,7 @@ func (c Copier) Push(ctx context.Context, source Source, remotePath string) (cha
 	if err == nil {
 		return d.changed, nil // a container that ends as soon as it has the file cannot confirm the quit
 	}
-	if _, lost := errors.AsType[*lostError](err); lost && d.renames > 0 {
+	if _, lost := errors.AsType[*lostError](err); lost && (d.renames > 0 || d.committed) {
 		return true, c.unconfirmed(ctx, d, remote, err, sweepErr)
 	}
 	if sweepErr != nil {
@@ -56,7 +56,7 @@ func (c Copier) unconfirmed(ctx context.Context, d *delivery, remote *remoteFS, 
 		c.warnOfLeftovers(remote, sweepErr)
 	}
 	switch {
-	case exited && (d.renames == 1 || d.committed):
+	case exited && (d.committed || (d.renames == 1 && !d.declined)):
 		c.Warn("the container exited cleanly as the copy was put in place, so that last step went unconfirmed")
 		return nil
 	case exited:

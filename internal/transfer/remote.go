@@ -19,6 +19,7 @@ type remoteFS struct {
 	runner stream.Runner
 	dir    string
 	stages []string
+	modes  map[uint32][]string
 	unseen *ContainerError // why the last stat missed a path
 }
 
@@ -97,10 +98,17 @@ func escapeList(paths []string) string {
 	return strings.Join(lines, "\n")
 }
 
-func (r *remoteFS) claim(stages []string) {
-	r.stages = stages
+func (r *remoteFS) claim(stages []string, modes map[uint32][]string) {
+	r.stages, r.modes = stages, modes
 	r.queue(request{words: []string{"claim", escapeList(stages)}})
 }
+
+func (r *remoteFS) open(name string) error {
+	return r.try([]request{{words: []string{"open", operand(name)}}})
+}
+
+// tempDirs has /dev/shm, which is writable even on a read-only root file system.
+func (r *remoteFS) tempDirs() []string { return []string{"/tmp", "/dev/shm"} }
 
 func (r *remoteFS) mkdir(paths []string) error {
 	r.queue(batches(request{words: []string{"mkdir"}}, paths)...)
@@ -145,7 +153,7 @@ func (r *remoteFS) move(steps []*step) error {
 	return r.try(requests)
 }
 
-var cannotReplace = regexp.MustCompile(`(?i)resource busy|not permitted|permission denied`)
+var cannotReplace = regexp.MustCompile(`(?i)resource busy|not permitted|permission denied|read-only file system`)
 
 // try runs all requests, and returns the first failure as a *declinedError.
 func (r *remoteFS) try(requests []request) error {
@@ -211,5 +219,9 @@ func (r *remoteFS) sweep(ctx context.Context, discard bool) error {
 	if !discard || len(r.stages) == 0 {
 		return nil
 	}
-	return second.do(request{words: []string{"enter", operand(r.dir)}}, request{words: []string{"discard", escapeList(r.stages)}})
+	if err := second.do(request{words: []string{"enter", operand(r.dir)}}, request{words: []string{"discard", escapeList(r.stages)}}); err != nil {
+		return err
+	}
+	_, err = tolerate((&remoteFS{shell: second}).chmod(r.modes))
+	return err
 }

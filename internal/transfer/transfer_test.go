@@ -84,6 +84,16 @@ func TestParsePath(t *testing.T) {
 	}
 }
 
+func TestContentNeedsAFilesName(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	for to, want := range map[string]string{".": string(errContentOntoDirectory), "absent/": "content needs a file's name, and absent/ names a directory"} {
+		if _, err := f.Push(t.Context(), Content(""), to); fmt.Sprint(err) != want {
+			t.Errorf("%s: got %v", to, err)
+		}
+	}
+}
+
 func TestContentsOnlyAndTheNestingWarning(t *testing.T) {
 	t.Parallel()
 	files := tree.Tree{"a": text, "b": text}
@@ -288,6 +298,55 @@ func TestAContainerThatEndsDuringTheCommit(t *testing.T) {
 			t.Errorf("%+v: got %s", c, got)
 		}
 	}
+}
+
+func TestTwoDirectoriesThatAreOneThroughALink(t *testing.T) {
+	t.Parallel()
+	bothWays(t, func(t *testing.T, _ *fixture, send func(from, to string) (bool, error)) {
+		dest := tree.Tree{"bin": tree.Link("usr"), "usr": tree.Dir, "usr/a": old, "usr/b": old}.Write(t, t.TempDir())
+		succeed(t)(send(tree.Tree{"bin": tree.Dir, "bin/a": tree.File("A"), "usr": tree.Dir, "usr/b": tree.File("B")}.Write(t, t.TempDir())+"/", dest))
+		tree.Tree{"bin": tree.Link("usr"), "usr": tree.Dir, "usr/a": tree.File("A"), "usr/b": tree.File("B")}.Expect(t, tree.Read(t, dest))
+	})
+}
+
+func TestAStageThatVanishesIsNotTakenForARename(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	tree.Tree{"a": old}.Write(t, f.remote)
+	f.replace("mv", `rm "$2"; exec "$real" "$@"`)
+	if changed, err := f.Push(t.Context(), Content("new"), "a"); changed || err == nil {
+		t.Errorf("changed %v, error %v", changed, err)
+	}
+}
+
+func TestAWriteInPlaceThatFailsIsReported(t *testing.T) {
+	t.Parallel()
+	for _, ending := range []string{"echo No space left >&2; exit 1", `echo exit 1 >"$PATH/sh.sh"; kill -9 0`} {
+		f := newFixture(t)
+		f.ExitedCleanly = func(context.Context) bool { return true }
+		tree.Tree{"a": old}.Write(t, f.remote)
+		f.replace("mv", "echo Device or resource busy >&2; exit 1")
+		f.replace("cat", `case $1 in ./.ferry-*) printf n; `+ending+` ;; esac; exec "$real" "$@"`)
+		if changed, err := f.Push(t.Context(), Content("new"), "a"); !changed || !strings.Contains(fmt.Sprint(err), "a had to be written in place, and may now be incomplete") {
+			t.Errorf("%s: changed %v, error %v", ending, changed, err)
+		}
+	}
+}
+
+func TestReadOnlyDirectoriesAreLockedAgainAfterAFailure(t *testing.T) {
+	t.Parallel()
+	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
+		locked := tree.Tree{"d": {Mode: fs.ModeDir | 0o555}, "d/a": old}
+		source, dest := locked.Write(t, t.TempDir()), locked.Write(t, t.TempDir())
+		defer os.Chmod(source+"/d", 0o700) //nolint:errcheck // only so that it can be removed
+		defer os.Chmod(dest+"/d", 0o700)   //nolint:errcheck // likewise
+		f.replace("dd", `[ "$3" = count=0 ]`)
+		f.replace("cat", `[ "$1" != ./d/a ] && exec "$real" "$@"`)
+		if changed, err := send(source+"/", dest); changed || err == nil {
+			t.Errorf("changed %v, error %v", changed, err)
+		}
+		locked.Expect(t, tree.Read(t, dest))
+	})
 }
 
 func TestADirectoryThatAppearsDuringTheCopyIsMergedInto(t *testing.T) {

@@ -6,7 +6,7 @@ import json
 import os
 from typing import Any
 
-from ansible.errors import AnsibleActionFail
+from ansible.errors import AnsibleActionFail, AnsibleFileNotFound
 from ansible.module_utils.common.text.converters import to_text
 from ansible.plugins.action import ActionBase
 
@@ -45,6 +45,8 @@ class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no typ
             return result | self._execute_module(  # type: ignore[no-any-return]
                 module_name=f"ferry.kube.{self.module}", module_args=args, task_vars=task_vars, wrap_async=wrap_async
             )
+        except AnsibleFileNotFound as error:  # Ansible 2.16 would end a whole loop on it
+            raise AnsibleActionFail(f"Failed to find the kubeconfig: {error}") from error
         finally:
             self._task.environment = environment
             # An async job has taken its directory over by now.

@@ -4,6 +4,7 @@ package integration
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"os"
 	"syscall"
@@ -117,6 +118,14 @@ func TestOwners(t *testing.T) {
 	contains(t, "the warnings", limited.copy(up(dir, "/tmp/d")).succeeded().warnings(), "owner", "no_preserve")
 	equal(t, "as a root that may not chown", limited.sh("cd /tmp/d"+show), "0:0 755,0:0 666,0:0 755,")
 
+	chowner := n.podOf("chowner", "main", "containers: ["+container("main", busybox, "securityContext: {capabilities: {drop: [ALL], add: [CHOWN]}}")+"]")
+	private := tree.Tree{"a": tree.File(""), "sub": {Mode: os.ModeDir | 0o700}, "sub/b": tree.File("")}.Write(t, t.TempDir())
+	for _, name := range []string{"a", "sub", "sub/b"} {
+		must(0, os.Chown(private+"/"+name, 1234, 5678))
+	}
+	equal(t, "the warnings", chowner.copy(up(private+"/", "/tmp")).succeeded().warnings(), "")
+	equal(t, "as a root that may only chown", chowner.sh("cd /tmp; ls -A; stat -c %u a sub"), "a\nsub\n1234\n1234\n")
+
 	user := n.podOf("user", "main", "securityContext: {runAsUser: 1000, runAsGroup: 1000, fsGroup: 2000}, volumes: [{name: shared, emptyDir: {}}], "+
 		"containers: ["+container("main", busybox, sharedVolume)+"]")
 	equal(t, "the warnings", user.copy(up(dir, "/shared/d"), args{"no_preserve": true}).succeeded().warnings(), "")
@@ -126,7 +135,10 @@ func TestOwners(t *testing.T) {
 
 	locked := tree.Tree{"ro": {Mode: os.ModeDir | 0o555}, "ro/a": {Mode: 0o444, Data: "a"}, "ro/b": {Mode: 0o444, Data: "b"}}
 	for range 2 {
-		user.copy(up(locked.Write(t, t.TempDir()+"/l")+"/", "/tmp/locked")).succeeded()
+		source := locked.Write(t, t.TempDir()+"/l")
+		user.copy(up(source+"/", "/tmp/locked")).succeeded()
+		user.copy(up(source+"/ro/", "/tmp/root")).succeeded()
+		equal(t, "the mode of a read-only root", user.sh("stat -c %a /tmp/root"), "555\n")
 		locked.Expect(t, user.read("/tmp/locked"))
 	}
 }
@@ -138,11 +150,16 @@ func TestCopyAndVolumes(t *testing.T) {
 		`volumes: [{name: a, emptyDir: {}}, {name: b, emptyDir: {}}, {name: small, emptyDir: {medium: Memory, sizeLimit: 2Mi}}],
 		initContainers: [{name: init, image: %s, command: [sh, -c, "echo old >/b/conf"], volumeMounts: [{name: b, mountPath: /b}]}], containers: [%s]`,
 		busybox, container("main", busybox, `securityContext: {readOnlyRootFilesystem: true}, volumeMounts: [{name: a, mountPath: /a},
-		{name: b, mountPath: /a/b, subPath: dir}, {name: b, mountPath: /a/conf, subPath: conf}, {name: small, mountPath: /small}]`)))
+		{name: b, mountPath: /a/b, subPath: dir}, {name: b, mountPath: /a/conf, subPath: conf},
+		{name: b, mountPath: /etc/conf, subPath: conf}, {name: b, mountPath: /a/fixed, subPath: conf, readOnly: true}, {name: small, mountPath: /small}]`)))
 
 	spanning := tree.Tree{"x": tree.File("x"), "conf": tree.File("new"), "b": tree.Dir, "b/y": tree.File("y"), "b/z": tree.File("z")}
 	contains(t, "the warnings", p.copy(up(spanning.Write(t, t.TempDir())+"/", "/a")).succeeded().warnings(), "/a/conf", "not atomic")
+	spanning["fixed"] = spanning["conf"]
+	equal(t, "changed", p.copy(args{"content": "x", "remote_path": "/a/fixed"}).failedWith("/a/fixed can be neither replaced nor written").Changed, false)
 	spanning.Expect(t, p.read("/a"))
+	contains(t, "the warnings", p.copy(args{"content": "newer", "remote_path": "/etc/conf"}).succeeded().warnings(), "/etc/conf", "not atomic")
+	equal(t, "a file in a read-only directory, and the scratch space", p.sh("cat /etc/conf; ls -A /dev/shm"), "newer")
 
 	equal(t, "changed", p.copy(args{"content": "x", "remote_path": "/etc/x"}).failedWith("/etc", "Read-only file system").Changed, false)
 
@@ -156,6 +173,30 @@ func TestCopyAndVolumes(t *testing.T) {
 		tree.Tree{"f": tree.File("old\n")}.Expect(t, p.read("/small"))
 	}
 	equal(t, "the stray processes", p.strays(), "")
+}
+
+func TestDownloadWithoutPrivileges(t *testing.T) {
+	t.Parallel()
+	needsThrowaway(t)
+	p := newPod(t, busybox)
+	locked := tree.Tree{"ro": {Mode: os.ModeDir | 0o555}, "ro/a": tree.File("new")}
+	p.plant("/tmp/d", locked)
+	dest, scratch := t.TempDir(), t.TempDir()
+	download := func(from, to string) result {
+		options := string(must(json.Marshal(merged(p.ref(), args{"kubeconfig": kubeconfig}, down(from, dest+to)))))
+		return launch(t, []string{"setpriv", "--bounding-set=-all", executable("k8s_cp"), writeFile(t, "args", options)}, "TMPDIR="+scratch).wait()
+	}
+	for range 2 {
+		download("/tmp/d/ro/", "/ro").succeeded()
+		download("/tmp/d/", "").succeeded()
+		locked.Expect(t, tree.Read(t, dest))
+	}
+	download("/bin/sh", "/ro/other").failedWith("in the local directory "+dest+"/ro: ", "permission denied")
+	p.sh("printf newer >/tmp/d/ro/a")
+	contains(t, "the warnings", download("/tmp/d/ro/a", "/ro/a").succeeded().warnings(), "not atomic")
+	locked["ro/a"] = tree.File("newer")
+	locked.Expect(t, tree.Read(t, dest))
+	tree.Tree{}.Expect(t, tree.Read(t, scratch))
 }
 
 func TestCopyWithoutAShell(t *testing.T) {

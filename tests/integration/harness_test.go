@@ -123,11 +123,19 @@ type task struct {
 	stdout, stderr bytes.Buffer
 }
 
+func executable(module string) string {
+	return filepath.Join(os.Getenv("ANSIBLE_COLLECTIONS_PATH"), "ansible_collections/ferry/kube/plugins/bin", runtime.GOOS+"_"+runtime.GOARCH, module)
+}
+
 // start gives the module no connection but what its options and env say.
 func start(t *testing.T, module string, options args, env ...string) *task {
 	t.Helper()
-	executable := filepath.Join(os.Getenv("ANSIBLE_COLLECTIONS_PATH"), "ansible_collections/ferry/kube/plugins/bin", runtime.GOOS+"_"+runtime.GOARCH, module)
-	k := &task{t: t, cmd: exec.CommandContext(t.Context(), executable, writeFile(t, "args", string(must(json.Marshal(options)))))}
+	return launch(t, []string{executable(module), writeFile(t, "args", string(must(json.Marshal(options))))}, env...)
+}
+
+func launch(t *testing.T, argv []string, env ...string) *task {
+	t.Helper()
+	k := &task{t: t, cmd: exec.CommandContext(t.Context(), argv[0], argv[1:]...)}
 	k.cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()}, env...)
 	k.cmd.Stdout, k.cmd.Stderr = &k.stdout, &k.stderr
 	if err := k.cmd.Start(); err != nil {
