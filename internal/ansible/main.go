@@ -69,7 +69,10 @@ func Main[O any](name string, module Module[O]) {
 func untilStopped(argsFile string) context.Context {
 	ctx, stop := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // Notify would undo nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	go func() {
 		for poll := time.Tick(500 * time.Millisecond); ctx.Err() == nil; {
 			select {

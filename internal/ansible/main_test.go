@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -36,6 +37,9 @@ func misbehave(ctx context.Context, _ *Task, o misbehaviour) (Result, error) {
 		return Result{"text": "a\xffb"}, nil
 	case "lose args":
 		_ = os.Remove(os.Args[1])
+	case "outlast a hangup":
+		_ = syscall.Kill(os.Getpid(), syscall.SIGHUP)
+		_ = os.Remove(os.Args[1])
 	case "signal":
 		_ = syscall.Kill(os.Getpid(), syscall.Signal(o.Signal))
 	}
@@ -51,7 +55,9 @@ func TestMain(m *testing.M) {
 }
 
 func TestThereIsAlwaysOneResult(t *testing.T) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP) // so that the module does not inherit a nohup of ours
 	for args, parts := range map[string][]string{
+		`{"do": "outlast a hangup"}`:                 {"args file is gone"},
 		`{"do": "panic"}`:                            {`"failed":true`, "internal error in sample", "boom"},
 		`{"do": "panic aside"}`:                      {`"failed":true`, "boom", "main_test.go"},
 		`{"do": "chatter", "_ansible_verbosity": 3}`: {"from a plugin", "from client-go", `a\ufffdb`},
@@ -67,6 +73,9 @@ func TestThereIsAlwaysOneResult(t *testing.T) {
 		}
 		var stderr bytes.Buffer
 		cmd := exec.CommandContext(t.Context(), os.Args[0], path)
+		if strings.Contains(args, "outlast") {
+			cmd = exec.CommandContext(t.Context(), "nohup", os.Args[0], path)
+		}
 		cmd.Env, cmd.Stderr = []string{"BE_A_MODULE=1"}, &stderr
 		out, _ := cmd.Output()
 		if !json.Valid(out) || stderr.Len() > 0 {

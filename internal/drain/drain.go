@@ -4,12 +4,15 @@ package drain
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/watch"
+
+	"ferry.kube/internal/kube"
 )
 
 // API is what a drain needs of the cluster. *kube.Client is one.
@@ -42,6 +45,12 @@ func (o Options) grace() *int64 {
 	return new(int64(*o.TerminateGracePeriod))
 }
 
+// affects reports whether asking a pod to go changes anything. It may be on its way already.
+func (o Options) affects(pod *corev1.Pod) bool {
+	grace, granted := o.grace(), pod.DeletionGracePeriodSeconds
+	return granted == nil || (grace != nil && *grace < *granted)
+}
+
 // Node is one node to work on. In check mode nothing is written.
 type Node struct {
 	API       API
@@ -55,7 +64,7 @@ type Node struct {
 type Report struct {
 	Cordoned bool // by this run
 	Selected int  // pods to remove
-	Touched  bool // whether a pod was, or may have been, told to go
+	Touched  bool // whether a pod was removed, or may have been set on its way
 }
 
 // SetUnschedulable cordons or uncordons the node, and reports whether that was a change.
@@ -70,6 +79,9 @@ func (n Node) SetUnschedulable(ctx context.Context, unschedulable bool) (bool, e
 		return false, nil
 	}
 	err = n.patch(ctx, unschedulable)
+	if _, refused := kube.StatusOf(err); err != nil && !refused {
+		return true, fmt.Errorf("%w. No answer came, so node %s may have been changed", err, n.Name)
+	}
 	return err == nil, err
 }
 
@@ -98,7 +110,7 @@ func (n Node) Drain(ctx context.Context, selector string, o Options) (report Rep
 		}
 		return Report{}, err
 	}
-	report.Selected, report.Touched = len(pods), len(pods) > 0
+	report.Selected, report.Touched = len(pods), (o.Wait && len(pods) > 0) || slices.ContainsFunc(pods, o.affects)
 	if n.CheckMode || len(pods) == 0 {
 		return report, nil
 	}
@@ -108,8 +120,9 @@ func (n Node) Drain(ctx context.Context, selector string, o Options) (report Rep
 		defer cancel()
 	}
 	books := newLedger(pods, o)
-	err = n.removePods(ctx, books, resourceVersion, o)
-	report.Touched = err == nil || books.touched()
+	if err = n.removePods(ctx, books, resourceVersion, o); err != nil {
+		report.Touched = slices.ContainsFunc(books.told(), o.affects)
+	}
 	return report, err
 }
 

@@ -29,6 +29,7 @@ type cluster struct {
 	linger    func() time.Duration
 	watchFor  func() time.Duration // a negative one forbids the watch
 	dropEvent func() bool
+	patchErr  error
 
 	mu                sync.Mutex
 	cordoned          bool
@@ -55,7 +56,7 @@ func (c *cluster) Node(context.Context, string) (*corev1.Node, error) {
 
 func (c *cluster) SetUnschedulable(_ context.Context, _ string, unschedulable bool) error {
 	c.cordoned = unschedulable
-	return nil
+	return c.patchErr
 }
 
 func (c *cluster) PodsOn(context.Context, string, string) (*corev1.PodList, error) {
@@ -149,6 +150,25 @@ func TestDrainEndsWhenTheLastPodIsGone(t *testing.T) {
 	want := "{true 2 true} <nil> 7.01s [cannot delete mirror Pods using API server: ns/static.]"
 	if got := fmt.Sprint(out.Report, " ", out.err, " ", out.took, " ", out.warnings); got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestACordonWithoutAnAnswerMayBeAChange(t *testing.T) {
+	for patchErr, want := range map[error]bool{errors.New("cut"): true, status(403, "denied"): false} {
+		c := newCluster(pod("a"))
+		c.patchErr = patchErr
+		if out := c.drain(t, defaults); out.Report != (Report{Cordoned: want}) || !errors.Is(out.err, patchErr) {
+			t.Errorf("%v: got %+v", patchErr, out)
+		}
+	}
+}
+
+func TestAPodOnItsWayIsChangedOnlyByAShorterGrace(t *testing.T) {
+	for grace, want := range map[int]bool{-1: false, 30: false, 29: true} {
+		c := newCluster(pod("a", func(p *corev1.Pod) { p.DeletionGracePeriodSeconds = new(int64(30)) }))
+		if out := c.drain(t, Options{Force: true, TerminateGracePeriod: &grace}); out.Touched != want || out.err != nil {
+			t.Errorf("grace %d: got %+v", grace, out)
+		}
 	}
 }
 

@@ -132,6 +132,13 @@ func (l *ledger) settled() bool {
 	return len(l.remaining()) == 0
 }
 
-func (l *ledger) touched() bool {
-	return slices.ContainsFunc(l.accounts, func(a *account) bool { return a.accepted || a.unclear || (a.asking && a.refusal == nil) })
+// told lists the pods that were, or may have been, told to go.
+func (l *ledger) told() []*corev1.Pod {
+	var pods []*corev1.Pod
+	for _, a := range l.accounts {
+		if a.accepted || a.unclear || (a.asking && a.refusal == nil) {
+			pods = append(pods, a.pod)
+		}
+	}
+	return pods
 }

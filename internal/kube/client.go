@@ -54,14 +54,20 @@ func (m machine) connect(given Connection, report Reporter) (*Client, error) {
 	if err != nil || server.Hostname() == "" || (server.Scheme != "http" && server.Scheme != "https") {
 		return nil, errors.New("the API server's address is not a URL like https://host:6443; check option host or the kubeconfig")
 	}
+	// net/http would send a user in the URL with calls but not with streams, and in place of any token.
+	if server.User != nil && config.BearerToken+config.Username == "" && config.ExecProvider == nil && config.AuthProvider == nil {
+		config.Username = server.User.Username()
+		config.Password, _ = server.User.Password()
+	}
+	server.User = nil
 	if given.Host == "" && o.Host != "" && given.namesKubeconfig() {
-		report.Warn(fmt.Sprintf("K8S_AUTH_HOST sends this task to %s, whatever its kubeconfig or context say; unset the variable to use those", server.Redacted()))
+		report.Warn(fmt.Sprintf("K8S_AUTH_HOST sends this task to %s, whatever its kubeconfig or context say; unset the variable to use those", server))
 	}
 	proxy, err := proxyFor(server, b.cluster.ProxyURL, o.NoProxy, *httpproxy.FromEnvironment())
 	if err != nil {
 		return nil, err
 	}
-	report.Log.Info("connecting", "server", server.Redacted(), "from", b.origin, "proxy", proxy.Redacted(), "as", b.user.Impersonate)
+	report.Log.Info("connecting", "server", server.String(), "from", b.origin, "proxy", proxy.Redacted(), "as", b.user.Impersonate)
 
 	transport, err := newTransport(config, proxy, *o.ProxyHeaders, report)
 	if err != nil {

@@ -68,6 +68,25 @@ func TestAnEvictionIsSentOnceWithItsUID(t *testing.T) {
 	}
 }
 
+func TestCallsAndStreamsHaveOneIdentity(t *testing.T) {
+	for user, want := range map[string]string{"": "Basic dTpw", "token: t": "Bearer t"} {
+		host := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if got := r.Header.Get("Authorization"); got != want {
+				t.Errorf("%s came with %q, want %q", r.URL.Path, got, want)
+			}
+			fmt.Fprint(w, aNode)
+		})
+		server := fmt.Sprintf("server: %q", strings.Replace(host, "//", "//u:p@", 1))
+		client, _ := connectTo(t, Connection{Kubeconfig: dict(t, kubeconfig("a", server, user))}, nil)
+		_, callErr := client.Node(t.Context(), "n")
+		response, err := client.Exec(t.Context(), "n", "p", nil, http.MethodPost, http.Header{})
+		if err := errors.Join(callErr, err); err != nil {
+			t.Fatal(err)
+		}
+		response.Body.Close()
+	}
+}
+
 func TestCredentialsDoNotFollowARedirect(t *testing.T) {
 	elsewhere := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") })
 	host := serve(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, elsewhere, http.StatusFound) })

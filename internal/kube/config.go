@@ -31,13 +31,12 @@ func (b base) overlay(o Connection) base {
 func overlayUser(user api.AuthInfo, o Connection) api.AuthInfo {
 	username, password := cmp.Or(o.Username, user.Username), cmp.Or(o.Password, user.Password)
 	basic := o.Username+o.Password != "" && username != "" && password != ""
-	certificate := o.ClientCert != "" || o.ClientKey != ""
-	// The server goes by the first credential that it accepts, a certificate before a token, so an option
-	// only wins if the kubeconfig's other credentials are not sent.
-	if o.APIKey != "" || basic || certificate {
+	// The server takes a certificate before a token, so a token or password only wins if the kubeconfig's
+	// other credentials are not sent. A certificate wins by itself, and a gateway may want both.
+	if o.APIKey != "" || basic {
 		user.Token, user.TokenFile, user.Username, user.Password = o.APIKey, "", "", ""
 		user.Exec, user.AuthProvider = nil, nil
-		if !certificate {
+		if o.ClientCert == "" && o.ClientKey == "" {
 			user.ClientCertificate, user.ClientCertificateData, user.ClientKey, user.ClientKeyData = "", nil, "", nil
 		}
 	}

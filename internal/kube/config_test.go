@@ -71,6 +71,7 @@ func TestPrecedence(t *testing.T) {
 	pem := home + "/pem"
 	type env = map[string]string
 	inPod := env{"KUBERNETES_SERVICE_HOST": "fd00::1", "KUBERNETES_SERVICE_PORT": "443", "KUBECONFIG": "~/b"}
+	const text = "kubeconfig, or its variable, holds a file's text; give its path, or make it a dict with the from_yaml filter"
 	const a, b = "https://a cert=c ca=~/pem", "http://b token=b insecure=true"
 
 	for _, c := range []struct {
@@ -95,7 +96,8 @@ func TestPrecedence(t *testing.T) {
 		{"host and a certificate", Connection{Host: "https://h", ClientCert: pem}, env{"K8S_AUTH_KEY_FILE": pem}, "https://h cert=~/pem"},
 		{"host alone", Connection{Kubeconfig: "~/a"}, env{"K8S_AUTH_HOST": "https://h"}, "https://h cert=c ca=~/pem"},
 		{"api_key displaces a certificate", Connection{Kubeconfig: "~/a", APIKey: "k"}, nil, "https://a token=k ca=~/pem"},
-		{"a certificate displaces a token", Connection{ClientCert: pem, ClientKey: pem}, nil, "https://home cert=~/pem"},
+		{"a certificate joins a token", Connection{ClientCert: pem, ClientKey: pem}, nil, "https://home token=h cert=~/pem"},
+		{"an empty dict is unset", Connection{Kubeconfig: map[string]any{}}, env{"KUBECONFIG": "~/b"}, b},
 		{"api_key beats a password", Connection{APIKey: "k", Username: "u", Password: "p"}, nil, "https://home token=k"},
 		{"a username alone changes nothing", Connection{Username: "u"}, nil, "https://home token=h"},
 		{"no validation beside a CA", Connection{Kubeconfig: "~/a", CACert: pem}, env{"K8S_AUTH_VERIFY_SSL": "No"}, "https://a cert=c insecure=true"},
@@ -104,7 +106,10 @@ func TestPrecedence(t *testing.T) {
 		{"no file", Connection{Kubeconfig: "~/absent"}, nil, "Invalid kube-config file. No configuration found."},
 		{"an unknown context", Connection{Context: "x"}, nil, `the kubeconfig has no context "x"; set option context to one of ["home"]`},
 		{"no context", Connection{Kubeconfig: "~/no-context"}, nil, `the kubeconfig has no current-context; set option context to one of ["c"]`},
-		{"a file's text", Connection{Kubeconfig: "a: b\nc: d"}, nil, "kubeconfig holds a file's text; give its path, or make it a dict with the from_yaml filter"},
+		{"a file's text", Connection{Kubeconfig: "a: b\nc: d"}, nil, text},
+		{"a file's text in KUBECONFIG", Connection{}, env{"KUBECONFIG": "a: b\nc: d"}, text},
+		{"a file's text as JSON", Connection{}, env{"K8S_AUTH_KUBECONFIG": `{"token": "t"}`}, text},
+		{"a file's text as base64", Connection{}, env{"KUBECONFIG": strings.Repeat("YXBp/mVy", 100)}, text},
 	} {
 		if got := resolve(home, c.options, c.env); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)

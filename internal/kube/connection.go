@@ -37,7 +37,7 @@ type ProxyHeaders struct {
 func (o Connection) withVariables(getenv func(string) string) Connection {
 	// A variable that comes from a file often ends in a newline or a carriage return.
 	env := func(name string) string { return strings.TrimRight(getenv("K8S_AUTH_"+name), "\r\n") }
-	if o.Kubeconfig == nil || o.Kubeconfig == "" {
+	if !isSet(o.Kubeconfig) {
 		o.Kubeconfig = env("KUBECONFIG")
 	}
 	o.Context = cmp.Or(o.Context, env("CONTEXT"))
@@ -85,7 +85,14 @@ func trimmed(items []string) []string {
 }
 
 func (o Connection) namesKubeconfig() bool {
-	return o.Context != "" || (o.Kubeconfig != nil && o.Kubeconfig != "")
+	return o.Context != "" || isSet(o.Kubeconfig)
+}
+
+func isSet(kubeconfig any) bool {
+	if dict, ok := kubeconfig.(map[string]any); ok {
+		return len(dict) > 0
+	}
+	return kubeconfig != nil && kubeconfig != ""
 }
 
 // standsAlone reports whether the options give a server and whole credentials, so that no kubeconfig is read.

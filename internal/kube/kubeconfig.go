@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +19,10 @@ import (
 )
 
 var errNoConfig = errors.New("Invalid kube-config file. No configuration found.")
+
+// fileText matches a kubeconfig's YAML, JSON or base64 where paths belong. An error about such a "path"
+// would quote the credentials in it.
+var fileText = regexp.MustCompile(`\n|^\s*\{|[^/:]{256}|^[\w+/=]{512}`)
 
 // base is the cluster and user that the options are laid over.
 type base struct {
@@ -65,10 +70,11 @@ func exists(path string) bool {
 func (m machine) kubeconfig(option any) (*api.Config, error) {
 	switch option := option.(type) {
 	case string:
-		if strings.Contains(strings.TrimSpace(option), "\n") {
-			return nil, errors.New("kubeconfig holds a file's text; give its path, or make it a dict with the from_yaml filter")
+		paths := strings.TrimRight(cmp.Or(option, m.getenv("KUBECONFIG"), "~/.kube/config"), "\r\n")
+		if fileText.MatchString(paths) {
+			return nil, errors.New("kubeconfig, or its variable, holds a file's text; give its path, or make it a dict with the from_yaml filter")
 		}
-		return m.merge(filepath.SplitList(cmp.Or(option, m.getenv("KUBECONFIG"), "~/.kube/config")))
+		return m.merge(filepath.SplitList(paths))
 	case map[string]any:
 		data, err := json.Marshal(option)
 		if err != nil {
@@ -88,7 +94,6 @@ func (m machine) kubeconfig(option any) (*api.Config, error) {
 func (m machine) merge(paths []string) (*api.Config, error) {
 	merged := api.NewConfig()
 	for _, path := range slices.Backward(paths) {
-		path = strings.TrimRight(path, "\r\n")
 		if rest, ok := strings.CutPrefix(path, "~/"); ok {
 			path = filepath.Join(m.getenv("HOME"), rest)
 		}

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -85,6 +86,20 @@ type refusal struct {
 
 func (r *refusal) Error() string {
 	return strings.TrimSuffix(fmt.Sprintf("%d %s: %s", r.code, http.StatusText(r.code), r.message), ": ")
+}
+
+var beforeTheRuntime = regexp.MustCompile(`error dialing backend|container not found`)
+
+// definite reports whether the request stopped short of the runtime. A time-out or a server error may
+// have come after the runtime had taken it.
+func (r *refusal) definite() bool {
+	switch r.code {
+	case http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed,
+		http.StatusRequestURITooLong, http.StatusUpgradeRequired, http.StatusTooManyRequests, http.StatusNotImplemented:
+		return true
+	default:
+		return beforeTheRuntime.MatchString(r.message)
+	}
 }
 
 func readRefusal(response *http.Response) *refusal {

@@ -38,16 +38,19 @@ func (e *ear) silence() time.Duration {
 
 // watch tells a quiet command from a dead link: only the first answers pings.
 func (s *session) watch(ctx context.Context) error {
-	ticker := time.NewTicker(s.patience.betweenPings / 3)
+	tick := s.patience.betweenPings / 3
+	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	var pinged time.Time
+	var silence time.Duration
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-ticker.C:
 		}
-		silence := s.ear.silence()
+		// It grows by ticks, so that a pause of this process, in which it sent no ping, does not count.
+		silence = min(silence+tick, s.ear.silence())
 		// A runtime that is clogged with unread input answers no ping. TCP keepalive still watches the link.
 		if silence >= s.patience.limit && (!s.streams.ForeignStdin || !s.upload.mayClog()) {
 			return fmt.Errorf("%w: nothing came for %v, not even the answer to a ping; check the network and the pod's node", ErrBroken, s.patience.limit)

@@ -60,11 +60,10 @@ func (e Exec) Run(ctx context.Context, argv []string, s Streams) (int, error) {
 			return rc, err
 		}
 		e.Log.Info("stream refused", "protocol", p.name, "answer", refused.Error())
-		if p != spdyV4 && refused.code >= http.StatusInternalServerError && !refused.explained {
-			return 0, refused // a gateway gave up, perhaps after the runtime had started the command
+		if !p.spdy && !refused.definite() {
+			return 0, refused
 		}
-		refusals = append(refusals, refused)
-		if refused.code == http.StatusUnauthorized || (p != spdyV4 && refused.code >= http.StatusInternalServerError) {
+		if refusals = append(refusals, refused); refused.code == http.StatusUnauthorized {
 			break
 		}
 	}

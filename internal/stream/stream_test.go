@@ -133,7 +133,7 @@ func TestFallback(t *testing.T) {
 		return answer(code, fmt.Sprintf(`{"kind": "Status", "message": %q}`, message))
 	}
 	hangUp := func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
-	forbidden := says(403, "verb")
+	forbidden, undialled := says(403, "verb"), says(500, "error dialing backend")
 	for _, c := range []struct {
 		name    string
 		answers []http.HandlerFunc // to each protocol in turn, and no other may be offered
@@ -143,7 +143,9 @@ func TestFallback(t *testing.T) {
 		{"401 ends it", []http.HandlerFunc{says(401, "who")}, "401 Unauthorized: who", false},
 		{"a cause beats forbidden", []http.HandlerFunc{forbidden, says(404, "no pod"), says(404, "again")}, "404 Not Found: no pod", false},
 		{"forbidden beats a proxy's page", []http.HandlerFunc{answer(502, "<p>"), forbidden, forbidden}, "403 Forbidden: verb", false},
-		{"the node cannot be dialled", []http.HandlerFunc{says(500, "dial"), says(500, "dial")}, "500 Internal Server Error: dial", false},
+		{"the node cannot be dialled", []http.HandlerFunc{undialled, undialled, undialled}, "500 Internal Server Error: error dialing backend", false},
+		{"the node fails during a WebSocket handshake", []http.HandlerFunc{forbidden, says(500, "EOF")}, "500 Internal Server Error: EOF", true},
+		{"a gateway's time-out", []http.HandlerFunc{forbidden, answer(408, "")}, "408 Request Timeout", true},
 		{"SPDY gets no answer", []http.HandlerFunc{hangUp}, "EOF", false},
 		{"a WebSocket gets no answer", []http.HandlerFunc{forbidden, hangUp}, "EOF", true},
 		{"a gateway gives up on a WebSocket", []http.HandlerFunc{forbidden, answer(504, "late")}, "504 Gateway Timeout: late", true},

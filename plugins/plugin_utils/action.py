@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from typing import Any
 
 from ansible.errors import AnsibleActionFail, AnsibleFileNotFound
@@ -11,6 +12,18 @@ from ansible.module_utils.common.text.converters import to_text
 from ansible.plugins.action import ActionBase
 
 from ansible_collections.ferry.kube.plugins.plugin_utils import executable
+
+# A kubeconfig's text where paths belong. The module reports that without quoting it, as a failed search would.
+FILE_TEXT = re.compile(r"\n.|^\s*\{|[^/:]{256}|^[\w+/=]{512}")
+
+
+def without(omit: object, values: dict[str, Any]) -> dict[str, Any]:
+    """Drop, at any depth, the placeholder string that stands for `omit` before Ansible 2.19."""
+    return {
+        name: without(omit, value) if isinstance(value, dict) else value
+        for name, value in values.items()
+        if not (isinstance(omit, str) and value == omit)
+    }
 
 
 class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no type information
@@ -36,8 +49,10 @@ class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no typ
         wrap_async = self._task.async_val and not self._connection.has_native_async
         environment = self._task.environment
         try:
-            if self._connection.transport == "local":
+            local = self._connection.transport == "local"
+            if local:
                 self.find_local_files(args)
+            if local and not self._is_become_unprivileged():  # another user may be unable to reach the collection
                 path = executable.for_controller(self.module)
             else:
                 path = executable.for_managed_host(self.module, self._run_script, self._upload)
@@ -66,14 +81,12 @@ class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no typ
             if isinstance(values, dict):  # one that the task overrides may refer to an undefined variable
                 values = {name: value for name, value in values.items() if name not in self._task.args}
             defaults.update(self._templar.template(values))
-        omit = task_vars.get("omit")  # a placeholder string before Ansible 2.19
-        return {name: value for name, value in defaults.items() if not (isinstance(omit, str) and value == omit)}
+        return without(task_vars.get("omit"), defaults)
 
     def find_local_files(self, args: dict[str, Any]) -> None:
         """Resolve paths against the role and playbook, for a module that runs on the controller."""
         paths = args.get("kubeconfig")
-        # Several lines are a file's text given by mistake. The module says so without quoting it.
-        if isinstance(paths, str) and "\n" not in paths.strip():
+        if isinstance(paths, str) and not FILE_TEXT.search(paths):
             found = (self._find_needle("files", path) for path in paths.strip("\r\n").split(os.pathsep) if path)
             args["kubeconfig"] = os.pathsep.join(self._decrypt(path, index) for index, path in enumerate(found))
 

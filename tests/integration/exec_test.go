@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"ferry.kube/tests/relay"
 )
@@ -123,7 +124,12 @@ func TestAQuietCommandOutlastsTheSilenceLimit(t *testing.T) {
 	for _, connection := range []args{{"kubeconfig": kubeconfig}, webSocketGateway(t, "v4.channel.k8s.io"), webSocketGateway(t, "v5.channel.k8s.io")} {
 		tasks = append(tasks, start(t, "k8s_exec", merged(p.ref(), connection, args{"command": "sh -c 'sleep 36; echo done'"})))
 	}
-	for _, task := range tasks {
+	paused := start(t, "k8s_exec", merged(p.ref(), args{"kubeconfig": kubeconfig, "command": "sh -c 'touch /tmp/begun; sleep 40; echo done'"}))
+	eventually(t, "the command runs", func() bool { return p.sh("ls /tmp") != "" })
+	_ = paused.cmd.Process.Signal(syscall.SIGSTOP)
+	time.Sleep(32 * time.Second)
+	_ = paused.cmd.Process.Signal(syscall.SIGCONT)
+	for _, task := range append(tasks, paused) {
 		equal(t, "stdout", task.wait().succeeded().Stdout, "done\n")
 	}
 }

@@ -178,6 +178,14 @@ func TestPlaybookOnAManagedHostSendsTheExecutableOnce(t *testing.T) {
 	equal(t, "the number of cached executables", len(must(filepath.Glob(book.dir+"/.cache/ferry.kube/k8s_exec-*"))), 1)
 }
 
+func TestPlaybookBecomesAnUnprivilegedUser(t *testing.T) {
+	t.Parallel()
+	needsThrowaway(t) // for root
+	p := newPod(t, busybox)
+	newPlay(t, "become", nil).run(p.vars())
+	equal(t, "the trace of the command", p.sh("ls /tmp"), "ran\n")
+}
+
 func TestPlaybookTaskKeywords(t *testing.T) {
 	t.Parallel()
 	p := newPod(t, busybox)

@@ -8,6 +8,8 @@
     group/kubernetes.core.k8s:
       kubeconfig: "{{ config }}"
       context: "{{ no_such_context | default(omit) }}"
+      proxy_headers:
+        no_such_header: "{{ no_such_value | default(omit) }}"
   tasks:
     - name: Use a module of kubernetes.core
       kubernetes.core.k8s_info:
