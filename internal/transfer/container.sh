@@ -81,13 +81,16 @@ overwrite() { cat "$1" >"$2"; }
 
 # discard LIST removes the stages in an escaped list, one a line.
 discard() {
-  [ ! "$1" ] || printf '%s\n' "$1" | while next; do [ ! -e "$word" ] || rm -rf "$word" || exit; done
+  [ ! "$1" ] || printf '%s\n' "$1" | {
+    reaping
+    while next; do [ ! -e "$word" ] || rm -rf "$word" || exit; done
+  }
 }
 
 # signal NAME PID NONCE signals an earlier script and its children, and fails once that script is gone.
 signal() {
   case $(cat "/proc/$2/cmdline") in
-  *"$3"*) kill -s "$1" -- "-$2" || kill "-$1" "-$2" || kill "-$1" "$2" ;;
+  *"$3"*) kill "-$1" "-$2" || kill "-$1" "$2" ;;
   *) false ;;
   esac
 }

@@ -206,7 +206,7 @@ func (r *remoteFS) sweep(ctx context.Context, discard bool) error {
 	}
 	defer second.quit()
 	// The signal 0 only looks. A shell that is blocked in its own write ignores TERM.
-	for _, signal := range slices.Concat([]string{"TERM"}, slices.Repeat([]string{"0"}, 10), []string{"KILL"}) {
+	for _, signal := range slices.Concat([]string{"TERM"}, slices.Repeat([]string{"0"}, 30), []string{"KILL"}) {
 		gone := false
 		if err := second.do(request{words: []string{"signal", signal, r.pid, r.nonce}, declined: func(*ContainerError) { gone = true }}); err != nil {
 			return err
