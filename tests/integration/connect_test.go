@@ -82,6 +82,10 @@ func TestWaysToConnect(t *testing.T) {
 	t.Run("an unknown CA", func(t *testing.T) {
 		run(t, "k8s_exec", echo, args{"host": config.Host, "api_key": token}).failedWith("certificate", "ca_cert")
 	})
+	t.Run("tls-server-name", func(t *testing.T) {
+		renamed := writeFile(t, "config", editedKubeconfig(func(c *api.Cluster, _ *api.AuthInfo) { c.TLSServerName = "other.example" }))
+		run(t, "k8s_exec", echo, args{"kubeconfig": renamed, "container": "main"}).failedWith("not other.example")
+	})
 	t.Run("a failing plugin", func(t *testing.T) {
 		failing := &api.ExecConfig{APIVersion: "client.authentication.k8s.io/v1", Command: "sh", Args: []string{"-c", "echo please log in >&2; exit 1"}}
 		r := run(t, "k8s_exec", echo, args{"kubeconfig": withUser("config", api.AuthInfo{Exec: failing})}).failedWith("getting credentials")
@@ -170,6 +174,10 @@ func TestProxiesCarryStreams(t *testing.T) {
 	t.Run("wrong_password", func(t *testing.T) {
 		r := run(t, "k8s_exec", p.ref(), args{"command": "true", "proxy": "http://me:guess-4711@" + proxy.address}).failedWith("407", proxy.address)
 		equal(t, "whether the password shows", strings.Contains(r.raw, "guess-4711"), false)
+	})
+	t.Run("HTTPS_proxy", func(t *testing.T) {
+		needsThrowaway(t) // for Linux, where a variable names the system's CAs
+		p.works(t, args{"kubeconfig": kubeconfig, "proxy": "https://me:p%40ss@" + proxy.tlsAddress}, "SSL_CERT_FILE="+proxy.certificate)
 	})
 	t.Run("no_proxy", func(t *testing.T) {
 		host, _, _ := net.SplitHostPort(strings.TrimPrefix(admin().Host, "https://"))

@@ -4,6 +4,7 @@ package integration
 
 import (
 	"bufio"
+	"encoding/pem"
 	"io"
 	"net"
 	"net/http"
@@ -21,15 +22,16 @@ import (
 
 // connectProxy is an HTTP proxy with a password, which tunnels only to the servers it was given.
 type connectProxy struct {
-	address string
-	mu      sync.Mutex
-	seen    []http.Header
+	address, tlsAddress string
+	certificate         string // the file that holds the one for tlsAddress
+	mu                  sync.Mutex
+	seen                []http.Header
 }
 
 func startProxy(t *testing.T, authorization string, servers ...string) *connectProxy {
 	t.Helper()
 	p := &connectProxy{}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Proxy-Authorization") != authorization {
 			w.WriteHeader(http.StatusProxyAuthRequired)
 			return
@@ -48,9 +50,12 @@ func startProxy(t *testing.T, authorization string, servers ...string) *connectP
 		must(io.WriteString(near, "HTTP/1.1 200 OK\r\n\r\n"))
 		go func() { _, _ = io.Copy(far, near); far.Close() }()
 		_, _ = io.Copy(near, far)
-	}))
-	t.Cleanup(server.Close)
-	p.address = server.Listener.Addr().String()
+	})
+	plain, secure := httptest.NewServer(handler), httptest.NewTLSServer(handler)
+	t.Cleanup(plain.Close)
+	t.Cleanup(secure.Close)
+	p.address, p.tlsAddress = plain.Listener.Addr().String(), secure.Listener.Addr().String()
+	p.certificate = writeFile(t, "proxy.crt", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})))
 	return p
 }
 
