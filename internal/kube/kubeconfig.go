@@ -21,7 +21,7 @@ import (
 var errNoConfig = errors.New("Invalid kube-config file. No configuration found.")
 
 // fileText matches a kubeconfig's YAML, JSON or base64 where paths belong. An error about such a "path"
-// would quote the credentials in it.
+// would quote the credentials in it. The action plugin's FILE_TEXT must match the same.
 var fileText = regexp.MustCompile(`\n|^\s*\{|[^/:]{256}|^[\w+/=]{512}`)
 
 // base is the cluster and user that the options are laid over.

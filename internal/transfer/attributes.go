@@ -3,7 +3,6 @@ package transfer
 import (
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 )
 
@@ -31,7 +30,7 @@ func (d *delivery) outfits() (early, late []outfit) {
 			have = d.staged[s.staged]
 		}
 		if s.kind != directory {
-			if !path.IsAbs(s.staged) { // a stage in a temporary directory stays private
+			if !s.stagedAway() { // that one stays private
 				early = append(early, outfit{have, want})
 			}
 			continue
@@ -40,7 +39,7 @@ func (d *delivery) outfits() (early, late []outfit) {
 		if s.staged != "" {
 			first := want
 			first.mode |= ownerAll
-			if s.moves && path.Dir(s.staged) != path.Dir(s.path) { // only who may write to a directory can give it a new parent
+			if s.moves && !s.stagedBeside() { // only who may write to a directory can give it a new parent
 				first.owner = have.owner
 			}
 			early = append(early, outfit{have, first})

@@ -1,19 +1,18 @@
 package transfer
 
 import (
-	"errors"
 	"fmt"
 	"path"
 )
 
 // commit puts staged entries in place.
 func (d *delivery) commit(steps []*step) error {
-	if len(steps) == 1 && path.IsAbs(steps[0].staged) { // in a temporary directory, from where mv would copy
+	if len(steps) == 1 && steps[0].stagedAway() { // mv would copy from there
 		return d.overwrite(steps[0])
 	}
 	d.renames += len(steps)
-	err := d.dest.move(steps)
-	if declined, ok := errors.AsType[*declinedError](err); ok {
+	declined, err := tolerate(d.dest.move(steps))
+	if declined != nil {
 		d.declined = true
 		return d.salvage(steps, declined)
 	}

@@ -61,14 +61,17 @@ func entryOf(name string, info fs.FileInfo) entry {
 }
 
 func (l *localFS) stat(paths []string, follow bool) ([]entry, error) {
-	stat := map[bool]func(string) (fs.FileInfo, error){true: os.Stat, false: os.Lstat}
+	stat, lstat := os.Stat, os.Lstat
 	if l.root != nil {
-		stat[true], stat[false] = l.root.Stat, l.root.Lstat
+		stat, lstat = l.root.Stat, l.root.Lstat
+	}
+	if !follow {
+		stat = lstat
 	}
 	found := make([]entry, len(paths))
 	for i, name := range paths {
 		found[i].path = name
-		if info, err := stat[follow](name); err == nil {
+		if info, err := stat(name); err == nil {
 			found[i] = entryOf(name, info)
 		}
 	}
@@ -162,10 +165,12 @@ func (l *localFS) create(s *step, content io.Reader) error {
 
 func (l *localFS) symlink(target, name string) error { return l.root.Symlink(target, name) }
 
+var specialBits = map[uint32]fs.FileMode{setUID: fs.ModeSetuid, setGID: fs.ModeSetgid, 0o1000: fs.ModeSticky}
+
 func (l *localFS) chmod(paths map[uint32][]string) error {
 	return forGroups(paths, func(mode uint32, name string) error {
 		bits := fs.FileMode(mode).Perm()
-		for raw, bit := range map[uint32]fs.FileMode{setUID: fs.ModeSetuid, setGID: fs.ModeSetgid, 0o1000: fs.ModeSticky} {
+		for raw, bit := range specialBits {
 			if mode&raw != 0 {
 				bits |= bit
 			}

@@ -15,13 +15,19 @@ type step struct {
 	linked bool   // the way to it leads through a link at the destination
 }
 
+// stagedBeside reports whether the step is its own stage, in the directory where it shall be.
+func (s *step) stagedBeside() bool { return path.Dir(s.staged) == path.Dir(s.path) }
+
+// stagedAway reports whether the step waits in a temporary directory, and so must be written in place.
+func (s *step) stagedAway() bool { return path.IsAbs(s.staged) }
+
 // plan is a plain value, which check mode and the real run share. Parents come before their children.
 type plan struct {
 	base       string
 	baseExists bool
 	steps      []*step
 	stages     []string // everything to remove if the copy fails
-	holders    []string // those stages that are directories of their own, and are left empty by the commit
+	holders    []string // what the commit leaves of the stages, to remove after it
 }
 
 // occupant is what a name at the destination holds. For a link where a directory shall be, it describes

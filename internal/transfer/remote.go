@@ -141,9 +141,10 @@ func (r *remoteFS) move(steps []*step) error {
 	var requests []request
 	into := map[string][]string{}
 	for _, s := range steps {
-		if dir := path.Dir(s.path); dir == path.Dir(s.staged) {
+		if s.stagedBeside() {
 			requests = append(requests, request{words: []string{"replace", operand(s.staged), operand(s.path)}})
 		} else {
+			dir := path.Dir(s.path)
 			into[dir] = append(into[dir], s.staged)
 		}
 	}
@@ -200,7 +201,7 @@ func (r *remoteFS) close(ctx context.Context, failed bool) error {
 // sweep uses a second stream, because a disconnect does not stop the first script: a write to its stdout
 // blocks for ever, and behind a link that went silent so does a read.
 func (r *remoteFS) sweep(ctx context.Context, discard bool) error {
-	second, err := openShell(ctx, r.runner)
+	second, err := openRemote(ctx, r.runner)
 	if err != nil {
 		return err
 	}
@@ -222,6 +223,6 @@ func (r *remoteFS) sweep(ctx context.Context, discard bool) error {
 	if err := second.do(request{words: []string{"enter", operand(r.dir)}}, request{words: []string{"discard", escapeList(r.stages)}}); err != nil {
 		return err
 	}
-	_, err = tolerate((&remoteFS{shell: second}).chmod(r.modes))
+	_, err = tolerate(second.chmod(r.modes))
 	return err
 }

@@ -1,6 +1,6 @@
 // Package transfer is the engine of k8s_cp. Both directions take the same way, on one stream: observe both
 // sides, plan, stage, prove, commit. Until the commit the destination's files are untouched, and the commit
-// only renames.
+// renames wherever it can.
 package transfer
 
 import (

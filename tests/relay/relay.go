@@ -34,7 +34,6 @@ type Relay struct {
 	wasCut  atomic.Bool
 	silent  atomic.Bool
 	carried atomic.Int64
-	count   atomic.Int64
 }
 
 // Start relays to the address of a server on this machine.
@@ -52,21 +51,14 @@ func Start(t testing.TB, to string, link Link) *Relay {
 			if err != nil {
 				return
 			}
-			r.count.Add(1)
 			go r.serve(t, near, to)
 		}
 	}()
 	return r
 }
 
-// WasCut reports whether the cut has happened.
-func (r *Relay) WasCut() bool { return r.wasCut.Load() }
-
 // Carried is the number of bytes relayed so far.
 func (r *Relay) Carried() int64 { return r.carried.Load() }
-
-// Connections is the number of connections accepted so far.
-func (r *Relay) Connections() int64 { return r.count.Load() }
 
 // GoSilent drops all traffic from now on.
 func (r *Relay) GoSilent() { r.silent.Store(true) }
