@@ -3,6 +3,7 @@ module ferry.kube
 go 1.26.0
 
 require (
+	github.com/git-pkgs/gitignore v1.4.0
 	github.com/go-logr/logr v1.4.3
 	github.com/gobwas/ws v1.6.1
 	github.com/google/go-cmp v0.7.0

@@ -20,6 +20,7 @@ type Result map[string]any
 // Task is one run of a module. Its methods are safe for concurrent use.
 type Task struct {
 	CheckMode bool
+	Diff      bool
 	Log       hclog.Logger
 
 	module  string
@@ -74,6 +75,7 @@ func (t *Task) load(path string, options any) error {
 	}
 	var own struct {
 		CheckMode bool   `option:"_ansible_check_mode"`
+		Diff      bool   `option:"_ansible_diff"`
 		Verbosity int    `option:"_ansible_verbosity"`
 		Module    string `option:"_ansible_module_name"`
 	}
@@ -86,7 +88,7 @@ func (t *Task) load(path string, options any) error {
 		t.module = own.Module
 	}
 	t.mu.Lock()
-	t.CheckMode, t.verbose = own.CheckMode, own.Verbosity >= 3
+	t.CheckMode, t.Diff, t.verbose = own.CheckMode, own.Diff, own.Verbosity >= 3
 	t.mu.Unlock()
 	return t.decode(args, options)
 }

@@ -3,6 +3,7 @@ package kube
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -44,6 +45,19 @@ func StatusOf(err error) (metav1.Status, bool) {
 func (c *Client) Pod(ctx context.Context, namespace, name string) (*corev1.Pod, error) {
 	pod := &corev1.Pod{}
 	return pod, call(ctx, c.core.Get().Namespace(namespace).Resource("pods").Name(name), pod)
+}
+
+// AddEphemeralContainer adds a container to a running pod. It fails if the pod has changed since it was read.
+func (c *Client) AddEphemeralContainer(ctx context.Context, pod *corev1.Pod, container corev1.EphemeralContainer) error {
+	patch, err := json.Marshal(map[string]any{
+		"metadata": map[string]any{"resourceVersion": pod.ResourceVersion},
+		"spec":     map[string]any{"ephemeralContainers": []corev1.EphemeralContainer{container}},
+	})
+	if err != nil {
+		return err
+	}
+	request := c.core.Patch(types.StrategicMergePatchType).Namespace(pod.Namespace).Resource("pods").Name(pod.Name)
+	return call(ctx, request.SubResource("ephemeralcontainers").Body(patch), nil)
 }
 
 // Node reads a node.

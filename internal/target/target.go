@@ -8,11 +8,8 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"ferry.kube/internal/kube"
 )
@@ -132,29 +129,4 @@ func statusOf(pod *corev1.Pod, name string) corev1.ContainerStatus {
 		}
 	}
 	return corev1.ContainerStatus{}
-}
-
-// ExitedCleanly reports whether the very container that was chosen has exited with status 0. It waits
-// until ctx ends for the kubelet to say so.
-func (c Container) ExitedCleanly(ctx context.Context) bool {
-	if c.pod == nil {
-		return false
-	}
-	id := statusOf(c.pod, c.Name).ContainerID
-	clean := false
-	_ = wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(ctx context.Context) (bool, error) {
-		pod, err := c.pods.Pod(ctx, c.pod.Namespace, c.pod.Name)
-		if err != nil {
-			return apierrors.IsNotFound(err), nil
-		}
-		status := statusOf(pod, c.Name)
-		for _, exit := range []*corev1.ContainerStateTerminated{status.State.Terminated, status.LastTerminationState.Terminated} {
-			if exit != nil && exit.ContainerID == id {
-				clean = exit.ExitCode == 0
-				return true, nil
-			}
-		}
-		return pod.UID != c.pod.UID, nil
-	})
-	return clean
 }

@@ -1,7 +1,7 @@
 package target
 
 import (
-	"context"
+	"encoding/json"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -48,38 +48,72 @@ func TestChooseForCopy(t *testing.T) {
 	}
 }
 
-// history shows one state of a pod after another, and ends the wait after the last.
-type history struct {
-	states []*corev1.Pod
-	end    context.CancelFunc
-}
-
-func (h *history) Pod(context.Context, string, string) (*corev1.Pod, error) {
-	pod := h.states[0]
-	if len(h.states) == 1 {
-		h.end()
-	} else {
-		h.states = h.states[1:]
+func TestFate(t *testing.T) {
+	pod := func(fields, status string) *corev1.Pod {
+		return parsePod(t, fields+"status: {initContainerStatuses: [{name: i, "+status+"}]}")
 	}
-	return pod, nil
-}
-
-func TestExitedCleanly(t *testing.T) {
-	pod := func(status string) *corev1.Pod {
-		return parsePod(t, "status: {initContainerStatuses: [{name: i, "+status+"}]}")
-	}
-	running := pod("containerID: first, state: {running: {}}")
-	for status, want := range map[string]bool{
-		"state: {terminated: {containerID: first, exitCode: 0}}":     true,
-		"lastState: {terminated: {containerID: first, exitCode: 0}}": true,
-		"state: {terminated: {containerID: first, exitCode: 137}}":   false,
-		"state: {terminated: {containerID: second, exitCode: 0}}":    false,
-		"state: {running: {}}": false,
+	const never, failed = "spec: {restartPolicy: Never},", "state: {terminated: {containerID: first, exitCode: 137}}"
+	for _, c := range []struct {
+		fields, status string
+		want           Fate
+	}{
+		{"", "state: {running: {}}", MayRun},
+		{"", "state: {terminated: {containerID: first, exitCode: 0}}", Completed},
+		{"", "lastState: {terminated: {containerID: first, exitCode: 0}}", Completed},
+		{"", "state: {terminated: {containerID: second, exitCode: 0}}", MayRun},
+		{"", failed, MayRun},
+		{never, failed, Gone},
+		{"metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'},", failed, Gone},
+		{"metadata: {uid: successor},", "state: {running: {}}", Gone},
 	} {
-		ctx, cancel := context.WithCancel(t.Context())
-		c := Container{Name: "i", pod: running, pods: &history{[]*corev1.Pod{running, pod(status)}, cancel}}
-		if got := c.ExitedCleanly(ctx); got != want {
-			t.Errorf("%s: got %v", status, got)
+		if got := fateOf("i", pod("", "containerID: first, state: {running: {}}"), pod(c.fields, c.status)); got != c.want {
+			t.Errorf("%+v: got %v", c, got)
 		}
+	}
+}
+
+func TestAHelperRunsAsTheContainerDoes(t *testing.T) {
+	for _, c := range []struct {
+		pod  string
+		as   *User
+		want string
+	}{
+		{"spec: {containers: [{name: a}]}", nil, "{}"},
+		{"spec: {securityContext: {runAsUser: 5, runAsNonRoot: true}, containers: [{name: a}]}", nil, "{}"},
+		{"spec: {containers: [{name: a, securityContext: {runAsUser: 5, capabilities: {drop: [ALL]}}}]}", nil, `{"capabilities":{"drop":["ALL"]},"runAsUser":5}`},
+		{"spec: {securityContext: {runAsNonRoot: true}, containers: [{name: a}]}", nil, `{"runAsUser":65532,"runAsGroup":65532}`},
+		{"spec: {containers: [{name: a}]}, status: {containerStatuses: [{name: a, user: {linux: {uid: 7, gid: 8}}}]}", nil, `{"runAsUser":7,"runAsGroup":8}`},
+		{"spec: {containers: [{name: a, securityContext: {runAsUser: 5}}]}", &User{9, 10}, `{"runAsUser":9,"runAsGroup":10}`},
+	} {
+		if got, _ := json.Marshal(helperSecurity(parsePod(t, c.pod), "a", c.as)); string(got) != c.want {
+			t.Errorf("%s: got %s", c.pod, got)
+		}
+	}
+}
+
+func TestAHelperIsReusedUntilItEnds(t *testing.T) {
+	pod := parsePod(t, "spec: {containers: [{name: a}, {name: b}]}")
+	choose := func(target, image string, as *User, wantExists bool) corev1.EphemeralContainer {
+		t.Helper()
+		helper, exists := chooseHelper(pod, target, image, as)
+		if exists != wantExists || exists != declares(pod, helper.Name) {
+			t.Fatalf("for %s, %s and %v: got %s, exists %v", target, image, as, helper.Name, exists)
+		}
+		if !exists {
+			pod.Spec.EphemeralContainers = append(pod.Spec.EphemeralContainers, helper)
+		}
+		return helper
+	}
+	choose("a", "busybox", nil, false)
+	choose("a", "busybox", nil, true)
+	choose("b", "busybox", nil, false)
+	choose("a", "alpine", nil, false)
+	right := choose("a", "busybox", &User{7, 8}, false)
+	if again := choose("a", "busybox", nil, true); again.Name != right.Name {
+		t.Errorf("got %s, which has the wrong user", again.Name)
+	}
+	pod.Status.EphemeralContainerStatuses = []corev1.ContainerStatus{{Name: right.Name, State: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}}}}
+	if next := choose("a", "busybox", nil, false); !isID(next.SecurityContext.RunAsUser, 7) {
+		t.Errorf("the successor runs as %v", next.SecurityContext)
 	}
 }

@@ -3,65 +3,125 @@ package transfer
 import (
 	"fmt"
 	"path"
+	"slices"
 )
 
-// commit puts staged entries in place.
-func (d *delivery) commit(steps []*step) error {
-	if len(steps) == 1 && steps[0].stagedAway() { // mv would copy from there
-		return d.overwrite(steps[0])
+// commit puts a proved plan into effect. What the source lacks goes only after all else has arrived.
+func (d *delivery) commit(existing, late []outfit) error {
+	moves := only(d.plan.steps, func(s *step) bool { return s.moves })
+	endsWithMoves := len(d.plan.removals)+len(late)+len(d.unlocked) == 0
+	d.ordered = true
+	if err := d.dressInPlace(existing); err != nil {
+		return err
 	}
-	d.renames += len(steps)
-	declined, err := tolerate(d.dest.move(steps))
+	if err := d.removeExtras(d.plan.obstacles); err != nil {
+		return err
+	}
+	d.lastOrder = endsWithMoves && len(moves) == 1
+	if err := d.move(moves); err != nil {
+		return err
+	}
+	d.lastOrder, d.torn = endsWithMoves, ""
+	if err := d.dest.remove(d.leftovers); err != nil {
+		return err
+	}
+	if err := d.removeExtras(d.plan.removals); err != nil {
+		return err
+	}
+	dressed := map[string]bool{}
+	for _, o := range late {
+		dressed[o.step.path] = true
+	}
+	if _, err := tolerate(d.dest.chmod(byMode(only(d.unlocked, func(e entry) bool { return !dressed[e.path] }), 0))); err != nil {
+		return err
+	}
+	return d.dressInPlace(late)
+}
+
+// dressInPlace is dress for names that are in view, so that a cut may hide a change.
+func (d *delivery) dressInPlace(outfits []outfit) error {
+	err := d.dress(outfits)
+	d.changed = d.changed || isCut(err)
+	return err
+}
+
+func (d *delivery) removeExtras(paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	d.changed = true
+	if _, err := tolerate(d.dest.chmod(byMode(d.plan.condemned, ownerAll))); err != nil { // if a no matters, the removal fails
+		return err
+	}
+	d.plan.condemned = nil // something else may take their names
+	return d.dest.remove(paths)
+}
+
+// move puts staged entries in place.
+func (d *delivery) move(steps []*step) error {
+	renamed := only(steps, func(s *step) bool { return !s.stagedAway() }) // from there, mv would copy
+	declined, err := tolerate(d.dest.move(renamed))
 	if declined != nil {
-		d.declined = true
-		return d.salvage(steps, declined)
+		d.lastOrder = false
+		err = d.salvage(renamed, declined)
+	} else {
+		d.changed = d.changed || len(renamed) > 0
 	}
-	d.changed = d.changed || len(steps) > 0
+	for _, s := range only(steps, (*step).stagedAway) {
+		if err == nil {
+			err = d.overwrite(s)
+		}
+	}
 	return err
 }
 
 // salvage finds out which renames were declined, and takes another way where there is one.
 func (d *delivery) salvage(steps []*step, declined *declinedError) error {
-	var paths []string
-	for _, s := range steps {
-		paths = append(paths, s.staged, s.path)
-	}
-	found, err := d.dest.stat(paths, false)
+	found, err := d.dest.stat(slices.Concat(pluck(steps, stagedPath), pluck(steps, func(s *step) string { return s.path })), false)
 	if err != nil {
+		d.changed = true // some may have been made
 		return err
 	}
 	merges := map[string]bool{}
 	for i, s := range steps {
-		left, there := found[2*i].kind, found[2*i+1]
+		left, there := found[i].kind, found[len(steps)+i]
 		switch {
-		case left == missing && there.kind != missing && there.inode != s.old.inode:
+		case left == missing && there.kind != missing && there.id != s.old.id:
 			d.changed = true
 		case err != nil: // only look on for changes
 		case left == directory && there.kind == directory: // another task has made it in the meantime
 			merges[s.path] = true
-			d.plan.holders = append(d.plan.holders, s.staged)
+			d.leftovers = append(d.leftovers, s.staged)
 		case left == file && there.kind == file && declined.fixed:
+			s.old = there
 			err = d.overwrite(s)
 		default:
-			err = fmt.Errorf("cannot put %s in place: %w", d.display(s), declined.err)
+			err = fmt.Errorf("cannot put %s in place: %w", d.plan.display(s.path), declined.err)
 		}
 	}
-	if err != nil {
+	if err != nil || len(merges) == 0 {
 		return err
 	}
-	return d.commit(d.plan.where(func(s *step) bool { return merges[path.Dir(s.path)] }))
+	return d.move(only(d.plan.steps, func(s *step) bool { return merges[path.Dir(s.path)] }))
 }
 
 func (d *delivery) overwrite(s *step) error {
-	if err := d.dest.open(s.path); err != nil {
-		return fmt.Errorf("%s can be neither replaced nor written: %w", d.display(s), err)
+	name := d.plan.display(s.path)
+	d.lastOrder = false
+	if err := d.dest.open([]string{s.path}); err != nil {
+		return fmt.Errorf("%s can be neither replaced nor written: %w", name, err)
 	}
-	d.changed, d.plan.holders = true, append(d.plan.holders, s.staged)
+	// A mode that is meant to hide the new content must be there before it.
+	d.policy.settle(s)
+	if err := d.dressInPlace(only([]outfit{{step: &step{entry: s.entry, old: s.old}, have: s.old, want: s.entry, final: true}}, outfit.differs)); err != nil {
+		return err
+	}
+	d.changed, d.torn, d.leftovers = true, name, append(d.leftovers, s.staged)
 	if err := d.dest.overwrite(s); err != nil {
-		// Not wrapped, so that it is not judged as a lost stream, after which every file is whole.
-		return fmt.Errorf("%s had to be written in place, and may now be incomplete: %s", d.display(s), err.Error())
+		return err
 	}
-	d.warn(d.display(s) + " cannot be replaced, as it is mounted on its own or its directory is read-only; " +
-		"it was written in place, which is not atomic, and keeps its mode and owner")
+	d.torn = ""
+	d.warn(name + " cannot be replaced, as it is mounted on its own or its directory is read-only; " +
+		"it was written in place, which is not atomic, and keeps its mode and owner unless they are asked for")
 	return nil
 }

@@ -10,9 +10,9 @@
 
 # Names are bytes, and the client reads some error texts.
 export LC_ALL=C
-unset CDPATH TAR_OPTIONS
+unset CDPATH TAR_OPTIONS GZIP
 set +f
-nonce=$0 stages='' mask=$(umask) format='%f %s %u %g %i %n//' exact=''
+nonce=$0 stages='' mask=$(umask) format='%f %s %u %g %d %i %Y %n//' exact=''
 umask 077
 
 next() {
@@ -26,29 +26,47 @@ next() {
 reply() { printf '\036%s%s %s\036%s' "$nonce" "$1" "$2" "$nonce"; }
 
 # With a trap, a shell that is told to stop first reaps its child. The container's PID 1 might never do so.
-reaping() { trap 'exit 1' TERM HUP; }
+reaping() { trap 'exit 143' TERM HUP; }
+
+# piped FILTER COMMAND... is a pipeline that fails if either side does.
+piped() {
+  filter=$1 && shift
+  { first=$(reaping && { { reaping; "$@"; echo $? >&4; } | { reaping && "$filter"; } >&5; } 4>&1); } 5>&1 &&
+    return "${first:-143}"
+}
 
 describe() { stat -c "$format" "$@"; }
 
-descend() { find "$@" -exec stat -c "$format" {} +; }
+# find would die without reaping stat, so only the cat behind it is stopped.
+descend() { piped cat shielded find "$@" -exec stat -c "$format" {} +; }
+
+shielded() { trap '' TERM && "$@"; }
 
 # children DIR... stands in for find. It globs from inside, as some shells misread a prefix with a backslash.
 children() {
-  top=$PWD
+  top=$PWD failed=0
   for dir; do
-    cd "$top/$dir" || return
+    [ -e "$dir" ] || continue
+    cd "$dir" || return
     [ -r . ] || { printf '%s: Permission denied\n' "$dir" >&2 && return 1; }
     set --
     for name in * .[!.]* ..?*; do
       [ -e "$name" ] || [ -L "$name" ] || continue
       set -- "$@" "$dir/$name"
-      [ $# -lt 200 ] || { cd "$top" && describe "$@" && cd "$dir" && set --; } || return
+      [ $# -lt 200 ] || { emit "$@" && cd "$dir" && set --; } || return
     done
-    [ $# = 0 ] || { cd "$top" && describe "$@"; } || return
+    emit "$@" || return
   done
+  return $failed
 }
 
-parents() { umask "$mask" && mkdir -p "$1"; }
+emit() { cd "$top" && { [ $# = 0 ] || describe "$@" || failed=$?; }; }
+
+staged() {
+  for dir; do
+    for name in "$dir"/.ferry-*; do [ ! -e "$name" ] || describe "$name"; done
+  done
+}
 
 # take SIZE copies that much of stdin. head reads ahead, so where it must serve the client sends nothing
 # more until it has the reply. If stdin ends early, no request to commit can follow.
@@ -63,10 +81,22 @@ take() {
 
 chunks() { dd iflag=fullblock bs="$1" count="$2"; }
 
-put() { take "$1" >"$2"; }
+# get PATH OFFSET SIZE
+get() { { [ "$2" = 0 ] || dd bs=1 skip="$2" count=0; } && take "$3"; } <"$1"
+
+put() { take "$1" >>"$2"; }
+
+# feed SIZE FILTER [PATH] gives that much of stdin to one of the next three.
+feed() { to=$3 && piped "$2" take "$1"; }
 
 # tar stops at the archive's end mark, and cat takes what may follow it.
-unpack() { umask 0 && { reaping && take "$1"; } | { reaping && tar -xmof - && cat >/dev/null; }; }
+untar() { umask 0 && tar -xmof - && cat >/dev/null; }
+
+unzip() { gzip -d >>"$to"; }
+
+unzip_untar() { piped untar gzip -d; }
+
+zip() { gzip -1; }
 
 # mv moves into a directory that has appeared at its target; then put the file back and fail.
 replace() {
@@ -77,7 +107,7 @@ replace() {
 # open finds out whether a file can be written, and creates it if it is missing.
 open() { true >>"$1"; }
 
-overwrite() { cat "$1" >"$2"; }
+overwrite() { shielded cat "$1" >"$2"; }
 
 # discard LIST removes the stages in an escaped list, one a line.
 discard() {
@@ -87,41 +117,56 @@ discard() {
   }
 }
 
-# signal NAME PID NONCE signals an earlier script and its children, and fails once that script is gone.
-signal() {
-  case $(cat "/proc/$2/cmdline") in
-  *"$3"*) kill "-$1" "-$2" || kill "-$1" "$2" ;;
-  *) false ;;
-  esac
+# having FILE TEXT PIDS prints those processes, of a glob, that have the text in that file of theirs.
+having() {
+  for proc in /proc/$3; do
+    case $(cat "$proc/$1") in *"$2"*) echo "${proc#/proc/}" ;; esac
+  done
 }
 
-trap 'discard "$stages"' EXIT
+# signal NAME NONCE PIDS signals an earlier script and its children, and fails once that script is gone.
+signal() {
+  for pid in $(having cmdline "$2" "$3"); do
+    kill "-$1" "-$pid" || kill "-$1" "$pid"
+    return
+  done
+  false
+}
+
 reaping
+trap : PIPE
 printf '%s %s' $$ "$mask"
-for tool in tar find; do command -v $tool >/dev/null && printf ' %s' $tool; done
+for tool in tar find gzip sha256sum cat chmod chown head ln mkdir mv readlink rm stat; do
+  command -v $tool >/dev/null && printf ' %s' $tool
+done
 chunks 1 0 </dev/null 2>/dev/null && exact=1 && printf ' exact'
 reply 0 ''
 
-while read -r id need count && [ "$id" = "$nonce" ]; do
+while read -r id need count; do
+  [ "$id" = "$nonce" ] || exit 1
   set --
   while [ $# -lt "$count" ]; do
-    next || exit
+    next || break 2
     set -- "$@" "$word"
   done
   error=''
   case $1 in
-  quit) stages='' && exit ;;
+  quit) exit 0 ;;
   claim) stages=$2 ;;
-  enter) error=$(cd -P "$2" 2>&1) && { cd -P "$2" || exit; } ;;
+  enter) error=$(cd "$2" "$3" 2>&1) && { cd "$2" "$3" || exit; } ;;
   *) { error=$(reaping && "$@" 2>&1 >&3); } 3>&1 ;;
   esac
   status=$?
   reply $status "$error"
-  if [ $status != 0 ] && [ "$need" = must ]; then
-    # What follows may be half a file, not requests. Exiting while the client writes could lose the reply.
-    discard "$stages"
-    cat >/dev/null
-    break
-  fi
+  # What follows a failure may be half a file, not requests. Exiting while the client writes could lose the reply.
+  [ $status = 0 ] || [ "$need" = may ] || cat >/dev/null
 done
+
+# The client is gone. If it comes back, it stops this script and takes the stages over.
+if [ "$stages" ]; then
+  trap 'kill $!; wait; exit 143' TERM
+  sleep 120 &
+  wait
+  discard "$stages"
+fi
 exit 1

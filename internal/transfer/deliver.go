@@ -1,31 +1,40 @@
 package transfer
 
 import (
-	"crypto/rand"
+	"errors"
 	"fmt"
-	"path"
 	"slices"
+
+	"github.com/hashicorp/go-hclog"
 )
 
 // destination is the file system that a copy writes to, on either side. An implementation may put off a
 // call that returns nothing but an error, and report its failure from a later one.
 type destination interface {
 	observer
-	// list describes roots and everything beneath them.
-	list(roots []string) ([]entry, error)
+	// account returns the user who works there, and the umask.
+	account() (identity, uint32)
+	// lookUp returns a name's number as text, or "".
+	lookUp(in database, name string) (string, error)
+	mounts() (*mountTable, error)
+	// stagesIn describes the stages, of any task, that lie directly in the directories.
+	stagesIn(dirs []string) ([]entry, error)
+	tempDirs() []string
 	// claim says what to undo if the copy fails: the stages to remove, and the modes to put back.
 	claim(stages []string, modes map[uint32][]string)
-	// open creates a file, or leaves it as it is. If it cannot be written, that is a *declinedError.
-	open(path string) error
-	tempDirs() []string
-	mkdir(paths []string) error
 	symlink(target, path string) error
-	// chmod, chown and move try all that they are given. They report a failure as a *declinedError.
+	overwrite(s *step) error
+
+	// The rest try all that they are given, and report a failure as a *declinedError.
+
+	// mkdir may be put off, and fail for good, unless try is set.
+	mkdir(paths []string, try bool) error
+	// open finds out whether files can be written, and creates those that are missing.
+	open(paths []string) error
 	chmod(paths map[uint32][]string) error
 	chown(paths map[owner][]string) error
 	// move renames each step from its stage to its path.
 	move(steps []*step) error
-	overwrite(s *step) error
 	remove(paths []string) error
 }
 
@@ -39,109 +48,99 @@ type declinedError struct {
 func (e *declinedError) Error() string { return e.err.Error() }
 func (e *declinedError) Unwrap() error { return e.err }
 
-// delivery carries out a plan: stage, prove, commit.
-type delivery struct {
-	dest       destination
-	plan       *plan
-	warn       func(string)
-	wantOwners bool // whether an owner that cannot be set is worth a warning
-
-	staged    map[string]entry // what the stages were seen to hold
-	changed   bool
-	renames   int  // ordered so far
-	declined  bool // a rename was
-	committed bool // everything was confirmed to be in place
+// tolerate tells a file system's no from a failure.
+func tolerate(err error) (*declinedError, error) {
+	if declined, ok := errors.AsType[*declinedError](err); ok {
+		return declined, nil
+	}
+	return nil, err
 }
 
-// run has carry write the files to their staged paths and set their sizes to what it moved.
-func (d *delivery) run(carry func(files []*step) error) error {
+// delivery carries out a plan: stage, prove, commit. After a cut it is given the next attempt's plan.
+type delivery struct {
+	dest   destination
+	carry  func(files []*step) error // writes files to their staged paths, and sets their sizes to what it moved
+	policy policy
+	log    hclog.Logger
+	warn   func(string)
+
+	source    source
+	plan      *plan
+	staging   staging
+	leftovers []string        // what the commit leaves of the stages, to remove after it
+	unlocked  []entry         // directories, with the modes to put back
+	spoiled   map[string]bool // by source: what is staged of it is of no use
+
+	mostStaged int64
+	changed    bool   // or may have
+	ordered    bool   // a plan was proved, and its commit has begun
+	lastOrder  bool   // nothing that matters follows what was ordered
+	torn       string // a file whose write in place was begun, but is not known to be complete
+}
+
+// stage brings everything to the destination and proves it, but touches nothing that is there. It returns the
+// changes of mode and owner that are left for the commit.
+func (d *delivery) stage() (existing, late []outfit, _ error) {
 	if err := d.prepare(); err != nil {
-		return err
+		return nil, nil, err
 	}
-	if err := carry(d.plan.arriving(file)); err != nil {
-		return err
+	if files := only(d.plan.arriving(file), func(s *step) bool { return !s.whole }); len(files) > 0 {
+		if err := d.carry(files); err != nil {
+			return nil, nil, err
+		}
+	}
+	if err := d.dropVanished(); err != nil {
+		return nil, nil, err
 	}
 	// Links come last, so that nothing can be written through one.
 	for _, s := range d.plan.arriving(link) {
 		if err := d.dest.symlink(s.target, s.staged); err != nil {
-			return err
+			return nil, nil, err
 		}
 	}
-	if err := d.prove(); err != nil {
-		return err
+	staged, err := d.prove()
+	if err != nil {
+		return nil, nil, err
 	}
-	early, late := d.outfits()
-	if err := d.dress(early); err != nil {
-		return err
-	}
-	if err := d.commit(d.plan.where(func(s *step) bool { return s.moves })); err != nil {
-		return err
-	}
-	d.committed = true
-	if err := d.dest.remove(d.plan.holders); err != nil {
-		return err
-	}
-	return d.dress(late)
+	early, existing, late := d.outfits(staged)
+	return existing, late, d.dress(early)
 }
+
+func (d *delivery) claim() { d.dest.claim(d.staging.all(), byMode(d.unlocked, 0)) }
 
 func (d *delivery) prepare() error {
-	d.plan.stage(func() string { return stagePrefix + rand.Text() })
-	if !d.plan.baseExists {
-		if err := d.dest.enter(d.plan.base, true); err != nil {
-			return err
-		}
-		d.changed = true
-	}
-	d.dest.claim(d.plan.stages, d.plan.locked(0))
-	if _, err := tolerate(d.dest.chmod(d.plan.locked(ownerAll))); err != nil { // if a no matters, staging fails next
+	earlier := d.staging.all()
+	d.leftovers, d.unlocked, d.lastOrder = d.staging.assign(d.plan), d.plan.locked, false
+	d.claim()
+	if _, err := tolerate(d.dest.chmod(byMode(d.unlocked, ownerAll))); err != nil { // if a no matters, staging fails next
 		return err
 	}
-	if steps := d.plan.steps; len(steps) == 1 && steps[0].kind == file && steps[0].old.kind == file {
-		return d.findRoom(steps[0])
+	var present map[string]bool
+	var err error
+	if len(earlier) > 0 {
+		present, err = d.takeStock(earlier)
+	} else {
+		err = d.removeStale()
 	}
-	dirs := slices.Clone(d.plan.holders)
-	for _, s := range d.plan.arriving(directory) {
-		dirs = append(dirs, s.staged)
-	}
-	return d.dest.mkdir(dirs)
-}
-
-// findRoom moves a file's stage to a temporary directory if the file can be written but its directory cannot.
-func (d *delivery) findRoom(s *step) error {
-	declined, err := tolerate(d.dest.open(s.staged))
-	if declined == nil {
-		return err
-	}
-	if declined.fixed && d.dest.open(s.path) == nil {
-		for _, dir := range d.dest.tempDirs() {
-			s.staged = path.Join(dir, path.Base(s.staged))
-			d.plan.stages = []string{s.staged}
-			d.dest.claim(d.plan.stages, nil)
-			if d.dest.open(s.staged) == nil {
-				return nil
-			}
-		}
-	}
-	return declined
-}
-
-// prove compares the destination's own account of the stages with the plan.
-func (d *delivery) prove() error {
-	listing, err := d.dest.list(d.plan.stages)
 	if err != nil {
 		return err
 	}
-	d.staged = make(map[string]entry, len(listing))
-	for _, e := range listing {
-		d.staged[e.path] = e
-	}
-	for _, s := range d.plan.steps {
-		if got := d.staged[s.staged]; s.staged != "" && (got.kind != s.kind || got.size != s.size) {
-			return fmt.Errorf("%s did not fully arrive: it is %v of %d bytes, not %v of %d; nothing was replaced",
-				d.display(s), got.kind, got.size, s.kind, s.size)
-		}
-	}
-	return nil
+	return d.makeStages(present)
 }
 
-func (d *delivery) display(s *step) string { return path.Join(d.plan.base, s.path) }
+// dropVanished lets a tree arrive without the files that went away after they were listed.
+func (d *delivery) dropVanished() error {
+	isVanished := func(s *step) bool { return s.vanished }
+	vanished := only(d.plan.steps, isVanished)
+	switch {
+	case len(vanished) == 0:
+		return nil
+	case d.plan.root.vanished:
+		return changedError{d.plan.root.source}
+	}
+	d.warn(fmt.Sprintf("skipped files that vanished from the source during the copy: %s", some(pluck(vanished, sourceOf))))
+	d.plan.steps = slices.DeleteFunc(d.plan.steps, isVanished)
+	return d.dest.remove(pluck(vanished, stagedPath))
+}
+
+func sourceOf(s *step) string { return s.source }

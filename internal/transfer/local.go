@@ -1,226 +1,171 @@
 package transfer
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 )
 
-// localFS is a destination on the module's host. Once it has entered a directory, it cannot be led out of it.
-type localFS struct {
-	root   *os.Root
-	stages []string
-	modes  map[uint32][]string
-}
-
-func (l *localFS) close(failed bool) error {
-	if l.root == nil {
-		return nil
-	}
-	defer l.root.Close()
-	if !failed {
-		return nil
-	}
-	err := l.remove(l.stages)
-	_ = l.chmod(l.modes) // where this is declined, so was the unlocking
-	return err
-}
-
-// at confines a name to the root. Only a stage in a temporary directory is absolute, and we chose that name.
-func (l *localFS) at(name string) files {
-	if path.IsAbs(name) {
-		return anywhere{}
-	}
-	return l.root
-}
-
-// files is the part of os.Root that a stage needs.
+// files is the part of os.Root that it takes to look at a tree.
 type files interface {
+	Stat(name string) (fs.FileInfo, error)
 	Lstat(name string) (fs.FileInfo, error)
+	Readlink(name string) (string, error)
 	OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error)
 	RemoveAll(name string) error
 }
 
-type anywhere struct{}
+// unconfined is a directory, with its trailing slash, whose links may lead anywhere.
+type unconfined string
 
-func (anywhere) Lstat(name string) (fs.FileInfo, error) { return os.Lstat(name) }
-func (anywhere) RemoveAll(name string) error            { return os.RemoveAll(name) }
+func (u unconfined) Stat(name string) (fs.FileInfo, error)  { return os.Stat(string(u) + name) }
+func (u unconfined) Lstat(name string) (fs.FileInfo, error) { return os.Lstat(string(u) + name) }
+func (u unconfined) Readlink(name string) (string, error)   { return os.Readlink(string(u) + name) }
+func (u unconfined) RemoveAll(name string) error            { return os.RemoveAll(string(u) + name) }
 
-func (anywhere) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
-	return os.OpenFile(name, flag, perm)
+func (u unconfined) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
+	return os.OpenFile(string(u)+name, flag, perm)
+}
+
+// localView looks at the module's host.
+type localView struct {
+	ctx context.Context // hashing and listing can take long, and must stop with the task
+	dir files
+}
+
+func newLocalView(ctx context.Context) localView { return localView{ctx, unconfined("")} }
+
+func (l *localView) enter(dir string) error {
+	l.dir = unconfined(strings.TrimSuffix(dir, "/") + "/")
+	return nil
+}
+
+// at returns where a name is looked up. Once a directory is entered, only a stage in a temporary directory is
+// absolute, and we chose that name.
+func (l *localView) at(name string) files {
+	if path.IsAbs(name) {
+		return unconfined("")
+	}
+	return l.dir
 }
 
 func entryOf(name string, info fs.FileInfo) entry {
 	raw := info.Sys().(*syscall.Stat_t)
-	return newEntry(name, uint32(raw.Mode), info.Size(), owner{int64(raw.Uid), int64(raw.Gid)}, raw.Ino) //nolint:unconvert // 16 bits on macOS
+	//nolint:unconvert // the types are others on macOS
+	return newEntry(name, uint32(raw.Mode), info.Size(), info.ModTime().Unix(), owner{raw.Uid, raw.Gid}, fileID{uint64(raw.Dev), raw.Ino})
 }
 
-func (l *localFS) stat(paths []string, follow bool) ([]entry, error) {
-	stat, lstat := os.Stat, os.Lstat
-	if l.root != nil {
-		stat, lstat = l.root.Stat, l.root.Lstat
-	}
-	if !follow {
-		stat = lstat
-	}
-	found := make([]entry, len(paths))
-	for i, name := range paths {
-		found[i].path = name
+func (l *localView) stat(paths []string, follow bool) ([]entry, error) {
+	return pluck(paths, func(name string) entry {
+		stat := l.at(name).Lstat
+		if follow {
+			stat = l.at(name).Stat
+		}
 		if info, err := stat(name); err == nil {
-			found[i] = entryOf(name, info)
+			return entryOf(name, info)
 		}
-	}
-	return found, nil
+		return entry{path: name}
+	}), context.Cause(l.ctx)
 }
 
-func (l *localFS) enter(dir string, create bool) (err error) {
-	if create {
-		if err := os.MkdirAll(dir, 0o777); err != nil {
-			return err
-		}
-	}
-	l.root, err = os.OpenRoot(dir)
-	return err
-}
+func (l *localView) list(roots []string) ([]entry, error) { return listByLevel(l, roots) }
 
-func (l *localFS) list(roots []string) ([]entry, error) {
-	var listing []entry
-	for _, root := range roots {
-		if err := walk(l.at(root), root, &listing); err != nil {
+func (l *localView) children(dirs []string, count *census) ([]entry, error) {
+	var paths []string
+	for _, dir := range dirs { // all are counted before any is looked at, to refuse too many quickly
+		names, err := l.names(dir, count)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		paths = append(paths, names...)
+	}
+	listing := make([]entry, 0, len(paths))
+	for _, name := range paths {
+		if info, err := l.at(name).Lstat(name); err == nil {
+			listing = append(listing, entryOf(name, info))
+		} else if !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 	}
-	return listing, nil
+	return listing, context.Cause(l.ctx)
 }
 
-// walk appends name and all beneath it. fs.WalkDir would refuse names that are not UTF-8.
-func walk(root files, name string, listing *[]entry) error {
-	info, err := root.Lstat(name)
+// names returns the paths in a directory. fs.ReadDir would refuse one that is not UTF-8.
+func (l *localView) names(dir string, count *census) ([]string, error) {
+	f, err := l.at(dir).OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	*listing = append(*listing, entryOf(name, info))
-	if !info.IsDir() {
-		return nil
+	defer f.Close()
+	var paths []string
+	for {
+		names, err := f.Readdirnames(4096)
+		if errors.Is(err, io.EOF) {
+			slices.Sort(paths)
+			return paths, nil
+		}
+		for i := 0; err == nil && i < len(names); i++ {
+			paths = append(paths, beneath(dir, names[i]))
+			err = count.add(paths[len(paths)-1])
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
-	dir, err := root.OpenFile(name, os.O_RDONLY, 0)
+}
+
+func (l *localView) readLinks(paths []string) ([]string, error) {
+	return pluck(paths, func(name string) string {
+		target, _ := l.at(name).Readlink(name) // "" says that it failed
+		return target
+	}), nil
+}
+
+// openToRead does not wait for a writer if the file has become a FIFO.
+func (l *localView) openToRead(name string) (*os.File, error) {
+	return l.at(name).OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+}
+
+// read gives use the beginning of a file, and reports whether all went well.
+func (l *localView) read(name string, limit int64, use func(io.Reader) error) bool {
+	f, err := l.openToRead(name)
 	if err != nil {
-		return err
+		return false
 	}
-	names, err := dir.Readdirnames(0)
-	err = errors.Join(err, dir.Close())
-	for i := 0; err == nil && i < len(names); i++ {
-		err = walk(root, path.Join(name, names[i]), listing)
+	defer f.Close()
+	defer context.AfterFunc(l.ctx, func() { _ = f.Close() })()
+	return use(io.LimitReader(f, limit)) == nil
+}
+
+func (l *localView) digests(files []extent, found func(path, digest string)) error {
+	for _, f := range files {
+		if !f.prefix {
+			f.size += maxUnannounced
+		}
+		var sum string
+		if l.read(f.path, f.size, func(content io.Reader) (err error) { sum, err = digest(content); return err }) {
+			found(f.path, sum)
+		}
+		if l.ctx.Err() != nil {
+			break
+		}
 	}
-	return err
+	return context.Cause(l.ctx)
 }
 
-func (l *localFS) claim(stages []string, modes map[uint32][]string) {
-	l.stages, l.modes = stages, modes
-}
-
-func (l *localFS) open(name string) error {
-	f, err := l.at(name).OpenFile(name, os.O_WRONLY|os.O_CREATE, 0o600)
-	if err != nil {
-		return decline(err)
-	}
-	return f.Close()
-}
-
-func (l *localFS) tempDirs() []string {
-	dir, _ := filepath.Abs(os.TempDir()) // it fails only for a relative one, which /tmp then stands in for
-	return []string{cmp.Or(dir, "/tmp")}
-}
-
-func decline(err error) error {
-	if err == nil {
-		return nil
-	}
-	return &declinedError{err: err, fixed: errors.Is(err, syscall.EBUSY) || errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrPermission)}
-}
-
-func (l *localFS) mkdir(paths []string) error {
+func (l *localView) peek(paths []string, limit int64) (map[string]string, error) {
+	texts := map[string]string{}
 	for _, name := range paths {
-		if err := l.root.Mkdir(name, ownerAll); err != nil {
-			return err
+		var data []byte
+		if l.read(name, limit, func(content io.Reader) (err error) { data, err = io.ReadAll(content); return err }) {
+			texts[name] = string(data)
 		}
 	}
-	return nil
-}
-
-// create stages a file and sets the step's size.
-func (l *localFS) create(s *step, content io.Reader) error {
-	f, err := l.at(s.staged).OpenFile(s.staged, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	s.size, err = io.Copy(f, content)
-	return errors.Join(err, f.Close())
-}
-
-func (l *localFS) symlink(target, name string) error { return l.root.Symlink(target, name) }
-
-var specialBits = map[uint32]fs.FileMode{setUID: fs.ModeSetuid, setGID: fs.ModeSetgid, 0o1000: fs.ModeSticky}
-
-func (l *localFS) chmod(paths map[uint32][]string) error {
-	return forGroups(paths, func(mode uint32, name string) error {
-		bits := fs.FileMode(mode).Perm()
-		for raw, bit := range specialBits {
-			if mode&raw != 0 {
-				bits |= bit
-			}
-		}
-		return l.root.Chmod(name, bits)
-	})
-}
-
-func (l *localFS) chown(paths map[owner][]string) error {
-	return forGroups(paths, func(to owner, name string) error { return l.root.Lchown(name, int(to.uid), int(to.gid)) })
-}
-
-func forGroups[K comparable](groups map[K][]string, try func(K, string) error) error {
-	var first error
-	for key, names := range groups {
-		for _, name := range names {
-			first = cmp.Or(first, try(key, name))
-		}
-	}
-	return decline(first)
-}
-
-func (l *localFS) move(steps []*step) error {
-	var first error
-	for _, s := range steps {
-		first = cmp.Or(first, l.root.Rename(s.staged, s.path))
-	}
-	return decline(first)
-}
-
-func (l *localFS) overwrite(s *step) error {
-	from, err := l.at(s.staged).OpenFile(s.staged, os.O_RDONLY, 0)
-	if err != nil {
-		return err
-	}
-	defer from.Close()
-	to, err := l.root.OpenFile(s.path, os.O_WRONLY|os.O_TRUNC, 0)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(to, from)
-	return errors.Join(err, to.Close())
-}
-
-func (l *localFS) remove(paths []string) error {
-	var errs []error
-	for _, name := range paths {
-		if _, err := l.at(name).Lstat(name); err == nil { // on a read-only file system even an absent name cannot be removed
-			errs = append(errs, l.at(name).RemoveAll(name))
-		}
-	}
-	return errors.Join(errs...)
+	return texts, nil
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -24,30 +24,30 @@ func (k kind) String() string {
 
 // Mode bits as POSIX has them; fs.FileMode numbers them differently.
 const (
-	setUID   = 0o4000
-	setGID   = 0o2000
-	ownerAll = 0o700
+	setUID     = 0o4000
+	setGID     = 0o2000
+	setIDs     = setUID | setGID
+	ownerAll   = 0o700
+	ownerWrite = 0o200
 )
-
-// owner is a numeric user and group. nobody stands for "leave as it is".
-type owner struct{ uid, gid int64 }
-
-var nobody = owner{-1, -1}
 
 // entry describes one name on either side. Paths use slashes, and any byte but NUL may be in a name.
 type entry struct {
-	path   string
-	kind   kind
-	mode   uint32
-	owner  owner
-	size   int64
-	inode  uint64
-	target string // of a link
+	path     string
+	target   string // of a link
+	size     int64
+	modified int64 // in Unix seconds
+	id       fileID
+	owner    owner
+	mode     uint32
+	kind     kind
 }
 
+type fileID struct{ device, inode uint64 }
+
 // newEntry takes the fields of a stat structure.
-func newEntry(name string, rawMode uint32, size int64, by owner, inode uint64) entry {
-	e := entry{path: name, kind: special, mode: rawMode & 0o7777, owner: by, inode: inode}
+func newEntry(name string, rawMode uint32, size, modified int64, by owner, id fileID) entry {
+	e := entry{path: name, kind: special, mode: rawMode & 0o7777, modified: modified, owner: by, id: id}
 	switch rawMode & 0o170000 {
 	case 0o100000:
 		e.kind, e.size = file, size
@@ -59,23 +59,19 @@ func newEntry(name string, rawMode uint32, size int64, by owner, inode uint64) e
 	return e
 }
 
+// mayMisreport says that a size proves nothing: files in /proc claim to be empty, and those in /sys one page long.
+func (e entry) mayMisreport() bool { return e.size%4096 == 0 && e.size <= 64<<10 }
+
 // manifest lists a source: first its root, named ".", and every directory before what it holds.
 type manifest []entry
-
-const stagePrefix = ".ferry-"
-
-var inStage = regexp.MustCompile(`(^|/)` + regexp.QuoteMeta(stagePrefix) + `[A-Z2-7]{26}(/|$)`)
 
 // newManifest checks a listing, which is untrusted if a container sent it. Because each name's parent must
 // be a listed directory and no name comes twice, none lies outside the root or beneath a link.
 func newManifest(listing []entry, root string, warn func(string)) (manifest, error) {
-	m := make(manifest, 0, len(listing))
-	kinds := map[string]kind{}
+	m := manifest(slices.DeleteFunc(listing, func(e entry) bool { return inStage(e.path) })) // another task's unfinished copy
+	kinds := make(map[string]kind, len(m))
 	var skipped []string
-	for i, e := range listing {
-		if inStage.MatchString(e.path) { // another task's unfinished copy
-			continue
-		}
+	for i, e := range m {
 		placed := e.path == "."
 		if i > 0 {
 			placed = isLocal(e.path) && kinds[path.Dir(e.path)] == directory && kinds[e.path] == missing
@@ -83,20 +79,53 @@ func newManifest(listing []entry, root string, warn func(string)) (manifest, err
 		if !placed {
 			return nil, fmt.Errorf("the listing of %s has the name %q out of place", root, e.path)
 		}
-		kinds[e.path] = e.kind
-		if e.kind == special {
+		if kinds[e.path] = e.kind; e.kind == special {
 			skipped = append(skipped, e.path)
-		} else {
-			m = append(m, e)
 		}
 	}
-	if len(m) == 0 || m[0].path != "." {
+	if len(m) == 0 || m[0].kind == special {
 		return nil, fmt.Errorf("%s is not a file, directory or link, and cannot be copied", root)
 	}
 	if len(skipped) > 0 {
-		warn(fmt.Sprintf("skipped %d devices, sockets or FIFOs in %s: %q", len(skipped), root, skipped[:min(len(skipped), 5)]))
+		warn(fmt.Sprintf("skipped devices, sockets or FIFOs in %s: %s", root, some(skipped)))
 	}
 	return m, nil
+}
+
+// some words a list of names that may be long.
+func some(names []string) string {
+	const shown = 5
+	if len(names) <= shown {
+		return fmt.Sprintf("%q", names)
+	}
+	return fmt.Sprintf("%q and %d more", names[:shown], len(names)-shown)
+}
+
+// pluck returns one value for each item.
+func pluck[T, V any](items []T, value func(T) V) []V {
+	values := make([]V, len(items))
+	for i, item := range items {
+		values[i] = value(item)
+	}
+	return values
+}
+
+// only returns the items to keep, in a new slice.
+func only[T any](items []T, keep func(T) bool) []T {
+	var kept []T
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+func pathOf(e entry) string { return e.path }
+
+// pathsOf lists the entries of one kind.
+func pathsOf(k kind, entries []entry) []string {
+	return pluck(only(entries, func(e entry) bool { return e.kind == k }), pathOf)
 }
 
 // isLocal is fs.ValidPath for names that need not be UTF-8.

@@ -3,152 +3,198 @@ package transfer
 import (
 	"fmt"
 	"path"
+	"slices"
 )
 
 // step is one entry as it shall be at the destination. Its path is relative to the plan's base.
 type step struct {
 	entry
-	source string // its path in the manifest
-	old    entry  // what is there now
-	staged string // where it waits for the commit; "" for a directory that exists already
-	moves  bool   // by a rename of its own, and not as part of a new directory
-	linked bool   // the way to it leads through a link at the destination
+	old    entry // what is there now, and stays there until the commit
+	source string
+	digest string
+
+	arrives bool // as a new inode; else only its mode or owner is set
+	moves   bool // by a rename of its own, and not as part of a new directory
+	linked  bool
+
+	// These belong to the delivery.
+	staged   string // where it waits for the commit
+	kept     int64  // how many bytes an earlier attempt has staged
+	whole    bool   // those are all
+	suspect  bool   // its size does not prove that it is like the source
+	vanished bool   // from the source
 }
 
-// stagedBeside reports whether the step is its own stage, in the directory where it shall be.
-func (s *step) stagedBeside() bool { return path.Dir(s.staged) == path.Dir(s.path) }
+// differs reports whether a name that stays needs another mode or owner.
+func (s *step) differs() bool {
+	return s.kind != link && s.mode != s.old.mode || s.owner.over(s.old.owner) != s.old.owner
+}
 
-// stagedAway reports whether the step waits in a temporary directory, and so must be written in place.
-func (s *step) stagedAway() bool { return path.IsAbs(s.staged) }
-
-// plan is a plain value, which check mode and the real run share. Parents come before their children.
+// plan is a plain value, which check mode, diff mode and the real run share.
 type plan struct {
-	base       string
-	baseExists bool
-	steps      []*step
-	stages     []string // everything to remove if the copy fails
-	holders    []string // what the commit leaves of the stages, to remove after it
+	placement
+	root      *step   // the source's, even if it needs nothing
+	steps     []*step // parents before their children
+	obstacles []string
+	removals  []string
+	locked    []entry // directories to unlock for the time of the copy, such as those of a read-only tree
+	condemned []entry // locked directories among what is removed
+
+	needsMounts bool     // with the mount table, the plan could be another
+	lostOwner   bool     // something arrives without its source's owner
+	unfit       []string // these keep a mode or owner other than the source's
 }
 
-// occupant is what a name at the destination holds. For a link where a directory shall be, it describes
-// the link's target.
-type occupant struct {
-	entry
-	linked bool
-}
+func (p *plan) empty() bool { return len(p.steps)+len(p.removals) == 0 }
 
-// policy returns the mode and owner that a copy of source gets in place of old.
-type policy func(source, old entry) (uint32, owner)
-
-// decide plans a copy that merges and overwrites, and never replaces a directory or puts one in a file's place.
-func decide(source manifest, at placement, have map[string]occupant, attributes policy) (*plan, error) {
-	p := &plan{base: at.base}
-	parents := map[string]*step{".": {}}
-	for _, e := range source {
-		s := &step{entry: e, source: e.path}
-		if s.path = path.Join(at.name, e.path); s.path == "." {
-			// The base keeps its own mode and owner. If it is read-only like the source's root, an earlier
-			// copy has made it so, and it must be unlocked like any directory within.
-			if s.old = have["."].entry; isLocked(s) && s.old.mode == e.mode {
-				s.owner = nobody
-				p.steps = append(p.steps, s)
-			}
-			continue
-		}
-		parent := parents[path.Dir(s.path)]
-		s.old, s.linked = have[s.path].entry, parent.linked || have[s.path].linked
-		if s.old.kind == special || (s.old.kind != missing && (s.old.kind == directory) != (s.kind == directory)) {
-			return nil, fmt.Errorf("%s is %v, and the source has %v there; remove it first", path.Join(at.base, s.path), s.old.kind, s.kind)
-		}
-		s.mode, s.owner = attributes(e, s.old)
-		s.moves = s.old.kind != directory && (parent.kind == missing || parent.old.kind == directory)
-		if s.kind == directory {
-			parents[s.path] = s
-		}
-		p.steps = append(p.steps, s)
-	}
-	return p, nil
-}
-
-// stage gives each step its place to wait. A stage lies in the very directory that its entries move into,
-// so that no rename crosses a mount or quota boundary, where mv would silently copy, and so that new files
-// inherit that directory's group and default ACL.
-// Each has a name of its own, because two directories can be one through a link.
-func (p *plan) stage(newName func() string) {
-	arrivals := map[string]int{}
-	for _, s := range p.where(func(s *step) bool { return s.moves }) {
-		arrivals[path.Dir(s.path)]++
-	}
-	waitsIn := map[string]string{} // by directory
-	for _, s := range p.where(func(s *step) bool { return s.old.kind != directory }) {
-		dir := path.Dir(s.path)
-		// A lone entry is its own stage, so that nothing is left if its arrival ends the container. mv would
-		// follow a link at the target, though, unless it moves into the target's directory.
-		if arrivals[dir] == 1 && s.kind != link && s.old.kind != link {
-			s.staged = path.Join(dir, newName())
-			p.stages = append(p.stages, s.staged)
-		} else {
-			if waitsIn[dir] == "" {
-				waitsIn[dir] = path.Join(dir, newName())
-				p.stages, p.holders = append(p.stages, waitsIn[dir]), append(p.holders, waitsIn[dir])
-			}
-			s.staged = path.Join(waitsIn[dir], path.Base(s.path))
-		}
-		if s.kind == directory {
-			waitsIn[s.path] = s.staged
-		}
-	}
-}
-
-func (p *plan) where(keep func(*step) bool) []*step {
-	var steps []*step
-	for _, s := range p.steps {
-		if keep(s) {
-			steps = append(steps, s)
-		}
-	}
-	return steps
-}
+func (p *plan) display(name string) string { return beneath(p.base, name) }
 
 // arriving lists the steps of one kind that must be staged.
 func (p *plan) arriving(k kind) []*step {
-	return p.where(func(s *step) bool { return s.kind == k && s.staged != "" })
+	return only(p.steps, func(s *step) bool { return s.arrives && s.kind == k })
 }
 
-// uploadPolicy keeps modes and owners as tar does, or with noPreserve applies the container's umask.
-func uploadPolicy(noPreserve bool, umask uint32) policy {
-	return func(source, old entry) (uint32, owner) {
-		switch {
-		case !noPreserve:
-			return source.mode, source.owner
-		case old.kind == directory:
-			return old.mode, nobody
-		default:
-			return source.mode & 0o777 &^ umask, inherited(old)
+// planner holds what decide has found out so far.
+type planner struct {
+	policy
+	seen     *observation
+	plan     *plan
+	doomed   map[string]bool
+	receives map[string]bool // the directories whose entries change
+}
+
+// decide plans a copy. It does no I/O, and leaves the observation as it is.
+func decide(seen *observation, rules policy) (*plan, error) {
+	p := planner{policy: rules, seen: seen, plan: &plan{placement: seen.placement}, doomed: map[string]bool{}, receives: map[string]bool{}}
+	gone := doomed(seen.extras)
+	for _, e := range gone {
+		p.doomed[e.path] = true
+	}
+	groupBits := make([]uint32, len(seen.pairs))
+	for i := range seen.pairs {
+		at := &seen.pairs[i]
+		if groupBits[i] = groupBits[at.parent]; at.old.kind == directory {
+			groupBits[i] = at.old.mode & setGID
+		}
+		s, err := p.step(i, groupBits[i])
+		if err != nil {
+			return nil, err
+		}
+		if i == seen.root {
+			p.plan.root = s
+		}
+		if s.arrives || s.differs() {
+			p.plan.steps = append(p.plan.steps, s)
 		}
 	}
+	for _, e := range gone {
+		dir := path.Dir(e.path)
+		if _, inTheWay := slices.BinarySearch(p.plan.obstacles, e.path); !p.doomed[dir] && !inTheWay {
+			p.plan.removals = append(p.plan.removals, e.path)
+		}
+		p.receives[dir] = true
+	}
+	p.findLocked()
+	return p.plan, nil
 }
 
-// downloadPolicy never takes an owner or a set-ID bit from a container.
-func downloadPolicy(noPreserve bool, umask uint32) policy {
-	return func(source, old entry) (uint32, owner) {
-		switch {
-		case !noPreserve:
-			return source.mode &^ (setUID | setGID), inherited(old)
-		case old.kind == source.kind:
-			return old.mode &^ (setUID | setGID), inherited(old)
-		case source.kind == directory:
-			return 0o777 &^ umask, nobody
-		default:
-			return 0o666 &^ umask, nobody
+func (p *planner) step(i int, groupBit uint32) (*step, error) {
+	at := &p.seen.pairs[i]
+	s := &step{entry: at.want, old: at.old, source: at.source, digest: at.digest, linked: at.linked}
+	if displaces(s.kind, s.old.kind) {
+		if !p.Force || !p.doomed[s.path] {
+			return nil, p.conflict(s)
+		}
+		place, _ := slices.BinarySearch(p.plan.obstacles, s.path)
+		p.plan.obstacles, s.old = slices.Insert(p.plan.obstacles, place, s.path), entry{}
+	}
+	// The base keeps its own mode and owner, and so do the directories on the way from there.
+	if s.kind == special || s.old.kind != missing && (!p.Force || i == 0 || i < p.seen.root) {
+		s.entry = s.old
+		s.path = at.want.path
+		return s, nil
+	}
+	if (at.same || s.old.kind == directory) && p.adjust(s, at, groupBit) {
+		return s, nil
+	}
+	var lost bool
+	s.owner, lost = p.owner(at, false)
+	s.mode = p.mode(at, false, lost, groupBit)
+	s.arrives, s.moves = true, p.seen.pairs[at.parent].old.kind == directory
+	p.plan.lostOwner = p.plan.lostOwner || lost
+	p.receives[path.Dir(s.path)] = true
+	return s, nil
+}
+
+func (p *planner) conflict(s *step) error {
+	wayOut := "remove it first"
+	if p.seen.pairs[p.seen.root].want.kind == directory && p.Force && !p.Delete {
+		wayOut += ", or set delete"
+	}
+	return fmt.Errorf("%s is %v, and the source has %v there; %s", p.plan.display(s.path), s.old.kind, s.kind, wayOut)
+}
+
+// adjust plans for a name whose content is right. It reports false if only a new file can get the mode.
+func (p *planner) adjust(s *step, at *pair, groupBit uint32) bool {
+	var lost bool
+	s.owner, lost = p.owner(at, true)
+	s.mode, s.size = p.mode(at, true, lost, groupBit), s.old.size
+	if !s.differs() || s.kind == link {
+		return true
+	}
+	mayChmod := s.mode == s.old.mode || p.user.mayChmod(s.old)
+	switch {
+	case s.kind == directory && mayChmod:
+		return true
+	case s.kind == file && !p.isPinned(at):
+		return mayChmod && p.user.mayChown(s.old.owner, s.owner)
+	}
+	wanted := s.entry
+	if p.settle(s); s.mode != wanted.mode {
+		p.plan.unfit = append(p.plan.unfit, s.path)
+	}
+	return true
+}
+
+// settle has a name that cannot be replaced keep its mode and owner, but for what was asked for.
+func (p policy) settle(s *step) {
+	if s.owner = p.asked; !p.insists(s.kind) {
+		s.mode = s.old.mode
+	}
+}
+
+// isPinned reports whether a file could only be written in place.
+func (p *planner) isPinned(at *pair) bool {
+	if p.seen.mounts == nil {
+		p.plan.needsMounts = true
+		return false
+	}
+	dir := p.seen.pairs[at.parent].old
+	return p.seen.mounts.has(at.old.path) || p.seen.mounts.isReadOnly(at.old.path) || !p.user.mayWriteTo(dir) && !p.mayUnlock(at.parent)
+}
+
+// mayUnlock is for the copy's own directories. If the base is read-only like the source's root, an earlier
+// copy has made it so.
+func (p *planner) mayUnlock(i int) bool {
+	at := &p.seen.pairs[i]
+	ours := i > 0 || at.old.mode == at.want.mode || at.old.mode == p.mode(at, false, false, at.old.mode&setGID)
+	return i >= p.seen.root && ours && p.user.mayChmod(at.old)
+}
+
+func (p *planner) findLocked() {
+	isLocked := func(e entry) bool { return e.kind == directory && e.mode&ownerAll != ownerAll && p.receives[e.path] }
+	for i, at := range p.seen.pairs {
+		if at.want.kind == directory && isLocked(at.old) && p.mayUnlock(i) {
+			p.plan.locked = append(p.plan.locked, at.old)
 		}
 	}
-}
-
-// inherited is the owner of a replaced file: the new one is a new inode, which would change hands otherwise.
-func inherited(old entry) owner {
-	if old.kind == file {
-		return old.owner
+	for _, e := range p.seen.extras {
+		switch {
+		case !isLocked(e.entry) || !p.user.mayChmod(e.entry):
+		case p.doomed[e.path]:
+			p.plan.condemned = append(p.plan.condemned, e.entry)
+		default:
+			p.plan.locked = append(p.plan.locked, e.entry)
+		}
 	}
-	return nobody
 }

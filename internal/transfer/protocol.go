@@ -3,6 +3,7 @@ package transfer
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,12 +11,17 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
+
+// maxUnannounced bounds output whose length is not known beforehand, such as that of a file in /proc.
+const maxUnannounced = 256 << 20
 
 // ContainerError is what a program in the container said when it failed.
 type ContainerError struct {
 	status int
 	text   string
+	absent bool // it complained of nothing but missing files
 }
 
 func (e *ContainerError) Error() string { return e.text }
@@ -25,9 +31,26 @@ type request struct {
 	words   []string
 	payload io.Reader // exactly as many bytes as the words announce
 	output  func(io.Reader) error
-	// declined is told of a failure. Without it, a failure ends the script.
-	declined func(*ContainerError)
+	// declined judges a failure. Without it, a failure ends the script.
+	declined func(*ContainerError) error
+	// succeeded is told how long the reply was waited for.
+	succeeded func(time.Duration) error
+	// window, if set, is how many such requests may be without a reply.
+	window int
+	// patience is added to the time for which the container may be silent.
+	patience time.Duration
 }
+
+func ignore(*ContainerError) error { return nil }
+
+func ignoreAbsent(e *ContainerError) error {
+	if e.absent {
+		return nil
+	}
+	return e
+}
+
+func decimal(n int64) string { return strconv.FormatInt(n, 10) }
 
 func (r request) write(w *bufio.Writer, nonce string) error {
 	need := "must"
@@ -53,27 +76,26 @@ func escape(word string) string {
 	return needsEscape.ReplaceAllStringFunc(word, func(c string) string { return fmt.Sprintf(`\0%03o`, c[0]) })
 }
 
-// operand keeps a path from being taken for an option.
-func operand(path string) string {
-	if path == "." || strings.HasPrefix(path, "/") {
-		return path
-	}
-	return "./" + path
-}
+const (
+	// The shell's cost of collecting words grows with the square of their number.
+	batchSize = 256
+	// batchBytes is far below any limit on arguments.
+	batchBytes = 64 << 10
+	// A runtime with much unread input answers no ping, and a script that works for long would seem cut off.
+	batchWindow = 8
+)
 
-// batches spreads paths over copies of a request, far below any limit on arguments. The shell's cost of
-// collecting words grows with the square of their number.
-func batches(template request, paths []string, suffix ...string) []request {
+// batches spreads operands over copies of a request.
+func batches(template request, operands []string, suffix ...string) []request {
 	var requests []request
-	for len(paths) > 0 {
-		r := template
-		r.words = slices.Clone(r.words)
-		for n, length := 0, 0; len(paths) > 0 && n < 256 && length < 64<<10; n, paths = n+1, paths[1:] {
-			r.words = append(r.words, operand(paths[0]))
-			length += len(paths[0])
+	for len(operands) > 0 {
+		n := 0
+		for length := 0; n < min(len(operands), batchSize) && length < batchBytes; n++ {
+			length += len(operands[n])
 		}
-		r.words = append(r.words, suffix...)
-		requests = append(requests, r)
+		r := template
+		r.words, r.window = slices.Concat(r.words, operands[:n], suffix), batchWindow
+		requests, operands = append(requests, r), operands[n:]
 	}
 	return requests
 }
@@ -120,8 +142,8 @@ func (r *replyReader) section(use func(io.Reader) error) error {
 			return err
 		}
 	}
-	if _, err := io.Copy(io.Discard, r); err != nil {
-		return err
+	if _, err := io.CopyN(io.Discard, r, maxUnannounced); !errors.Is(err, io.EOF) {
+		return cmp.Or(err, errors.New("the container sends far more than it was asked for"))
 	}
 	r.atEnd = false
 	_, err := r.in.Discard(len(r.boundary))
@@ -130,6 +152,7 @@ func (r *replyReader) section(use func(io.Reader) error) error {
 
 // read takes the reply to a request.
 func (r *replyReader) read(to request) error {
+	began := time.Now()
 	if err := r.section(to.output); err != nil {
 		return err
 	}
@@ -142,16 +165,28 @@ func (r *replyReader) read(to request) error {
 	switch {
 	case err != nil:
 		return fmt.Errorf("the container's shell answered %.200q in place of a status", verdict)
+	case status == 0 && to.succeeded != nil:
+		return to.succeeded(time.Since(began))
 	case status == 0:
 		return nil
 	}
-	failure := &ContainerError{status: status, text: summarize(text, status)}
-	if to.declined == nil {
+	failure := newContainerError(status, text)
+	switch {
+	case status == killed || status == terminated: // as when the container stops: that is no answer
+		return &cutError{failure}
+	case to.declined == nil || status == noSuchProgram:
 		return failure
+	default:
+		return to.declined(failure)
 	}
-	to.declined(failure)
-	return nil
 }
+
+// Exit statuses as a shell reports them.
+const (
+	noSuchProgram = 127
+	killed        = 128 + 9
+	terminated    = 128 + 15
+)
 
 func readShort(r io.Reader) (string, error) {
 	text, err := io.ReadAll(io.LimitReader(r, 64<<10))
@@ -161,44 +196,17 @@ func readShort(r io.Reader) (string, error) {
 // noise is dd's statistics, and what a shell puts before its own errors: $0, which is the nonce, and a line number.
 var noise = regexp.MustCompile(`(?m)^((\d+\+\d+ records (in|out)|\d+ bytes.* copied.*)$\n?|[A-Z2-7]{26}: (line )?\d+: )`)
 
-// summarize keeps the first lines of an error text, which may have one for each of many files.
-func summarize(text string, status int) string {
+// absence is how the utilities, and dash for a redirection, say that a file is missing.
+var absence = regexp.MustCompile(`(?i)no such file( or directory)?$`)
+
+// newContainerError keeps the first lines of an error text, which may have one for each of many files.
+func newContainerError(status int, text string) *ContainerError {
 	lines := strings.Split(strings.TrimSpace(noise.ReplaceAllString(text, "")), "\n")
-	if lines[0] == "" {
-		return fmt.Sprintf("a program in the container exited with status %d", status)
+	others := only(lines, func(line string) bool { return !absence.MatchString(line) })
+	if len(others) > 0 {
+		lines = others
 	}
-	return strings.Join(lines[:min(len(lines), 3)], "; ")
-}
-
-// readListing parses the records of container.sh's format. Each ends in "//" and a newline, which no path holds.
-func readListing(r io.Reader, listing *[]entry) error {
-	records := bufio.NewScanner(r)
-	records.Split(func(data []byte, _ bool) (int, []byte, error) {
-		if record, _, found := bytes.Cut(data, []byte("//\n")); found {
-			return len(record) + 3, record, nil
-		}
-		return 0, nil, nil
-	})
-	for records.Scan() {
-		e, err := parseRecord(records.Text())
-		if err != nil {
-			return err
-		}
-		*listing = append(*listing, e)
-	}
-	return records.Err()
-}
-
-func parseRecord(record string) (entry, error) {
-	if fields := strings.SplitN(record, " ", 6); len(fields) == 6 {
-		mode, modeErr := strconv.ParseUint(fields[0], 16, 32)
-		size, sizeErr := strconv.ParseUint(fields[1], 10, 63)
-		uid, uidErr := strconv.ParseUint(fields[2], 10, 32)
-		gid, gidErr := strconv.ParseUint(fields[3], 10, 32)
-		inode, inodeErr := strconv.ParseUint(fields[4], 10, 64)
-		if errors.Join(modeErr, sizeErr, uidErr, gidErr, inodeErr) == nil {
-			return newEntry(strings.TrimPrefix(fields[5], "./"), uint32(mode), int64(size), owner{int64(uid), int64(gid)}, inode), nil
-		}
-	}
-	return entry{}, fmt.Errorf("the container's stat printed %.200q, which is not the format asked for", record)
+	e := &ContainerError{status: status, text: strings.Join(lines[:min(len(lines), 3)], "; "), absent: len(others) == 0}
+	e.text = cmp.Or(e.text, fmt.Sprintf("a program in the container exited with status %d", status))
+	return e
 }

@@ -2,164 +2,259 @@ package transfer
 
 import (
 	"archive/tar"
+	"bytes"
+	"compress/gzip"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
-	"path"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
-	"syscall"
+	"sync/atomic"
+	"time"
 )
 
 // Pull copies remotePath out of the container.
-func (c Copier) Pull(ctx context.Context, remotePath, localPath string) (changed bool, err error) {
-	remote, err := openRemote(ctx, c.Runner)
+func (c Copier) Pull(ctx context.Context, remotePath, localPath string) (Outcome, error) {
+	j, err := newJob(c, false)
 	if err != nil {
-		return false, err
+		return Outcome{}, err
 	}
-	local := &localFS{}
-	d := &delivery{dest: local, warn: c.Warn}
-	err = c.pull(remote, local, d, remotePath, localPath)
-	if sweepErr := remote.close(ctx, false); sweepErr != nil && err != nil {
-		c.warnOfLeftovers(remote, sweepErr)
+	local := &localFS{localView: newLocalView(ctx)}
+	j.dest, j.to = local, parsePath(localPath)
+	if target, err := filepath.EvalSymlinks(j.to.path); err == nil {
+		j.to.path = target // a link that the user names is followed, and not replaced
 	}
-	return d.changed, errors.Join(err, local.close(err != nil))
+	j.survey = func() (source, error) { return surveyRemote(j.remote, remotePath, j.policy.rules, c.Warn) }
+	j.carry = func(files []*step) error {
+		return (&downloader{from: j.remote, to: local, gauge: j.gauge(), received: map[*step]bool{}}).download(files)
+	}
+	outcome, err := j.run(ctx)
+	return outcome, errors.Join(err, local.close(err != nil))
 }
 
-func (c Copier) pull(remote *remoteFS, local *localFS, d *delivery, remotePath, localPath string) error {
-	source, from, err := c.listRemote(remote, remotePath)
-	if err != nil {
-		return err
-	}
-	to := parsePath(localPath)
-	if target, err := filepath.EvalSymlinks(to.path); err == nil {
-		to.path = target // a link that the user names is followed, and not replaced
-	}
-	umask := syscall.Umask(0o077) // it can only be read by setting it
-	syscall.Umask(umask)
-	if d.plan, err = survey(local, source, from, to, downloadPolicy(c.NoPreserve, uint32(umask)), c.Warn); err != nil {
-		return err
-	}
-	err = c.execute(d, func(files []*step) error {
-		if !from.isDirectory {
-			files[0].source = parsePath(remotePath).path
-		}
-		return download(remote.shell, local, files)
-	})
-	if _, isLocal := errors.AsType[*fs.PathError](err); isLocal {
-		return fmt.Errorf("in the local directory %s: %w", d.plan.base, err)
-	}
-	return err
-}
-
-// listRemote follows a source that is a link, and leaves the shell in a source directory.
-func (c Copier) listRemote(remote *remoteFS, written string) (manifest, origin, error) {
+// surveyRemote follows a source that is a link.
+func surveyRemote(remote *remoteFS, written string, r rules, warn func(string)) (source, error) {
 	at := parsePath(written)
-	listing, err := remote.stat([]string{at.path}, true)
-	if err != nil {
-		return nil, origin{}, err
-	}
-	root := &listing[0]
-	from := origin{name: path.Base(at.path), isDirectory: root.kind == directory, contentsOnly: at.directory || c.ContentsOnly}
+	found, err := remote.stat([]string{at.path}, true)
 	switch {
+	case err != nil:
+		return source{}, err
 	case remote.unseen != nil && strings.HasSuffix(remote.unseen.text, "Permission denied"):
-		return nil, from, remote.unseen
-	case root.kind == missing || (at.directory && !from.isDirectory):
-		return nil, from, RefusedError(written + " does not exist in remote pod filesystem")
+		return source{}, remote.unseen
+	case found[0].kind == missing || (at.directory && found[0].kind != directory):
+		return source{}, RefusedError(written + " does not exist in remote pod filesystem")
 	}
-	root.path = "."
-	if from.isDirectory {
-		if err := remote.enter(at.path, false); err != nil {
-			return nil, from, err
-		}
-		if listing, err = remote.list([]string{"."}); err != nil {
-			return nil, from, err
-		}
-	}
-	source, err := newManifest(listing, written, c.Warn)
-	if err != nil {
-		return nil, from, err
-	}
-	return source, from, readLinks(remote.shell, source)
+	return listSource(remote, written, found[0], r, warn)
 }
 
-func readLinks(from *shell, source manifest) error {
-	var requests []request
-	for i, e := range source {
-		if e.kind == link {
-			requests = append(requests, request{words: []string{"readlink", operand(e.path)}, output: func(r io.Reader) error {
-				target, err := readShort(r)
-				source[i].target = strings.TrimSuffix(target, "\n")
-				return err
-			}})
-		}
-	}
-	return from.do(requests...)
+// downloader fetches small files in batches, and then singly all that is still missing. So whatever a batch
+// stumbles over, such as a hard link or a file that grows, is either fetched after all or fails with a precise reason.
+type downloader struct {
+	from     *remoteFS
+	to       *localFS
+	gauge    *gauge
+	received map[*step]bool
+	deflater deflater
+	shrinks  atomic.Bool // the last piece did, or would have
 }
 
-// download has tar fetch the small files, and then cat all that is still missing. So whatever tar stumbles
-// over, such as a hard link or a file that grows, is either fetched after all or fails with a precise reason.
-func download(from *shell, to *localFS, files []*step) error {
-	received := map[*step]bool{}
-	if from.has("tar") && len(files) > 1 {
-		if err := downloadArchives(from, to, files, received); err != nil {
+func (d *downloader) download(files []*step) error {
+	if len(files) > 1 {
+		if err := d.from.exchange(func(send sender) error { return d.askInBatches(files, send) }); err != nil {
 			return err
 		}
 	}
-	return from.exchange(func(yield func(request, error) bool) {
-		for _, s := range files {
-			fetch := request{words: []string{"cat", operand(s.source)}, output: func(r io.Reader) error {
-				if err := to.remove([]string{s.staged}); err != nil {
-					return err
-				}
-				return to.create(s, r)
-			}}
-			if !received[s] && !yield(fetch, nil) {
-				return
+	missing := only(files, func(s *step) bool { return !d.received[s] })
+	return d.from.exchange(func(send sender) error {
+		for _, s := range missing {
+			ask := d.askForSmall
+			if s.size > smallFile {
+				ask = d.askForLarge
+			}
+			if err := ask(s, send); err != nil {
+				return err
 			}
 		}
+		return nil
 	})
 }
 
-func downloadArchives(from *shell, to *localFS, files []*step, received map[*step]bool) error {
-	var names []string
-	awaited := map[string]*step{}
-	for _, s := range files {
-		// tar believes the size 0 of a file in /proc, and GNU tar reads a backslash as an escape.
-		if s.size > 0 && s.size <= smallFile && !strings.Contains(s.source, `\`) {
-			names, awaited[s.source] = append(names, s.source), s
+func (d *downloader) askInBatches(files []*step, send sender) error {
+	// tar believes the size of a file in /proc, and GNU tar reads a backslash as an escape.
+	archived := only(files, func(s *step) bool {
+		operand := d.from.operand(s.source)
+		return d.from.has("tar") && s.size <= smallFile && !s.mayMisreport() && operand[0] == '.' && !strings.Contains(operand, `\`)
+	})
+	empty := only(files, func(s *step) bool { return s.size == 0 })
+	for _, kind := range []struct {
+		files []*step
+		ask   func([]*step) request
+	}{{archived, d.archiveOf}, {empty, d.emptinessOf}} {
+		for rest := kind.files; len(rest) > 0; {
+			n := 0
+			for size, length := int64(0), 0; n < min(len(rest), batchSize) && size < d.gauge.pieceSize() && length < batchBytes; n++ {
+				size, length = size+rest[n].size, length+len(rest[n].source)
+			}
+			if err := send(kind.ask(rest[:n])); err != nil {
+				return err
+			}
+			rest = rest[n:]
 		}
 	}
-	var batch []*step // the files of the archive that is being read
-	unpack := func(r io.Reader) error {
-		batch = nil
-		for archive := tar.NewReader(r); ; {
-			// A damaged archive is as good as a short one, and a lost stream is reported by the next read.
+	return nil
+}
+
+func (d *downloader) operandOf(s *step) string { return d.from.operand(s.source) }
+
+// emptinessOf finds out with one cat that files which claim to be empty are.
+func (d *downloader) emptinessOf(batch []*step) request {
+	return examine(1, func(output string) (err error) {
+		for i := 0; err == nil && output == "" && i < len(batch); i++ {
+			_, err = d.to.write(batch[i], true, strings.NewReader(""))
+			d.received[batch[i]] = true
+		}
+		return err
+	}, append([]string{"cat"}, pluck(batch, d.operandOf)...)...)
+}
+
+func (d *downloader) archiveOf(batch []*step) request {
+	const headerSize = 512
+	awaited := map[string]*step{}
+	var size int64
+	for _, s := range batch {
+		awaited[d.operandOf(s)], size = s, size+s.size+headerSize
+	}
+	unpacked := map[*step]int64{}
+	r := d.piece(size, append([]string{"tar", "-cf", "-"}, pluck(batch, d.operandOf)...), func(output io.Reader) error {
+		// A damaged archive is as good as a short one, and a lost stream is reported by the next read.
+		for archive := tar.NewReader(io.LimitReader(output, maxUnannounced)); ; {
 			header, err := archive.Next()
 			if err != nil {
 				return nil //nolint:nilerr // see above
 			}
 			// A name in the archive only selects among the planned files; it is never a path to write to.
-			name := strings.TrimPrefix(header.Name, "./")
-			s := awaited[name]
-			if s == nil || header.Typeflag != tar.TypeReg {
-				continue
+			name := "./" + strings.TrimPrefix(header.Name, "./")
+			if s := awaited[name]; s != nil && header.Typeflag == tar.TypeReg && header.Size <= smallFile {
+				delete(awaited, name)
+				if n, err := d.to.write(s, true, archive); err == nil {
+					unpacked[s] = n
+				} else if is[*fs.PathError](err) {
+					return err
+				}
 			}
-			delete(awaited, name)
-			if err := to.create(s, archive); errors.Is(err, io.ErrUnexpectedEOF) {
+		}
+	}, func() error { // tar pads a file that shrank, and only its status tells
+		for s, size := range unpacked {
+			s.size, d.received[s] = size, true
+		}
+		return nil
+	})
+	r.declined = ignore
+	return r
+}
+
+// declinedFor lets a file go that has vanished since it was listed.
+func declinedFor(s *step) func(*ContainerError) error {
+	return func(e *ContainerError) error {
+		s.vanished = true
+		return ignoreAbsent(e)
+	}
+}
+
+func (d *downloader) askForSmall(s *step, send sender) error {
+	r := d.piece(s.size, []string{"cat", d.operandOf(s)}, func(output io.Reader) (err error) {
+		if s.size, err = d.to.write(s, true, io.LimitReader(output, maxUnannounced+1)); s.size > maxUnannounced {
+			return errEndless(s.source)
+		}
+		return err
+	}, nil)
+	r.declined = declinedFor(s)
+	return send(r)
+}
+
+// growthAllowed is how far past its listed size a file is read, so that a log is copied to its end, but
+// one that grows faster than the link is not followed for ever.
+const growthAllowed = 16 << 20
+
+// askForLarge reads between two stamps, which tell whether the file has changed meanwhile.
+func (d *downloader) askForLarge(s *step, send sender) error {
+	stamp := func(judge func(string) error) request {
+		r := examine(200, judge, "stat", "-L", "-c", "%s %i %y %z", d.operandOf(s))
+		r.declined = declinedFor(s)
+		return r
+	}
+	var before string
+	if err := send(stamp(func(text string) error { before = text; return nil })); err != nil {
+		return err
+	}
+	seeks, listed, start := d.from.has("exact"), s.size, s.kept
+	if !seeks {
+		start = 0
+	}
+	got := start
+	for at, end := start, listed+growthAllowed; at < end; {
+		offset, size := at, end-at
+		if piece := d.gauge.pieceSize(); seeks && d.gauge.watching() && at+piece < listed {
+			size = piece
+		}
+		r := d.piece(min(size, listed-at), []string{"get", d.operandOf(s), decimal(at), decimal(size)}, func(output io.Reader) error {
+			if got != offset { // the file ended in an earlier piece
 				return nil
-			} else if err != nil {
-				return err
 			}
-			received[s], batch = true, append(batch, s)
+			n, err := d.to.write(s, offset == 0, io.LimitReader(output, size))
+			got += n
+			return err
+		}, nil)
+		r.declined, at = declinedFor(s), at+size
+		if err := send(r); err != nil {
+			return err
 		}
 	}
-	distrust := func(*ContainerError) { // tar pads a file that shrank, and only its status tells
-		for _, s := range batch {
-			delete(received, s)
+	return send(stamp(func(after string) error {
+		sizeBefore, _, _ := strings.Cut(before, " ")
+		if size, err := strconv.ParseInt(sizeBefore, 10, 64); err != nil || s.vanished || got < size {
+			return changedError{s.source}
 		}
+		s.size, s.suspect = got, s.suspect || after != before
+		return nil
+	}))
+}
+
+// piece asks for a command's output, compressed if that pays. What use has read counts only once done is called.
+func (d *downloader) piece(size int64, words []string, use func(io.Reader) error, done func() error) request {
+	compressed := d.gauge.wants(size, d.shrinks.Load)
+	if compressed {
+		words = slices.Concat([]string{"piped", "zip"}, words)
 	}
-	return from.do(batches(request{words: []string{"tar", "-cf", "-"}, output: unpack, declined: distrust}, names)...)
+	var damaged error // left for the exit status to explain
+	r := request{words: words, window: d.gauge.window(size)}
+	r.output = func(output io.Reader) error {
+		if compressed {
+			if output, damaged = gzip.NewReader(output); damaged != nil {
+				return nil
+			}
+		}
+		sample := &firstBytes{}
+		if r.window > 0 {
+			sample.limit = sampleSize
+		}
+		err := use(io.TeeReader(output, sample))
+		if len(sample.kept) > 0 {
+			d.shrinks.Store(d.deflater.shrinks(bytes.NewReader(sample.kept), int64(len(sample.kept))))
+		}
+		if errors.Is(err, io.ErrUnexpectedEOF) && !isCut(err) {
+			damaged, err = err, nil
+		}
+		return err
+	}
+	r.succeeded = func(took time.Duration) error {
+		if d.gauge.record(size, took); damaged != nil || done == nil {
+			return damaged
+		}
+		return done()
+	}
+	return r
 }

@@ -5,121 +5,157 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"strconv"
+	"io/fs"
 	"time"
 )
 
-const (
-	archiveSize = 4 << 20
-	// exitReport is how long the kubelet may take to report that a container has exited.
-	exitReport = 20 * time.Second
-)
+// Push copies a local path into the container.
+func (c Copier) Push(ctx context.Context, localPath, remotePath string) (Outcome, error) {
+	local := &localSource{newLocalView(ctx), localPath}
+	if _, err := local.find(); err != nil {
+		return Outcome{}, err
+	}
+	return c.push(ctx, local, remotePath)
+}
 
-// Push copies source into the container.
-func (c Copier) Push(ctx context.Context, source Source, remotePath string) (changed bool, err error) {
-	remote, err := openRemote(ctx, c.Runner)
+// PushContent writes a file in the container.
+func (c Copier) PushContent(ctx context.Context, content, remotePath string) (Outcome, error) {
+	return c.push(ctx, literal(content), remotePath)
+}
+
+func (c Copier) push(ctx context.Context, from originals, remotePath string) (Outcome, error) {
+	j, err := newJob(c, true)
 	if err != nil {
-		return false, err
+		return Outcome{}, err
 	}
-	isContent := source.origin.name == ""
-	d := &delivery{dest: remote, warn: c.Warn, wantOwners: !c.NoPreserve && !isContent}
-	d.plan, err = survey(remote, source.manifest, source.origin, parsePath(remotePath), uploadPolicy(c.NoPreserve, remote.umask), c.Warn)
-	if err == nil {
-		err = c.execute(d, func(files []*step) error { return upload(remote.shell, source, files) })
+	j.dest, j.to = j.remote, parsePath(remotePath)
+	j.survey = func() (source, error) {
+		j.remote.askWho()
+		return from.survey(j.policy.rules, c.Warn)
 	}
-	sweepErr := remote.close(ctx, err != nil)
-	if err == nil {
-		return d.changed, nil // a container that ends as soon as it has the file cannot confirm the quit
+	j.carry = func(files []*step) error {
+		u := uploader{from: from, to: j.remote, gauge: j.gauge()}
+		return j.remote.exchange(func(send sender) error { u.send = send; return u.upload(files) })
 	}
-	if _, lost := errors.AsType[*lostError](err); lost && (d.renames > 0 || d.committed) {
-		return true, c.unconfirmed(ctx, d, remote, err, sweepErr)
-	}
-	if sweepErr != nil {
-		c.warnOfLeftovers(remote, sweepErr)
-	}
-	if _, fromContainer := errors.AsType[*ContainerError](err); fromContainer && d.plan != nil {
-		err = fmt.Errorf("in %s: %w", d.plan.base, err) // its programs name paths relative to that
-	}
-	return d.changed, err
+	return j.run(ctx)
 }
 
-// unconfirmed judges a copy whose stream ended after the order to commit. An init container that waits for
-// a file exits as soon as it appears, and takes the stream with it. Its clean exit vouches for one rename,
-// but not for others that it may have cut short.
-func (c Copier) unconfirmed(ctx context.Context, d *delivery, remote *remoteFS, cause, sweepErr error) error {
-	ctx, cancel := context.WithTimeout(ctx, exitReport)
-	defer cancel()
-	exited := sweepErr != nil && c.ExitedCleanly(ctx)
-	if sweepErr != nil && (!exited || len(d.plan.holders) > 0 || d.renames > 1) {
-		c.warnOfLeftovers(remote, sweepErr)
+// uploader sends small files in archives where the container can unpack them, and any other file raw.
+type uploader struct {
+	from     originals
+	to       *remoteFS
+	gauge    *gauge
+	send     sender
+	deflater deflater
+	// An archive is collected in memory, as the container must be told its length first.
+	archive *tar.Writer
+	buffer  bytes.Buffer
+}
+
+func (u *uploader) upload(files []*step) error {
+	for _, s := range files {
+		content, err := u.from.load(s.source)
+		if s.vanished = errors.Is(err, fs.ErrNotExist); s.vanished {
+			continue
+		} else if err != nil {
+			return err
+		}
+		s.size = content.size
+		// A recent GNU tar refuses to unpack through a link.
+		if s.size > smallFile || s.kept > 0 || len(files) == 1 || s.linked || s.stagedAway() || !u.to.has("tar") {
+			err = u.sendFile(s, content)
+		} else {
+			err = u.pack(s, content)
+		}
+		if s.suspect = content.close() || s.suspect; errors.Is(err, errShort) || s.size < s.kept {
+			return changedError{s.source}
+		} else if err != nil {
+			return err
+		}
 	}
-	switch {
-	case exited && (d.committed || (d.renames == 1 && !d.declined)):
-		c.Warn("the container exited cleanly as the copy was put in place, so that last step went unconfirmed")
+	return u.sendArchive()
+}
+
+func (u *uploader) sendFile(s *step, content io.ReaderAt) error {
+	for at, operand := s.kept, u.to.operand(s.staged); ; {
+		size := max(s.size-at, 0)
+		if u.gauge.watching() {
+			size = min(size, u.gauge.pieceSize())
+		}
+		err := u.sendPiece(io.NewSectionReader(content, at, size), func(size string, compressed bool) []string {
+			if compressed {
+				return []string{"feed", size, "unzip", operand}
+			}
+			return []string{"put", size, operand}
+		})
+		if at += size; err != nil || at >= s.size {
+			return err
+		}
+	}
+}
+
+func (u *uploader) pack(s *step, content io.ReaderAt) error {
+	if u.archive == nil {
+		u.buffer.Reset()
+		u.archive = tar.NewWriter(&u.buffer)
+	}
+	// GNU's format carries long names and any bytes in them, and busybox reads it.
+	header := &tar.Header{Typeflag: tar.TypeReg, Format: tar.FormatGNU, Name: u.to.operand(s.staged), Size: s.size, Mode: int64(s.mode & 0o777)}
+	if err := u.archive.WriteHeader(header); err != nil {
+		return err
+	}
+	if _, err := io.Copy(u.archive, io.NewSectionReader(content, 0, s.size)); err != nil || int64(u.buffer.Len()) < u.gauge.pieceSize() {
+		return err
+	}
+	return u.sendArchive()
+}
+
+func (u *uploader) sendArchive() error {
+	if u.archive == nil {
 		return nil
-	case exited:
-		return fmt.Errorf("the container exited while %d entries were being put in place in %s, so some may be missing; "+
-			"have it wait for a file that a later task copies", d.renames, d.plan.base)
-	default:
-		return fmt.Errorf("%w. The copy had arrived and was being put in place, so each file in %s is the old or the new one; run the task again",
-			cause, d.plan.base)
 	}
-}
-
-// upload sends small files in archives where the container can unpack them, and any other file raw.
-func upload(to *shell, source Source, files []*step) error {
-	return to.exchange(func(yield func(request, error) bool) {
-		var archive archiver
-		for _, s := range files {
-			content, size, err := source.open(s.source)
-			if err != nil {
-				yield(request{}, err)
-				return
-			}
-			s.size = size
-			more := true
-			// A recent GNU tar refuses to unpack through a link.
-			if size > smallFile || len(files) == 1 || s.linked || !to.has("tar") {
-				more = yield(request{words: []string{"put", strconv.FormatInt(size, 10), operand(s.staged)}, payload: content}, nil)
-			} else if err := archive.add(s, content); err != nil {
-				more = yield(request{}, err)
-			} else if archive.buffer.Len() >= archiveSize {
-				more = yield(archive.finish())
-			}
-			if _ = content.Close(); !more {
-				return
-			}
+	err := u.archive.Close()
+	if u.archive = nil; err != nil {
+		return err
+	}
+	return u.sendPiece(io.NewSectionReader(bytes.NewReader(u.buffer.Bytes()), 0, int64(u.buffer.Len())), func(size string, compressed bool) []string {
+		if compressed {
+			return []string{"feed", size, "unzip_untar"}
 		}
-		if archive.writer != nil {
-			yield(archive.finish())
-		}
+		return []string{"feed", size, "untar"}
 	})
 }
 
-// archiver collects files in memory, as the container must be told an archive's length first.
-type archiver struct {
-	buffer bytes.Buffer
-	writer *tar.Writer
+func (u *uploader) sendPiece(piece *io.SectionReader, words func(size string, compressed bool) []string) error {
+	plain := piece.Size()
+	size := plain
+	r := request{payload: &exactly{piece, size}, window: u.gauge.window(size)}
+	compressed := u.gauge.wants(size, func() bool { return u.deflater.shrinks(piece, size) })
+	r.succeeded = func(took time.Duration) error { u.gauge.record(plain, took); return nil }
+	if compressed {
+		packed, err := u.deflater.deflate(r.payload)
+		if err != nil {
+			return err
+		}
+		r.payload, size = packed, int64(packed.Len())
+	}
+	r.words = words(decimal(size), compressed)
+	return u.send(r)
 }
 
-func (a *archiver) add(s *step, content io.Reader) error {
-	if a.writer == nil {
-		a.buffer.Reset()
-		a.writer = tar.NewWriter(&a.buffer)
-	}
-	// GNU's format carries long names and any bytes in them, and busybox reads it.
-	header := &tar.Header{Typeflag: tar.TypeReg, Format: tar.FormatGNU, Name: operand(s.staged), Size: s.size, Mode: int64(s.mode & 0o777)}
-	if err := a.writer.WriteHeader(header); err != nil {
-		return err
-	}
-	_, err := io.Copy(a.writer, content)
-	return err
+var errShort = errors.New("the file ended early")
+
+// exactly yields the number of bytes that was announced, or fails.
+type exactly struct {
+	from io.Reader
+	left int64
 }
 
-func (a *archiver) finish() (request, error) {
-	err := a.writer.Close()
-	a.writer = nil
-	return request{words: []string{"unpack", strconv.Itoa(a.buffer.Len())}, payload: &a.buffer}, err
+func (e *exactly) Read(p []byte) (int, error) {
+	n, err := e.from.Read(p)
+	if e.left -= int64(n); errors.Is(err, io.EOF) && e.left > 0 {
+		err = errShort
+	}
+	return n, err
 }

@@ -1,228 +1,217 @@
 package transfer
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"path"
-	"regexp"
-	"slices"
 	"strings"
 	"time"
-
-	"ferry.kube/internal/stream"
 )
 
-// remoteFS is a container's file system, as a source or a destination.
+// remoteFS is a container's file system. It outlives the streams by which it is reached.
 type remoteFS struct {
 	*shell
-	runner stream.Runner
+	*dialer
+	lens   *lens           // nil unless a helper looks at the container
+	unseen *ContainerError // why the last stat missed a path
+
+	user   identity
 	dir    string
 	stages []string
 	modes  map[uint32][]string
-	unseen *ContainerError // why the last stat missed a path
 }
 
-func openRemote(ctx context.Context, runner stream.Runner) (*remoteFS, error) {
-	s, err := openShell(ctx, runner)
-	return &remoteFS{shell: s, runner: runner}, err
+// operand keeps a path from being taken for an option.
+func (r *remoteFS) operand(name string) string {
+	if r.lens != nil {
+		name = r.lens.translate(name)
+	}
+	if name == "." || path.IsAbs(name) {
+		return name
+	}
+	return "./" + name
 }
 
-func collect(listing *[]entry) func(io.Reader) error {
-	return func(r io.Reader) error { return readListing(r, listing) }
+func (r *remoteFS) operands(paths []string) []string { return pluck(paths, r.operand) }
+
+func (r *remoteFS) enter(dir string) error {
+	r.dir = dir
+	if r.lens != nil {
+		return r.enterThroughLens(dir)
+	}
+	r.queue(request{words: []string{"enter", "-P", r.operand(dir)}})
+	return nil
+}
+
+// describe runs batches of a request that prints records.
+func (r *remoteFS) describe(template request, count *census, found func(entry) error, operands []string, suffix ...string) error {
+	template.output = func(output io.Reader) error {
+		return readListing(output, func(e entry) error {
+			if err := count.add(e.path); err != nil {
+				return err
+			}
+			return found(e)
+		})
+	}
+	return r.do(batches(template, operands, suffix...)...)
 }
 
 func (r *remoteFS) stat(paths []string, follow bool) ([]entry, error) {
-	var listing []entry
 	words := []string{"describe"}
-	if follow {
+	if follow && r.lens == nil {
 		words = append(words, "-L")
+	} else if follow {
+		if err := r.resolve(paths); err != nil {
+			return nil, err
+		}
 	}
+	operands := r.operands(paths)
+	byOperand := map[string]entry{}
 	r.unseen = nil
-	if err := r.do(batches(request{words: words, output: collect(&listing), declined: func(e *ContainerError) { r.unseen = e }}, paths)...); err != nil {
-		return nil, err
+	miss := func(e *ContainerError) error {
+		if r.unseen = e; e.status > 1 { // stat itself has failed
+			return e
+		}
+		return nil
 	}
-	if r.unseen != nil && r.unseen.status > 1 { // stat itself is missing, or was killed
-		return nil, r.unseen
-	}
-	byPath := make(map[string]entry, len(listing))
-	for _, e := range listing {
-		byPath[e.path] = e
-	}
+	err := r.describe(request{words: words, declined: miss}, &census{}, func(e entry) error { byOperand[e.path] = e; return nil }, operands)
 	found := make([]entry, len(paths))
 	for i, name := range paths {
-		found[i] = byPath[name]
+		if e := byOperand[operands[i]]; !follow || e.kind != link {
+			found[i] = e
+		}
 		found[i].path = name
 	}
-	return found, nil
-}
-
-func (r *remoteFS) enter(dir string, create bool) error {
-	r.dir = dir
-	entering := request{words: []string{"enter", operand(dir)}}
-	if create { // not put off: whether anything has changed depends on it
-		return r.do(request{words: []string{"parents", operand(dir)}}, entering)
-	}
-	r.queue(entering)
-	return nil
+	return found, err
 }
 
 func (r *remoteFS) list(roots []string) ([]entry, error) {
+	if !r.has("find") || r.lens != nil {
+		return listByLevel(r, roots)
+	}
 	var listing []entry
-	ask := func(verb string, paths []string) error {
-		return r.do(batches(request{words: []string{verb}, output: collect(&listing)}, paths)...)
-	}
-	if r.has("find") {
-		err := ask("descend", roots)
-		return listing, err
-	}
-	err := ask("describe", roots)
-	for done := 0; err == nil && done < len(listing); {
-		var level []string
-		for _, e := range listing[done:] {
-			if e.kind == directory {
-				level = append(level, e.path)
-			}
-		}
-		done = len(listing)
-		err = ask("children", level)
-	}
+	err := r.describe(request{words: []string{"descend"}, declined: ignoreAbsent}, &census{}, func(e entry) error {
+		e.path = strings.TrimPrefix(e.path, "./")
+		listing = append(listing, e)
+		return nil
+	}, r.operands(roots))
 	return listing, err
 }
 
-func escapeList(paths []string) string {
-	lines := make([]string, len(paths))
-	for i, name := range paths {
-		lines[i] = escape(operand(name))
+func (r *remoteFS) children(dirs []string, count *census) ([]entry, error) {
+	if r.has("find") {
+		return r.within(dirs, count, "descend", "/", "-mindepth", "1", "-maxdepth", "1")
 	}
-	return strings.Join(lines, "\n")
+	return r.within(dirs, count, "children", "")
 }
 
-func (r *remoteFS) claim(stages []string, modes map[uint32][]string) {
-	r.stages, r.modes = stages, modes
-	r.queue(request{words: []string{"claim", escapeList(stages)}})
-}
-
-func (r *remoteFS) open(name string) error {
-	return r.try([]request{{words: []string{"open", operand(name)}}})
-}
-
-// tempDirs has /dev/shm, which is writable even on a read-only root file system.
-func (r *remoteFS) tempDirs() []string { return []string{"/tmp", "/dev/shm"} }
-
-func (r *remoteFS) mkdir(paths []string) error {
-	r.queue(batches(request{words: []string{"mkdir"}}, paths)...)
-	return nil
-}
-
-func (r *remoteFS) symlink(target, name string) error {
-	r.queue(request{words: []string{"ln", "-s", "--", target, operand(name)}})
-	return nil
-}
-
-func (r *remoteFS) chmod(paths map[uint32][]string) error {
-	var requests []request
-	for mode, names := range paths {
-		requests = append(requests, batches(request{words: []string{"chmod", fmt.Sprintf("%o", mode)}}, names)...)
-	}
-	return r.try(requests)
-}
-
-func (r *remoteFS) chown(paths map[owner][]string) error {
-	var requests []request
-	for to, names := range paths {
-		requests = append(requests, batches(request{words: []string{"chown", "-h", fmt.Sprintf("%d:%d", to.uid, to.gid)}}, names)...)
-	}
-	return r.try(requests)
-}
-
-// move needs one mv for all that goes into a directory.
-func (r *remoteFS) move(steps []*step) error {
-	var requests []request
-	into := map[string][]string{}
-	for _, s := range steps {
-		if s.stagedBeside() {
-			requests = append(requests, request{words: []string{"replace", operand(s.staged), operand(s.path)}})
-		} else {
-			dir := path.Dir(s.path)
-			into[dir] = append(into[dir], s.staged)
+// within runs a verb that describes entries directly in directories, and accepts no others.
+func (r *remoteFS) within(dirs []string, count *census, verb, slash string, suffix ...string) ([]entry, error) {
+	var operands []string
+	asked := map[string][]string{} // through a lens, two directories can be one
+	for _, dir := range dirs {
+		operand := strings.TrimSuffix(r.operand(dir), "/")
+		if asked[operand+"/"] = append(asked[operand+"/"], dir); len(asked[operand+"/"]) == 1 {
+			operands = append(operands, operand+slash)
 		}
 	}
-	for dir, staged := range into {
-		requests = append(requests, batches(request{words: []string{"mv", "-f"}}, staged, operand(dir)+"/")...)
-	}
-	return r.try(requests)
+	var listing []entry
+	err := r.describe(request{words: []string{verb}, declined: ignoreAbsent}, count, func(e entry) error {
+		parent, name := path.Split(e.path)
+		if asked[parent] == nil || name == "." || !isLocal(name) {
+			return fmt.Errorf("the container's listing has the name %q out of place", e.path)
+		}
+		for _, dir := range asked[parent] {
+			e.path = beneath(dir, name)
+			listing = append(listing, e)
+		}
+		return nil
+	}, operands, suffix...)
+	return listing, err
 }
 
-var cannotReplace = regexp.MustCompile(`(?i)resource busy|not permitted|permission denied|read-only file system`)
+const pathMax = 4096
 
-// try runs all requests, and returns the first failure as a *declinedError.
-func (r *remoteFS) try(requests []request) error {
-	var declined error
-	for i := range requests {
-		requests[i].declined = func(e *ContainerError) {
-			if e.status > 128 { // killed, as when the container stops: that is no answer
-				declined = &lostError{e}
-			} else if declined == nil {
-				declined = &declinedError{err: e, fixed: cannotReplace.MatchString(e.text)}
+func (r *remoteFS) readLinks(paths []string) ([]string, error) {
+	return r.readOperandLinks(r.operands(paths))
+}
+
+func (r *remoteFS) readOperandLinks(operands []string) ([]string, error) {
+	targets := make([]string, len(operands))
+	requests := make([]request, len(operands))
+	for i, operand := range operands {
+		requests[i] = fetch(pathMax+1, func(line string) { targets[i] = strings.TrimSuffix(line, "\n") }, "readlink", operand)
+	}
+	return targets, r.do(requests...)
+}
+
+// fetch asks for the beginning of a command's output. got is called only if the command succeeds.
+func fetch(limit int64, got func(string), words ...string) request {
+	return examine(limit, func(text string) error { got(text); return nil }, words...)
+}
+
+// examine is fetch with a verdict.
+func examine(limit int64, judge func(string) error, words ...string) request {
+	var data []byte
+	return request{
+		words: words, declined: ignore,
+		output:    func(output io.Reader) (err error) { data, err = io.ReadAll(io.LimitReader(output, limit)); return err },
+		succeeded: func(time.Duration) error { return judge(string(data)) },
+	}
+}
+
+func (r *remoteFS) peek(paths []string, limit int64) (map[string]string, error) {
+	texts := map[string]string{}
+	return texts, r.do(pluck(paths, func(name string) request {
+		return fetch(limit, func(text string) { texts[name] = text }, "get", r.operand(name), "0", decimal(limit))
+	})...)
+}
+
+// slowestHashing is in bytes a second. Hashing is silent, and must not pass for a hung file system.
+const slowestHashing = 1 << 20
+
+func (r *remoteFS) digests(files []extent, found func(path, digest string)) error {
+	var requests []request
+	var operands []string
+	asked := map[string][]string{}
+	var patience time.Duration
+	for _, f := range files {
+		patience += time.Duration(min(f.size/slowestHashing, 1<<20)) * time.Second
+		// The utilities differ in how they print such names.
+		if operand := r.operand(f.path); f.prefix || !r.has("sha256sum") || strings.ContainsAny(operand, "\\\r\n") {
+			requests = append(requests, r.digestOne(f, found))
+		} else if asked[operand] = append(asked[operand], f.path); len(asked[operand]) == 1 {
+			operands = append(operands, operand)
+		}
+	}
+	requests = append(requests, batches(request{words: []string{"sha256sum"}, declined: ignore, output: func(output io.Reader) error {
+		return readDigests(output, func(operand, digest string) {
+			for _, name := range asked[operand] {
+				found(name, digest)
 			}
-		}
+		})
+	}}, operands)...)
+	for i := range requests {
+		requests[i].patience = patience
 	}
-	if err := r.do(requests...); err != nil {
+	return r.do(requests...)
+}
+
+// digestOne hashes on this side if the container cannot.
+func (r *remoteFS) digestOne(f extent, found func(path, digest string)) request {
+	var sum string
+	read := request{words: []string{"cat", r.operand(f.path)}, declined: ignore, window: batchWindow}
+	read.output = func(output io.Reader) (err error) {
+		sum, err = digest(io.LimitReader(output, f.size+maxUnannounced))
 		return err
 	}
-	return declined
-}
-
-func (r *remoteFS) overwrite(s *step) error {
-	return r.do(request{words: []string{"overwrite", operand(s.staged), operand(s.path)}})
-}
-
-func (r *remoteFS) remove(paths []string) error {
-	return r.do(batches(request{words: []string{"rm", "-rf"}}, paths)...)
-}
-
-// sweepTimeout fits into the time that a stopped task has for cleaning up.
-const sweepTimeout = 12 * time.Second
-
-// close ends the script and leaves the container as it was found, but for the copy. failed says that
-// stages may be left.
-func (r *remoteFS) close(ctx context.Context, failed bool) error {
-	if failed && len(r.stages) > 0 {
-		r.kill(context.Canceled)
-	} else if r.quit() {
-		return nil
+	read.succeeded = func(time.Duration) error { found(f.path, sum); return nil }
+	if f.prefix {
+		read.words = []string{"get", r.operand(f.path), "0", decimal(f.size)}
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sweepTimeout)
-	defer cancel()
-	return r.sweep(ctx, failed)
-}
-
-// sweep uses a second stream, because a disconnect does not stop the first script: a write to its stdout
-// blocks for ever, and behind a link that went silent so does a read.
-func (r *remoteFS) sweep(ctx context.Context, discard bool) error {
-	second, err := openRemote(ctx, r.runner)
-	if err != nil {
-		return err
+	if r.has("sha256sum") {
+		read.words = append([]string{"piped", "sha256sum"}, read.words...)
+		read.output = func(output io.Reader) error { return readDigests(output, func(_, digest string) { sum = digest }) }
 	}
-	defer second.quit()
-	// The signal 0 only looks. A shell that is blocked in its own write ignores TERM.
-	for _, signal := range slices.Concat([]string{"TERM"}, slices.Repeat([]string{"0"}, 30), []string{"KILL"}) {
-		gone := false
-		if err := second.do(request{words: []string{"signal", signal, r.pid, r.nonce}, declined: func(*ContainerError) { gone = true }}); err != nil {
-			return err
-		}
-		if gone {
-			break
-		}
-		time.Sleep(100 * time.Millisecond)
-	}
-	if !discard || len(r.stages) == 0 {
-		return nil
-	}
-	if err := second.do(request{words: []string{"enter", operand(r.dir)}}, request{words: []string{"discard", escapeList(r.stages)}}); err != nil {
-		return err
-	}
-	_, err = tolerate(second.chmod(r.modes))
-	return err
+	return read
 }

@@ -2,17 +2,18 @@ package transfer
 
 import (
 	"bufio"
+	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	_ "embed"
-	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
@@ -34,58 +35,56 @@ type shell struct {
 	nonce    string
 	pid      string
 	umask    uint32
-	features []string // tar, find, exact
+	features []string // the programs that it has, and "exact" if dd can take a given number of bytes
 
 	requests *bufio.Writer
 	replies  *replyReader
 	queued   []request
+	watchdog *watchdog
 
 	abort  context.CancelCauseFunc
 	ended  chan struct{}
 	exited bool // the script's exit status arrived; read it after ended
 }
 
-// lostError means that the script is out of reach, and nothing is known of requests without a reply.
-type lostError struct{ err error }
+// cutError means that the stream has ended by itself, and nothing is known of requests without a reply.
+type cutError struct{ err error }
 
-func (e *lostError) Error() string { return e.err.Error() }
-func (e *lostError) Unwrap() error { return e.err }
+func (e *cutError) Error() string { return e.err.Error() }
+func (e *cutError) Unwrap() error { return e.err }
 
+// openShell returns a shell even with an error, because its script may have started.
 func openShell(ctx context.Context, runner stream.Runner) (*shell, error) {
 	ctx, abort := context.WithCancelCause(ctx)
-	stall := time.AfterFunc(stallLimit, func() {
+	s := &shell{nonce: rand.Text(), abort: abort, ended: make(chan struct{})}
+	s.watchdog = newWatchdog(func() {
 		abort(fmt.Errorf("the container moved no data for %v; check its file systems", stallLimit))
 	})
 	stdinR, stdinW := io.Pipe()
 	stdoutR, stdoutW := io.Pipe()
 	context.AfterFunc(ctx, func() {
-		stall.Stop()
-		lost := &lostError{context.Cause(ctx)}
-		stdinR.CloseWithError(lost)
-		stdoutW.CloseWithError(lost)
+		stdinR.CloseWithError(context.Cause(ctx))
+		stdoutW.CloseWithError(context.Cause(ctx))
 	})
-	s := &shell{nonce: rand.Text(), abort: abort, ended: make(chan struct{})}
-	s.requests = bufio.NewWriterSize(progress{stdinW, stall}, 1<<20)
+	s.requests = bufio.NewWriterSize(io.MultiWriter(s.watchdog, stdinW), 1<<20)
 	s.replies = newReplyReader(stdoutR, s.nonce)
 	go func() {
 		defer utilruntime.HandleCrash()
 		defer close(s.ended)
-		stderr := &firstBytes{}
-		rc, err := runner.Run(ctx, []string{"sh", "-c", script, s.nonce}, stream.Streams{Stdin: stdinR, Stdout: progress{stdoutW, stall}, Stderr: stderr})
+		stderr := &firstBytes{limit: 1000}
+		streams := stream.Streams{Stdin: stdinR, Stdout: io.MultiWriter(s.watchdog, stdoutW), Stderr: stderr}
+		rc, err := runner.Run(ctx, []string{"sh", "-c", script, s.nonce}, streams)
 		if s.exited = err == nil; s.exited {
-			err = fmt.Errorf("the container stopped, or its shell did, with status %d %s", rc, stderr)
+			err = fmt.Errorf("the container stopped, or its shell did, with status %d %s", rc, bytes.TrimSpace(stderr.kept))
 		}
-		if stream.Lacks(err, "sh") {
-			err = errors.New("the container has no sh; a copy needs it and the basic file utilities")
-		}
-		abort(err)
+		abort(&cutError{err})
 	}()
 	// Nothing is sent before the greeting: a write to a command that cannot start may destroy the reason.
-	if err := s.replies.read(request{output: s.readGreeting}); err != nil {
+	err := s.await(request{output: s.readGreeting})
+	if err != nil {
 		s.kill(err)
-		return nil, err
 	}
-	return s, nil
+	return s, err
 }
 
 func (s *shell) readGreeting(r io.Reader) error {
@@ -113,61 +112,74 @@ func (s *shell) do(requests ...request) error {
 	if len(requests) == 0 {
 		return nil
 	}
-	return s.exchange(func(yield func(request, error) bool) {
+	return s.exchange(func(send sender) error {
 		for _, r := range requests {
-			if !yield(r, nil) {
-				return
+			if err := send(r); err != nil {
+				return err
 			}
 		}
+		return nil
 	})
 }
 
-// exchange sends requests without waiting for replies, and reads those meanwhile. The sequence is run on
-// another goroutine, and resumes only when a payload has been consumed. Any error ends the shell.
-func (s *shell) exchange(requests iter.Seq2[request, error]) error {
+// sender returns when a request's payload has been consumed, and its window has room for the next.
+type sender func(request) error
+
+// exchange has ask send requests, on another goroutine, and reads the replies meanwhile. Any error ends the shell.
+func (s *shell) exchange(ask func(sender) error) error {
 	sent := make(chan pending, 4096)
+	var first, unsent error
 	go func() {
 		defer utilruntime.HandleCrash()
 		defer close(sent)
-		if err := s.sendAll(requests, sent); err != nil {
-			s.abort(err)
-			sent <- pending{err: err}
+		if unsent = s.sendAll(ask, sent); unsent != nil {
+			s.abort(unsent)
 		}
 	}()
-	var first error
 	for p := range sent {
 		if first == nil {
-			if first = p.err; first == nil {
-				first = s.replies.read(p.request)
-			}
-			if first != nil {
-				s.kill(first)
+			if first = s.await(p.request); first != nil {
+				s.abort(first)
 			}
 		}
-		if p.answered != nil {
-			close(p.answered)
-		}
+		close(p.answered)
 	}
-	return first
+	err := cmp.Or(first, unsent)
+	if err != nil {
+		s.kill(err)
+	}
+	return err
 }
 
-// pending is a request whose reply is awaited, or the reason why no more will be sent.
+func (s *shell) await(r request) error {
+	s.watchdog.allow(stallLimit + r.patience)
+	defer s.watchdog.allow(0)
+	return s.replies.read(r)
+}
+
+// pending is a request whose reply is awaited.
 type pending struct {
 	request  request
 	answered chan struct{}
-	err      error
 }
 
-func (s *shell) sendAll(requests iter.Seq2[request, error], sent chan<- pending) error {
+func (s *shell) sendAll(ask func(sender) error, sent chan<- pending) error {
+	var window []chan struct{}
 	send := func(r request) error {
-		p := pending{request: request{output: r.output, declined: r.declined}, answered: make(chan struct{})}
+		p := pending{request: r, answered: make(chan struct{})}
+		p.request.words, p.request.payload = nil, nil
 		// The reader must know of it first: a reply that reports a failure comes while the payload is written.
 		sent <- p
 		if err := r.write(s.requests, s.nonce); err != nil {
 			return err
 		}
 		if r.payload != nil && !s.has("exact") {
-			<-p.answered
+			r.window = 1
+		}
+		if r.window > 0 {
+			for window = append(window, p.answered); len(window) >= r.window; window = window[1:] {
+				<-window[0]
+			}
 		}
 		return nil
 	}
@@ -178,15 +190,7 @@ func (s *shell) sendAll(requests iter.Seq2[request, error], sent chan<- pending)
 			return err
 		}
 	}
-	for r, err := range requests {
-		if err == nil {
-			err = send(r)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return ask(send)
 }
 
 func (s *shell) kill(cause error) {
@@ -196,30 +200,54 @@ func (s *shell) kill(cause error) {
 
 // quit is the acknowledgement that lets the script exit. It reports whether the script is known to be gone.
 func (s *shell) quit() bool {
+	s.watchdog.allow(stallLimit)
+	defer s.watchdog.allow(0)
 	if (request{words: []string{"quit"}}).write(s.requests, s.nonce) == nil {
-		_, _ = io.Copy(io.Discard, s.replies.in) // until the stream ends
+		_, _ = io.CopyN(io.Discard, s.replies.in, maxUnannounced) // until the stream ends
 	}
-	<-s.ended
+	s.kill(context.Canceled)
 	return s.exited
 }
 
-// progress is a writer that puts off the stall timer.
-type progress struct {
-	to    io.Writer
-	stall *time.Timer
+// watchdog barks if nothing is written to it for too long.
+type watchdog struct {
+	mu    sync.Mutex
+	timer *time.Timer
+	limit time.Duration
 }
 
-func (p progress) Write(data []byte) (int, error) {
-	p.stall.Reset(stallLimit)
-	return p.to.Write(data)
+func newWatchdog(bark func()) *watchdog {
+	w := &watchdog{timer: time.AfterFunc(stallLimit, bark)}
+	w.allow(0)
+	return w
 }
 
-// firstBytes keeps the beginning of what is written to it.
-type firstBytes struct{ kept []byte }
+// allow sets the limit, and with 0 lifts it.
+func (w *watchdog) allow(limit time.Duration) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.timer.Stop()
+	if w.limit = limit; limit > 0 {
+		w.timer.Reset(limit)
+	}
+}
 
-func (f *firstBytes) Write(data []byte) (int, error) {
-	f.kept = append(f.kept, data[:min(len(data), 1000-len(f.kept))]...)
+func (w *watchdog) Write(data []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.limit > 0 {
+		w.timer.Reset(w.limit)
+	}
 	return len(data), nil
 }
 
-func (f *firstBytes) String() string { return strings.TrimSpace(string(f.kept)) }
+// firstBytes keeps the beginning of what is written to it.
+type firstBytes struct {
+	limit int
+	kept  []byte
+}
+
+func (f *firstBytes) Write(data []byte) (int, error) {
+	f.kept = append(f.kept, data[:min(len(data), f.limit-len(f.kept))]...)
+	return len(data), nil
+}

@@ -1,142 +1,113 @@
 package transfer
 
 import (
-	"bytes"
-	"errors"
+	"cmp"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"path"
-	"strings"
-	"syscall"
+	"slices"
 )
 
-// Source is what an upload sends: a local path or a text.
-type Source struct {
+// source is a listed file, link or tree, and the way to its bytes.
+type source struct {
+	contents
+	origin
 	manifest manifest
-	origin   origin
-	// open returns the bytes of a manifest's file, and how many there are.
-	open func(name string) (io.ReadCloser, int64, error)
+	lone     string // by what path to read a root that is not a directory
 }
 
-// Content is the source of a file that holds text.
-func Content(text string) Source {
-	return Source{
-		manifest: manifest{{path: ".", kind: file, mode: 0o600, size: int64(len(text)), owner: owner{int64(os.Geteuid()), int64(os.Getegid())}}},
-		open: func(string) (io.ReadCloser, int64, error) {
-			return io.NopCloser(strings.NewReader(text)), int64(len(text)), nil
-		},
-	}
-}
+// pathTo returns by what path a manifest's entry is read.
+func (s source) pathTo(e entry) string { return cmp.Or(s.lone, e.path) }
 
-// Local lists a path on the module's host. A link is sent as a link, unless its contents are asked for.
-func (c Copier) Local(written string) (Source, error) {
+// listSource lists what the user wrote as a source, given the entry of its root. It leaves the side in a
+// root that is a directory.
+func listSource(side observer, written string, root entry, r rules, warn func(string)) (source, error) {
 	at := parsePath(written)
-	info, err := os.Stat(written)
-	if errors.Is(err, fs.ErrPermission) {
-		return Source{}, RefusedError(written + " not readable")
-	} else if err != nil {
-		return Source{}, RefusedError(written + " does not exist in local filesystem")
-	}
-	contentsOnly := info.IsDir() && (at.directory || c.ContentsOnly)
-	root := at.path
-	if contentsOnly {
-		root = strings.TrimSuffix(root, "/") + "/"
-	}
-	var listing []entry
-	if err := scan(root, ".", &listing); err != nil {
-		if denied, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(err, fs.ErrPermission) {
-			if denied.Path == root {
-				denied.Path = written
-			}
-			return Source{}, RefusedError(denied.Path + " not readable")
+	s := source{contents: side, origin: origin{name: path.Base(at.path), isDirectory: root.kind == directory}}
+	root.path = "."
+	listing := []entry{root}
+	var err error
+	if s.isDirectory {
+		s.contentsOnly = at.directory || r.ContentsOnly
+		if err := side.enter(at.path); err != nil {
+			return s, err
 		}
-		return Source{}, err
+		if listing, err = listTree(side, root, r); err != nil {
+			return s, fmt.Errorf("in %s: %w", at.path, err)
+		}
+	} else {
+		s.lone = at.path
 	}
-	m, err := newManifest(listing, written, c.Warn)
-	if err != nil {
-		return Source{}, err
+	if s.manifest, err = newManifest(listing, written, warn); err != nil {
+		return s, err
 	}
-	return Source{
-		manifest: m,
-		origin:   origin{name: path.Base(at.path), isDirectory: m[0].kind == directory, contentsOnly: contentsOnly},
-		open:     func(name string) (io.ReadCloser, int64, error) { return openLocal(beneath(root, name)) },
-	}, nil
+	return s, s.readLinks(side)
 }
 
-// beneath joins without cleaning, which would change where a ".." after a link leads.
-func beneath(root, name string) string {
-	if name == "." {
-		return root
+func listTree(side observer, root entry, r rules) ([]entry, error) {
+	if len(r.Exclude) == 0 && !r.Follow {
+		return side.list([]string{"."})
 	}
-	return strings.TrimSuffix(root, "/") + "/" + name
+	listing := []entry{root}
+	entered := map[string]fileID{".": root.id}
+	unwanted := func(e entry) bool { return r.excludes(e.path, e.kind) || inStage(e.path) }
+	err := walk(side, []string{"."}, func(level []entry) ([]string, error) {
+		if level = slices.DeleteFunc(level, unwanted); r.Follow {
+			if err := followLinks(side, level); err != nil {
+				return nil, err
+			}
+			level = slices.DeleteFunc(level, unwanted) // a pattern for directories now matches
+			if err := refuseLoops(level, entered); err != nil {
+				return nil, err
+			}
+		}
+		listing = append(listing, level...)
+		return pathsOf(directory, level), nil
+	})
+	return listing, err
 }
 
-func scan(root, name string, listing *[]entry) error {
-	const readable = 4
-	full := beneath(root, name)
-	info, err := os.Lstat(full)
+// followLinks puts in each link's place what it points to.
+func followLinks(side observer, level []entry) error {
+	targets, err := side.stat(pathsOf(link, level), true)
 	if err != nil {
 		return err
 	}
-	e := entryOf(name, info)
-	var children []fs.DirEntry
-	switch e.kind {
-	case link:
-		e.target, err = os.Readlink(full)
-	case directory:
-		children, err = os.ReadDir(full)
-	case file: // found now, so that check mode finds it too
-		if denied := syscall.Access(full, readable); denied != nil {
-			err = &fs.PathError{Op: "access", Path: full, Err: denied}
+	for i, e := range level {
+		if e.kind != link {
+			continue
+		}
+		if level[i], targets = targets[0], targets[1:]; level[i].kind == missing {
+			return fmt.Errorf("cannot follow the link %s: it leads nowhere, or into a loop; exclude it, or turn follow off", e.path)
 		}
 	}
-	*listing = append(*listing, e)
-	for i := 0; err == nil && i < len(children); i++ {
-		if !inStage.MatchString(children[i].Name()) { // it may vanish at any moment
-			err = scan(root, path.Join(name, children[i].Name()), listing)
+	return nil
+}
+
+func refuseLoops(level []entry, entered map[string]fileID) error {
+	for _, e := range only(level, func(e entry) bool { return e.kind == directory }) {
+		for _, above := range lineage(e.path)[1:] {
+			if id, ok := entered[above]; ok && id == e.id {
+				return fmt.Errorf("following links makes a loop: %s is a directory that holds it; exclude it, or turn follow off", e.path)
+			}
+		}
+		entered[e.path] = e.id
+	}
+	return nil
+}
+
+// readLinks fills in the targets, and drops the links that have gone.
+func (s *source) readLinks(side observer) error {
+	targets, err := side.readLinks(pluck(only(s.manifest, func(e entry) bool { return e.kind == link }), s.pathTo))
+	if err != nil {
+		return err
+	}
+	for i, e := range s.manifest {
+		if e.kind == link {
+			s.manifest[i].target, targets = targets[0], targets[1:]
 		}
 	}
-	return err
+	if s.manifest = slices.DeleteFunc(s.manifest, func(e entry) bool { return e.kind == link && e.target == "" }); len(s.manifest) == 0 {
+		return fmt.Errorf("the link %s cannot be read", s.lone)
+	}
+	return nil
 }
-
-// openLocal reads a small file whole, so that its size is true even if it changes or, as in /proc, is
-// reported wrongly. A large file is sent up to the length that it has now.
-func openLocal(name string) (io.ReadCloser, int64, error) {
-	f, err := os.Open(name)
-	if err != nil {
-		return nil, 0, err
-	}
-	info, err := f.Stat()
-	if err == nil && info.Size() > smallFile {
-		return &exactFile{file: f, left: info.Size()}, info.Size(), nil
-	}
-	defer f.Close()
-	if err != nil {
-		return nil, 0, err
-	}
-	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	size, err := data.ReadFrom(f)
-	return io.NopCloser(data), size, err
-}
-
-// exactFile yields the number of bytes that was announced, or fails.
-type exactFile struct {
-	file *os.File
-	left int64
-}
-
-func (f *exactFile) Read(p []byte) (int, error) {
-	if f.left == 0 {
-		return 0, io.EOF
-	}
-	n, err := f.file.Read(p[:min(int64(len(p)), f.left)])
-	f.left -= int64(n)
-	if errors.Is(err, io.EOF) {
-		err = fmt.Errorf("%s shrank while it was read; nothing was replaced", f.file.Name())
-	}
-	return n, err
-}
-
-func (f *exactFile) Close() error { return f.file.Close() }

@@ -1,102 +1,119 @@
 package transfer
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
 )
 
-// observer looks at a destination. Relative paths start at the directory last entered.
-type observer interface {
-	// stat returns an entry for each path, of kind missing if it cannot be seen.
-	stat(paths []string, follow bool) ([]entry, error)
-	enter(dir string, create bool) error
+// pair is a name that the destination shall have, and what it holds now. Paths are relative to the base.
+// For a link that is followed to a directory, old describes the directory.
+type pair struct {
+	want, old entry
+	source    string // by what path to read it; "" for a directory on the way to the copy
+	digest    string // the source's, if it was needed
+	parent    int
+	linked    bool // the way to it leads through a link at the destination
+	same      bool // in content or target
 }
 
-// survey observes what the copy would touch, and no more of the destination, and plans. It writes nothing,
-// and leaves dest in the plan's base if that exists.
-func survey(dest observer, source manifest, from origin, to userPath, attributes policy, warn func(string)) (*plan, error) {
-	line, err := dest.stat(lineage(to.path), true)
-	if err != nil {
-		return nil, err
-	}
-	if i := slices.IndexFunc(line[1:], func(e entry) bool { return e.kind != missing && e.kind != directory }); i >= 0 {
-		return nil, fmt.Errorf("cannot create %s, because %s is not a directory", to.path, line[i+1].path)
-	}
-	at, err := place(from, to, line[0].kind)
-	if err != nil {
-		return nil, err
-	}
-	baseExists := slices.ContainsFunc(line, func(e entry) bool { return e.path == at.base && e.kind == directory })
-	var have map[string]occupant
-	if baseExists {
-		if err := dest.enter(at.base, false); err != nil {
-			return nil, err
-		}
-		if have, err = occupants(dest, source, at.name); err != nil {
-			return nil, err
-		}
-	}
-	if from.isDirectory && !from.contentsOnly && line[0].kind == directory {
-		if err := warnOfNesting(dest, source, at, warn); err != nil {
-			return nil, err
-		}
-	}
-	p, err := decide(source, at, have, attributes)
-	if err != nil {
-		return nil, err
-	}
-	p.baseExists = baseExists
-	return p, nil
+// observation is all that the planner knows of both sides.
+type observation struct {
+	placement
+	pairs  []pair // the base first, and parents before their children
+	root   int    // the pair of the source's root
+	extras []extra
+	mounts *mountTable // nil unless it was needed
 }
 
-func occupants(dest observer, source manifest, root string) (map[string]occupant, error) {
-	have := map[string]occupant{}
-	// The root goes first: if it is new, so is everything in it.
-	for _, part := range []manifest{source[:1], source[1:]} {
-		paths := make([]string, len(part))
-		for i, e := range part {
-			paths[i] = path.Join(root, e.path)
+// pairUp lays a source out at its place.
+func pairUp(from source, at placement) *observation {
+	o := &observation{placement: at, pairs: make([]pair, 0, len(from.manifest)+1)}
+	dirs := map[string]int{}
+	add := func(e entry, source string) {
+		o.pairs = append(o.pairs, pair{want: e, source: source, parent: dirs[path.Dir(e.path)]})
+		if e.kind == directory {
+			dirs[e.path] = len(o.pairs) - 1
 		}
-		found, err := dest.stat(paths, false)
+	}
+	for _, dir := range slices.Backward(lineage(cmp.Or(at.name, "."))[1:]) {
+		add(entry{path: dir, kind: directory}, "")
+	}
+	o.root = len(o.pairs)
+	for _, e := range from.manifest {
+		source := from.pathTo(e)
+		e.path = beneath(cmp.Or(at.name, "."), e.path)
+		add(e, source)
+	}
+	return o
+}
+
+// observe looks at what the copy would touch, and without delete at no more of the destination.
+func (o *observation) observe(dest observer, deleting bool) error {
+	pending := make([]int, len(o.pairs))
+	for i := range pending {
+		pending[i] = i
+	}
+	// If the root is new, so is everything in it. To ask first costs a round trip, which only a large tree repays.
+	if len(pending) > batchSize {
+		if err := o.look(dest, pending[:o.root+1], deleting); err != nil || o.pairs[o.root].old.kind != directory {
+			return err
+		}
+		pending = pending[o.root+1:]
+	}
+	return o.look(dest, pending, deleting)
+}
+
+// look fills in what is there. A link in a directory's place is followed, unless delete will replace it, and
+// then what lies beneath it is looked at anew.
+func (o *observation) look(dest observer, pending []int, deleting bool) error {
+	pathAt := func(i int) string { return o.pairs[i].want.path }
+	for len(pending) > 0 {
+		found, err := dest.stat(pluck(pending, pathAt), false)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		var links []string
-		for i, e := range found {
-			have[e.path] = occupant{entry: e}
-			if e.kind == link && part[i].kind == directory {
-				links = append(links, e.path)
+		var links, later []int
+		putOff := map[int]bool{}
+		for n, i := range pending {
+			p, parent := &o.pairs[i], &o.pairs[o.pairs[i].parent]
+			switch {
+			case putOff[p.parent]:
+				later, putOff[i] = append(later, i), true
+			case i > 0 && parent.old.kind != directory:
+			case found[n].kind == link && p.want.kind == directory && (!deleting || i < o.root):
+				p.old, links, putOff[i] = found[n], append(links, i), true
+			default:
+				p.old, p.linked = found[n], parent.linked
 			}
 		}
-		if found, err = dest.stat(links, true); err != nil {
-			return nil, err
+		if found, err = dest.stat(pluck(links, pathAt), true); err != nil {
+			return err
 		}
-		for _, e := range found {
-			if e.kind == directory {
-				have[e.path] = occupant{entry: e, linked: true}
+		for n, i := range links {
+			if found[n].kind == directory {
+				o.pairs[i].old, o.pairs[i].linked = found[n], true
 			}
 		}
-		if have[path.Join(root, ".")].kind != directory {
-			break
-		}
+		pending = later
 	}
-	return have, nil
+	return nil
 }
 
 // warnOfNesting spots the second run of a task whose first run created the destination.
-func warnOfNesting(dest observer, source manifest, at placement, warn func(string)) error {
+func warnOfNesting(dest observer, from manifest, at placement, warn func(string)) error {
 	const sample = 32
 	var names []string
-	for _, e := range source[1:] {
-		if path.Dir(e.path) == "." && e.path != at.name && len(names) < sample {
+	for _, e := range from[1:] {
+		if len(names) < sample && path.Dir(e.path) == "." && e.path != at.name {
 			names = append(names, e.path)
 		}
 	}
 	found, err := dest.stat(names, false)
-	if present := slices.DeleteFunc(found, func(e entry) bool { return e.kind == missing }); 2*len(present) > len(names) {
+	if 2*(len(found)-len(pathsOf(missing, found))) > len(names) {
 		warn(fmt.Sprintf("%s looks like an earlier copy of the source, but this copy lands inside it, in %s; "+
-			"to update it in place, end the source with a trailing slash or set contents_only", at.base, path.Join(at.base, at.name)))
+			"to update it in place, end the source with a trailing slash or set contents_only", at.base, beneath(at.base, at.name)))
 	}
 	return err
 }

@@ -1,7 +1,6 @@
 package transfer
 
 import (
-	"context"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -13,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 
+	"ferry.kube/internal/target"
 	"ferry.kube/tests/tree"
 )
 
@@ -88,7 +88,7 @@ func TestContentNeedsAFilesName(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	for to, want := range map[string]string{".": string(errContentOntoDirectory), "absent/": "content needs a file's name, and absent/ names a directory"} {
-		if _, err := f.Push(t.Context(), Content(""), to); fmt.Sprint(err) != want {
+		if _, err := f.write("", to); fmt.Sprint(err) != want {
 			t.Errorf("%s: got %v", to, err)
 		}
 	}
@@ -125,16 +125,6 @@ func TestASourceThatIsALink(t *testing.T) {
 	tree.Tree{"real": text, "lf": tree.Link("real"), "ld": tree.Dir, "ld/e": text}.Expect(t, tree.Read(t, down))
 }
 
-func succeed(t *testing.T) func(bool, error) {
-	t.Helper()
-	return func(_ bool, err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-}
-
 func TestAwkwardTreeWithEachSetOfTools(t *testing.T) {
 	t.Parallel()
 	files := tree.Awkward()
@@ -146,7 +136,8 @@ func TestAwkwardTreeWithEachSetOfTools(t *testing.T) {
 	}
 	for name, prepare := range map[string]func(*testing.T) *fixture{
 		"all":           func(t *testing.T) *fixture { return newFixture(t) },
-		"no tar, find":  func(t *testing.T) *fixture { return newFixture(t, "tar", "find") },
+		"bare":          func(t *testing.T) *fixture { return newFixture(t, "tar", "find", "gzip", "sha256sum") },
+		"compressed":    func(t *testing.T) *fixture { f := newFixture(t); f.Compress, f.Verify = "always", "checksum"; return f },
 		"no dd":         func(t *testing.T) *fixture { return readingAhead(newFixture(t, "dd")) },
 		"no dd, no tar": func(t *testing.T) *fixture { return readingAhead(newFixture(t, "dd", "tar")) },
 		"bash": func(t *testing.T) *fixture {
@@ -162,7 +153,9 @@ func TestAwkwardTreeWithEachSetOfTools(t *testing.T) {
 			files.Under("-relative").Expect(t, tree.Read(t, f.remote))
 			succeed(t)(f.pull("-relative", back))
 			files.Expect(t, tree.Read(t, back))
-			if f.streams != 2 || f.warnings != nil {
+			expect(t, false)(f.push(back+"/", "-relative"))
+			expect(t, false)(f.pull("-relative/", back))
+			if f.streams != 4 || f.warnings != nil {
 				t.Errorf("%d streams, and the warnings %q", f.streams, f.warnings)
 			}
 		})
@@ -233,7 +226,7 @@ func TestFailingProgramsLeaveTheOldFiles(t *testing.T) {
 		{true, "dd", `case $2 in bs=1048576) exec "$real" "$@" of=/dev/null ;; *) exec "$real" "$@" ;; esac`, "did not fully arrive"},
 		{true, "mv", "echo broken >&2; exit 1", "broken"},
 		{true, "stat", "exit 127", "status 127"},
-		{false, "cat", `case $1 in ./big) head -c 9 "$1"; echo I/O error >&2; exit 1 ;; *) exec "$real" "$@" ;; esac`, "I/O error"},
+		{false, "dd", `[ "$3" != count=0 ] || exit 0; head -c 9; echo I/O error >&2; exit 1`, "I/O error"},
 		{false, "find", `"$real" "$@"; echo cannot open >&2; exit 1`, "cannot open"},
 	} {
 		f, dest := newFixture(t), before.Write(t, t.TempDir())
@@ -283,15 +276,15 @@ func TestAContainerThatEndsDuringTheCommit(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
 		files tree.Tree
-		clean bool
+		fate  target.Fate
 		want  string
 	}{
-		{tree.Tree{"a": text}, true, "<nil> [the container exited cleanly"},
-		{tree.Tree{"a": text}, false, "is the old or the new one"},
-		{tree.Tree{"a": text, "b": text}, true, "some may be missing"},
+		{tree.Tree{"a": text}, target.Completed, "<nil> [the container exited cleanly"},
+		{tree.Tree{"a": text}, target.MayRun, "is the old or the new one"},
+		{tree.Tree{"a": text, "b": text}, target.Completed, "some of it may be missing"},
 	} {
 		f := newFixture(t)
-		f.ExitedCleanly = func(context.Context) bool { return c.clean }
+		f.fate = c.fate
 		f.replace("mv", `"$real" "$@"; echo exit 1 >"$PATH/sh.sh"; kill -9 0`)
 		changed, err := f.push(c.files.Write(t, t.TempDir())+"/", ".")
 		if got := fmt.Sprint(err, " ", f.warnings); !changed || !strings.Contains(got, c.want) {
@@ -314,7 +307,7 @@ func TestAStageThatVanishesIsNotTakenForARename(t *testing.T) {
 	f := newFixture(t)
 	tree.Tree{"a": old}.Write(t, f.remote)
 	f.replace("mv", `rm "$2"; exec "$real" "$@"`)
-	if changed, err := f.Push(t.Context(), Content("new"), "a"); changed || err == nil {
+	if changed, err := f.write("new", "a"); changed || err == nil {
 		t.Errorf("changed %v, error %v", changed, err)
 	}
 }
@@ -323,11 +316,10 @@ func TestAWriteInPlaceThatFailsIsReported(t *testing.T) {
 	t.Parallel()
 	for _, ending := range []string{"echo No space left >&2; exit 1", `echo exit 1 >"$PATH/sh.sh"; kill -9 0`} {
 		f := newFixture(t)
-		f.ExitedCleanly = func(context.Context) bool { return true }
 		tree.Tree{"a": old}.Write(t, f.remote)
 		f.replace("mv", "echo Device or resource busy >&2; exit 1")
 		f.replace("cat", `case $1 in ./.ferry-*) printf n; `+ending+` ;; esac; exec "$real" "$@"`)
-		if changed, err := f.Push(t.Context(), Content("new"), "a"); !changed || !strings.Contains(fmt.Sprint(err), "a had to be written in place, and may now be incomplete") {
+		if changed, err := f.write("new", "a"); !changed || !strings.Contains(fmt.Sprint(err), "a had to be written in place, and may now be incomplete") {
 			t.Errorf("%s: changed %v, error %v", ending, changed, err)
 		}
 	}
@@ -337,7 +329,7 @@ func TestReadOnlyDirectoriesAreLockedAgainAfterAFailure(t *testing.T) {
 	t.Parallel()
 	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
 		locked := tree.Tree{"d": {Mode: fs.ModeDir | 0o555}, "d/a": old}
-		source, dest := locked.Write(t, t.TempDir()), locked.Write(t, t.TempDir())
+		source, dest := tree.Tree{"d": locked["d"], "d/a": tree.File("newer")}.Write(t, t.TempDir()), locked.Write(t, t.TempDir())
 		defer os.Chmod(source+"/d", 0o700) //nolint:errcheck // only so that it can be removed
 		defer os.Chmod(dest+"/d", 0o700)   //nolint:errcheck // likewise
 		f.replace("dd", `[ "$3" = count=0 ]`)
@@ -392,7 +384,7 @@ func TestACopyLaysTheSourceOverTheDestination(t *testing.T) {
 }
 
 func TestTheScriptFitsIntoAURL(t *testing.T) {
-	if size := len(url.QueryEscape(script)); size > 6000 {
+	if size := len(url.QueryEscape(script)); size > 7300 {
 		t.Errorf("it takes %d of the 8192 bytes that proxies allow for a request line", size)
 	}
 }

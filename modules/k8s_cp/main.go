@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
@@ -20,10 +21,12 @@ type options struct {
 	kube.Connection
 	target.Ref
 	transfer.Options
-	RemotePath string  `option:"remote_path,required"`
-	LocalPath  *string `option:"local_path,path"`
-	Content    *string `option:"content"`
-	State      string  `option:"state" default:"to_pod" choices:"to_pod,from_pod"`
+	RemotePath   string  `option:"remote_path,required"`
+	ContentIsB64 bool    `option:"content_is_b64" default:"false"`
+	HelperImage  string  `option:"helper_image"`
+	LocalPath    *string `option:"local_path,path"`
+	Content      *string `option:"content"`
+	State        string  `option:"state" default:"to_pod" choices:"to_pod,from_pod"`
 }
 
 func (o options) Validate() error {
@@ -39,7 +42,25 @@ func (o options) Validate() error {
 	case o.LocalPath != nil && !isPath(*o.LocalPath):
 		return errors.New("local_path must not be empty or hold a NUL character")
 	}
-	return nil
+	if _, err := o.content(); err != nil {
+		return err
+	}
+	return o.Options.Validate()
+}
+
+func (o options) content() (string, error) {
+	switch {
+	case o.Content == nil:
+		return "", nil
+	case !o.ContentIsB64:
+		return *o.Content, nil
+	}
+	// YAML folds a long text with spaces, and tokens often come without their padding.
+	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(strings.Join(strings.Fields(strings.TrimPrefix(*o.Content, "\uFEFF")), ""), "="))
+	if err != nil {
+		return "", fmt.Errorf("content_is_b64 is set, but content is not base64: %w", err)
+	}
+	return string(data), nil
 }
 
 func isPath(s string) bool { return s != "" && !strings.Contains(s, "\x00") }
@@ -57,34 +78,69 @@ func run(ctx context.Context, task *ansible.Task, o options) (ansible.Result, er
 	if err != nil && (!isUnreadable || !unreadable.Forbidden()) {
 		return o.failure(false, err)
 	}
-	changed, summary, err := o.copy(ctx, transfer.Copier{
-		Options: o.Options, Runner: connect.Runner(task, client, o.Ref, container), ExitedCleanly: container.ExitedCleanly,
-		CheckMode: task.CheckMode, Log: task.Log, Warn: task.Warn,
-	})
+	copier := transfer.Copier{
+		Options: o.Options, Runner: connect.Runner(task, client, o.Ref, container), Fate: container.Fate,
+		CheckMode: task.CheckMode, Diff: task.Diff, Log: task.Log, Warn: task.Warn,
+	}
+	if image := strings.TrimSpace(o.HelperImage); image != "" {
+		var extender target.Extender
+		if !task.CheckMode { // an ephemeral container cannot be removed
+			extender = client
+		}
+		copier.Helper = func(ctx context.Context, as *target.User) (stream.Runner, target.Helper, error) {
+			helper, err := container.Helper(ctx, extender, image, as)
+			return connect.Runner(task, client, o.Ref, target.Container{Name: helper.Name}), helper, err
+		}
+	}
+	outcome, summary, err := o.copy(ctx, copier)
+	if errors.Is(err, target.ErrNoHelper) {
+		task.Warn(fmt.Sprintf("%v, and check mode adds none; so the files were not compared, and a change is assumed", err))
+		return ansible.Result{"changed": true, "result": summary}, nil
+	}
 	if isUnreadable && !stream.Started(err) {
 		task.Warn(fmt.Sprintf("the copy was tried without reading the pod, and could not start: %v", err))
 		err = unreadable
 	}
 	if err != nil {
-		return o.failure(changed, err)
+		return o.failure(outcome.Changed, err)
 	}
-	return ansible.Result{"changed": changed, "result": summary}, nil
+	return success(outcome, summary), nil
 }
 
-func (o options) copy(ctx context.Context, copier transfer.Copier) (changed bool, summary string, err error) {
+func (o options) copy(ctx context.Context, copier transfer.Copier) (outcome transfer.Outcome, summary string, err error) {
 	switch {
 	case o.State == "from_pod":
-		changed, err = copier.Pull(ctx, o.RemotePath, *o.LocalPath)
-		return changed, o.RemotePath + " successfully copied locally into " + *o.LocalPath, err
+		outcome, err = copier.Pull(ctx, o.RemotePath, *o.LocalPath)
+		return outcome, o.RemotePath + " successfully copied locally into " + *o.LocalPath, err
 	case o.Content != nil:
-		changed, err = copier.Push(ctx, transfer.Content(*o.Content), o.RemotePath)
-		return changed, "Content successfully copied into " + o.RemotePath + " on remote Pod", err
+		content, _ := o.content() // Validate has checked it
+		outcome, err = copier.PushContent(ctx, content, o.RemotePath)
+		return outcome, "Content successfully copied into " + o.RemotePath + " on remote Pod", err
+	default:
+		outcome, err = copier.Push(ctx, *o.LocalPath, o.RemotePath)
+		return outcome, *o.LocalPath + " successfully copied into remote Pod into " + o.RemotePath, err
 	}
-	source, err := copier.Local(*o.LocalPath)
-	if err == nil {
-		changed, err = copier.Push(ctx, source, o.RemotePath)
+}
+
+func success(outcome transfer.Outcome, summary string) ansible.Result {
+	result := ansible.Result{"changed": outcome.Changed, "result": summary, "files": outcome.Files, "bytes": outcome.Bytes, "deleted": outcome.Deleted}
+	if file := outcome.File; file != nil {
+		result["dest"], result["size"], result["mode"] = file.Dest, file.Size, fmt.Sprintf("%04o", file.Mode)
+		if file.Checksum != "" {
+			result["checksum"] = file.Checksum
+		}
 	}
-	return changed, *o.LocalPath + " successfully copied into remote Pod into " + o.RemotePath, err
+	var diff []map[string]string
+	for _, text := range outcome.Diff.Texts {
+		diff = append(diff, map[string]string{"before_header": text.Path, "before": text.Before, "after_header": text.Path, "after": text.After})
+	}
+	if lines := outcome.Diff.Lines; lines != nil {
+		diff = append(diff, map[string]string{"prepared": strings.Join(lines, "\n") + "\n"})
+	}
+	if diff != nil {
+		result["diff"] = diff
+	}
+	return result
 }
 
 // failure words an error as kubernetes.core does.

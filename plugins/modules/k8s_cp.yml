@@ -5,12 +5,13 @@ DOCUMENTATION:
   version_added: 0.1.0
   author: The ferry.kube maintainers
   description:
-    - Copies a file, a directory or a text into a container, or a file or directory out of one. A copy merges and
-      overwrites, and never removes anything.
+    - Copies a file, a directory or a text into a container, or a file or directory out of one. Only files that differ
+      travel, and a repeat changes nothing.
     - Files are staged beside their destination, checked there and then renamed, so each is the old one or the new one
-      whenever the link is cut.
+      whenever the link is cut. A cut copy resumes by itself.
   requirements:
-    - C(sh) and the basic file utilities in the container. C(tar) and C(find) are used if they are there.
+    - C(sh) and the basic file utilities in the container, or else O(helper_image). C(tar), C(find), C(gzip) and
+      C(sha256sum) are used if they are there.
   extends_documentation_fragment:
     - ferry.kube.connection
     - ferry.kube.connection.pod
@@ -31,8 +32,12 @@ DOCUMENTATION:
         - On a local connection, a source that is not found as given is looked up under C(files/).
       type: path
     content:
-      description: Text to write to O(remote_path), with mode 0600.
+      description: Text to write to O(remote_path), with mode 0600 unless O(mode) is set.
       type: str
+    content_is_b64:
+      description: O(content) is base64, and is decoded first. White space in it is ignored.
+      type: bool
+      default: false
     state:
       description: The direction.
       type: str
@@ -46,22 +51,82 @@ DOCUMENTATION:
       description: Copy a source directory's entries and not the directory, as a trailing slash on the source does.
       type: bool
       default: false
+    mode:
+      description:
+        - The mode of files. Octal, as in V("0640") or the YAML number V(0640), or symbolic, as in V(u=rw,g=r,o=).
+        - A symbolic mode changes the one that the file would get without it. V(preserve) is the source's.
+      type: raw
+    directory_mode:
+      description:
+        - The mode of the copy's directories, and of parents that are created, in the notation of O(mode).
+        - A directory that only receives the entries of a source with a trailing slash keeps its own.
+      type: raw
+    owner:
+      description:
+        - The user who shall own the copy, as a number or a name from the destination's C(/etc/passwd).
+        - The task fails if that cannot be set.
+      type: str
+    group:
+      description: Like O(owner), with names from the destination's C(/etc/group).
+      type: str
+    force:
+      description: If V(false), what exists at the destination keeps its content, mode and owner.
+      type: bool
+      default: true
+    delete:
+      description:
+        - Remove from the copy of a directory what the source lacks, after all else has arrived.
+        - Excluded paths and mounts stay, no link is followed, and the destination C(/) is refused.
+      type: bool
+      default: false
+    exclude:
+      description:
+        - Patterns as in a C(.gitignore) at the root of the source directory. What matches is neither copied nor deleted.
+        - An item may hold several lines, such as a whole C(.gitignore).
+      type: list
+      elements: str
+    follow:
+      description: Copy what links in the source point to. A loop, or a link that leads nowhere, fails the task.
+      type: bool
+      default: false
+    verify:
+      description:
+        - How a file is proved to have arrived. V(checksum) compares its SHA-256 on both sides.
+        - A file that was resumed, or was seen to change while it was read, is always proved by checksum.
+      type: str
+      choices: [size, checksum]
+      default: size
+    compress:
+      description: When to use gzip on the way. V(auto) does for data that shrinks, on a link slower than 25 MiB/s.
+      type: str
+      choices: [auto, always, never]
+      default: auto
+    helper_image:
+      description:
+        - An image with C(sh) and the basic file utilities, such as C(busybox). If the container lacks those, the copy
+          works through an ephemeral container of this image.
+        - That container stays in the pod's spec. Later tasks reuse it, and it exits after ten idle minutes.
+      type: str
   attributes:
     check_mode:
       description: Can predict whether the task would change anything, without changing it.
       support: full
-      details: Every copy rewrites its files, and so is a change.
+      details: It adds no container for O(helper_image). If one is needed and none runs, it warns and assumes a change.
     diff_mode:
       description: Can show what changes.
-      support: none
+      support: full
 
 EXAMPLES: |
-  - name: Put the entries of files/site into the web root
+  - name: Make the web root like files/site, but keep its logs
     ferry.kube.k8s_cp:
       namespace: shop
       pod: web-0
       local_path: site/
       remote_path: /srv/www
+      delete: true
+      exclude: [.git, "*.log"]
+      mode: u=rwX,go=rX
+      owner: www-data
 
   - name: Write a setting as the container's user
     ferry.kube.k8s_cp:
@@ -71,13 +136,14 @@ EXAMPLES: |
       remote_path: /etc/shop/port.conf
       no_preserve: true
 
-  - name: Fetch the logs
+  - name: Fetch the logs from an image without a shell
     ferry.kube.k8s_cp:
       namespace: shop
       pod: web-0
       remote_path: /var/log/shop/
       local_path: logs/web-0
       state: from_pod
+      helper_image: busybox
 
 RETURN:
   result:
@@ -85,6 +151,37 @@ RETURN:
     returned: success
     type: str
     sample: /var/log/shop/ successfully copied locally into logs/web-0
+  files:
+    description: How many regular files were transferred, or in check mode would be.
+    returned: success
+    type: int
+  bytes:
+    description: The sum of their sizes, before compression.
+    returned: success
+    type: int
+  deleted:
+    description: What O(delete) removed, relative to the copy's root. A directory stands for all that it held.
+    returned: success
+    type: list
+    elements: str
+    sample: [old, assets/logo.gif]
+  dest:
+    description: Where a source other than a directory has landed.
+    returned: success, unless the source is a directory
+    type: str
+  size:
+    description: Its size in bytes.
+    returned: with RV(dest)
+    type: int
+  mode:
+    description: Its mode.
+    returned: with RV(dest)
+    type: str
+    sample: "0640"
+  checksum:
+    description: Its SHA-256.
+    returned: with RV(dest), if it was computed, as it is for a file that arrives with O(verify=checksum)
+    type: str
   status:
     description: The HTTP status of the attempt to read the pod.
     returned: when the pod cannot be read

@@ -22,6 +22,8 @@ GNU_TOOLS = """bash cat chmod chown cmp cp cut date dd df diff du env false find
 md5sum mkdir mkfifo mktemp mv od printf pwd readlink rm rmdir sed seq sha256sum sleep sort stat tail
 tee test touch tr true truncate uname wc xargs yes""".split()
 
+USERS = {"nonroot": "1001:1002"}
+
 Image = dict[str, tuple[str, str]]  # path in the image -> ("file", host path) or ("link", target)
 
 
@@ -46,6 +48,7 @@ def images() -> dict[str, Image]:
         "nofind": dynamic([*coreutils, "tar"]),
         "notar": dynamic(coreutils),
         "distroless": only_sleep,
+        "nonroot": only_sleep,
         "pause": only_sleep,
     }
 
@@ -82,7 +85,7 @@ def publish(name: str, image: Image) -> None:
     config = {
         "architecture": {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()],
         "os": "linux",
-        "config": {"Env": ["PATH=/bin"], "Cmd": ["/bin/sleep", "2147483647"]},
+        "config": {"Env": ["PATH=/bin"], "Cmd": ["/bin/sleep", "2147483647"], "User": USERS.get(name, "")},
         "rootfs": {"type": "layers", "diff_ids": [rootfs["digest"]]},
     }
     manifest = {

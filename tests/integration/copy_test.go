@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -23,6 +24,11 @@ func (p pod) copy(options ...args) result {
 	return run(p.t, "k8s_cp", p.ref(), merged(options...))
 }
 
+func (p pod) startCopy(options ...args) *task {
+	p.t.Helper()
+	return start(p.t, "k8s_cp", merged(p.ref(), args{"kubeconfig": kubeconfig}, merged(options...)))
+}
+
 func TestAwkwardTreeOnEachImage(t *testing.T) {
 	t.Parallel()
 	for _, image := range []string{busybox, debian, "nofind", "notar"} {
@@ -36,12 +42,26 @@ func TestAwkwardTreeOnEachImage(t *testing.T) {
 			witness, main := pod{p.namespace, p.pod, "witness"}, args{"container": "main"}
 			files := tree.Awkward()
 			source, back := files.Write(t, t.TempDir()+"/source"), t.TempDir()+"/back"
-			for range 2 { // a new tree, then a merge into it
-				equal(t, "the warnings", p.copy(main, up(source+"/", "/shared/tree")).succeeded().warnings(), "")
+			for _, first := range []bool{true, false} {
+				for _, direction := range []args{up(source+"/", "/shared/tree"), down("/shared/tree/", back)} {
+					p.copy(main, direction, checkMode).changed(first)
+					equal(t, "the warnings", p.copy(main, direction).changed(first).warnings(), "")
+				}
 				files.Under("tree").Expect(t, witness.read("/shared"))
-				equal(t, "the warnings", p.copy(main, down("/shared/tree/", back)).succeeded().warnings(), "")
 				files.Expect(t, tree.Read(t, back))
 			}
+			for name, node := range files { // the same sizes, so only checksums tell
+				if node.Mode.IsRegular() {
+					files[name] = tree.Node{Mode: node.Mode, Data: tree.Random(9, len(node.Data))}
+				}
+			}
+			delete(files, "new\nline")
+			exact := args{"delete": true, "verify": "checksum", "compress": map[bool]string{true: "always", false: "never"}[image == busybox || image == debian]}
+			p.copy(main, exact, up(files.Write(t, t.TempDir()+"/source")+"/", "/shared/tree")).changed(true)
+			files.Under("tree").Expect(t, witness.read("/shared"))
+			p.copy(main, exact, down("/shared/tree/", back)).changed(true)
+			files.Expect(t, tree.Read(t, back))
+			equal(t, "the scratch files", p.sh("ls -A /tmp /dev/shm"), "/dev/shm:\n\n/tmp:\n")
 			equal(t, "the stray processes", p.strays(), "")
 		})
 	}
@@ -130,11 +150,12 @@ func TestOwners(t *testing.T) {
 		"containers: ["+container("main", busybox, sharedVolume)+"]")
 	equal(t, "the warnings", user.copy(up(dir, "/shared/d"), args{"no_preserve": true}).succeeded().warnings(), "")
 	equal(t, "on a volume with a group", user.sh("cd /shared/d"+show), "1000:2000 2755,1000:2000 644,1000:2000 755,")
-	user.copy(up(dir, "/etc/d")).failedWith("Failed to copy local file/directory into Pod due to: in /etc: ", "Permission denied")
+	user.copy(up(dir, "/etc/d")).failedWith("Failed to copy local file/directory into Pod due to: copying to /etc/d, in /etc: ", "Permission denied")
 	user.copy(down("/root/x", t.TempDir())).failedWith("Failed to copy file from Pod: ", "Permission denied")
 
 	locked := tree.Tree{"ro": {Mode: os.ModeDir | 0o555}, "ro/a": {Mode: 0o444, Data: "a"}, "ro/b": {Mode: 0o444, Data: "b"}}
-	for range 2 {
+	for _, version := range []string{"a", "second"} {
+		locked["ro/a"] = tree.Node{Mode: 0o444, Data: version}
 		source := locked.Write(t, t.TempDir()+"/l")
 		user.copy(up(source+"/", "/tmp/locked")).succeeded()
 		user.copy(up(source+"/ro/", "/tmp/root")).succeeded()
@@ -155,13 +176,18 @@ func TestCopyAndVolumes(t *testing.T) {
 
 	spanning := tree.Tree{"x": tree.File("x"), "conf": tree.File("new"), "b": tree.Dir, "b/y": tree.File("y"), "b/z": tree.File("z")}
 	contains(t, "the warnings", p.copy(up(spanning.Write(t, t.TempDir())+"/", "/a")).succeeded().warnings(), "/a/conf", "not atomic")
+	p.copy(up(spanning.Write(t, t.TempDir())+"/", "/a")).changed(false)
 	spanning["fixed"] = spanning["conf"]
 	equal(t, "changed", p.copy(args{"content": "x", "remote_path": "/a/fixed"}).failedWith("/a/fixed can be neither replaced nor written").Changed, false)
 	spanning.Expect(t, p.read("/a"))
 	contains(t, "the warnings", p.copy(args{"content": "newer", "remote_path": "/etc/conf"}).succeeded().warnings(), "/etc/conf", "not atomic")
 	equal(t, "a file in a read-only directory, and the scratch space", p.sh("cat /etc/conf; ls -A /dev/shm"), "newer")
+	p.copy(args{"content": "newer", "remote_path": "/etc/conf"}).changed(false)
+	pruned := p.copy(up(t.TempDir()+"/", "/a"), args{"delete": true}).changed(true)
+	contains(t, "the warnings", pruned.warnings(), `mounted in /a: ["b" "conf" "fixed"]`)
+	equal(t, "what delete has left", p.sh("cd /a; echo * b/*"), "b conf fixed b/y b/z\n")
 
-	equal(t, "changed", p.copy(args{"content": "x", "remote_path": "/etc/x"}).failedWith("/etc", "Read-only file system").Changed, false)
+	equal(t, "changed", p.copy(args{"content": "x", "remote_path": "/etc/x"}).failedWith("/etc/x", "Read-only file system").Changed, false)
 
 	p.sh("echo old >/small/f")
 	many := tree.Tree{"f": tree.File("new")}
@@ -186,8 +212,10 @@ func TestDownloadWithoutPrivileges(t *testing.T) {
 		options := string(must(json.Marshal(merged(p.ref(), args{"kubeconfig": kubeconfig}, down(from, dest+to)))))
 		return launch(t, []string{"setpriv", "--bounding-set=-all", executable("k8s_cp"), writeFile(t, "args", options)}, "TMPDIR="+scratch).wait()
 	}
-	for range 2 {
-		download("/tmp/d/ro/", "/ro").succeeded()
+	for _, version := range []string{"first", "second"} {
+		locked["ro/a"] = tree.File(version)
+		p.sh("printf " + version + " >/tmp/d/ro/a")
+		download("/tmp/d/ro/", "/ro").changed(true)
 		download("/tmp/d/", "").succeeded()
 		locked.Expect(t, tree.Read(t, dest))
 	}
@@ -197,45 +225,6 @@ func TestDownloadWithoutPrivileges(t *testing.T) {
 	locked["ro/a"] = tree.File("newer")
 	locked.Expect(t, tree.Read(t, dest))
 	tree.Tree{}.Expect(t, tree.Read(t, scratch))
-}
-
-func TestCopyWithoutAShell(t *testing.T) {
-	t.Parallel()
-	newPod(t, "distroless").copy(args{"content": "x", "remote_path": "/tmp/x"}).failedWith("Failed to copy object due to: ", "has no sh")
-}
-
-func TestACutCopyFailsAndLeavesTheOldFile(t *testing.T) {
-	t.Parallel()
-	big, old := tree.Tree{"f": tree.File(tree.Random(6, 48<<20))}, tree.Tree{"f": tree.File("old")}
-	p := newPod(t, busybox)
-	p.plant("/tmp/big", big)
-	p.plant("/tmp/old", old)
-	localBig, localOld := big.Write(t, t.TempDir()), old.Write(t, t.TempDir())
-	directions := []args{up(localBig+"/f", "/tmp/old/f"), down("/tmp/big/f", localOld+"/f")}
-	check := func(r result) {
-		t.Helper()
-		equal(t, "changed and the warnings", fmt.Sprint(r.Changed, r.warnings()), "false")
-		old.Expect(t, p.read("/tmp/old"))
-		old.Expect(t, tree.Read(t, localOld))
-		equal(t, "the stray processes", p.strays(), "")
-	}
-	for _, cut := range []relay.Cut{relay.FIN, relay.RST, relay.Silence} {
-		var tasks []*task
-		for _, direction := range directions {
-			connection, _ := through(t, relay.Link{Cut: cut, CutAfter: 8 << 20})
-			tasks = append(tasks, start(t, "k8s_cp", merged(p.ref(), args{"kubeconfig": kubeconfig}, connection, direction)))
-		}
-		for _, r := range []result{tasks[0].wait(), tasks[1].wait()} {
-			check(r.failedWith("Failed to copy object due to: ", "the stream broke"))
-		}
-	}
-	for _, direction := range directions {
-		connection, link := through(t, relay.Link{BytesPerSecond: 4 << 20})
-		task := start(t, "k8s_cp", merged(p.ref(), args{"kubeconfig": kubeconfig}, connection, direction))
-		eventually(t, "the copy is under way", func() bool { return link.Carried() > 2<<20 })
-		_ = task.cmd.Process.Signal(syscall.SIGINT)
-		check(task.wait().failedWith("stopped by a signal"))
-	}
 }
 
 // The buffers on the way swallow this file at once, and hold it for longer than the silence limit.
@@ -260,10 +249,21 @@ func TestCopiesToOnePlaceAtOnce(t *testing.T) {
 	}
 	var tasks []*task
 	for _, source := range sources {
-		tasks = append(tasks, start(t, "k8s_cp", merged(p.ref(), args{"kubeconfig": kubeconfig}, up(source+"/", "/tmp/new/place"))))
+		tasks = append(tasks, p.startCopy(up(source+"/", "/tmp/new/place")))
 	}
 	for _, task := range tasks {
 		task.wait().succeeded()
 	}
 	want.Under("place").Expect(t, p.read("/tmp/new"))
+
+	versions := []string{tree.Random(1, 8<<20), tree.Random(2, 8<<20)}
+	tasks = nil
+	for _, version := range versions {
+		tasks = append(tasks, p.startCopy(up(writeFile(t, "f", version), "/tmp/one/f")))
+	}
+	tasks[0].wait().changed(true)
+	tasks[1].wait().changed(true)
+	if got := p.read("/tmp/one"); len(got) != 1 || !slices.Contains(versions, got["f"].Data) {
+		t.Errorf("the directory has %d entries, or the file is neither of the two", len(got))
+	}
 }

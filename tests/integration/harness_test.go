@@ -90,7 +90,10 @@ type result struct {
 	ReturnCode                  *int `json:"return_code"`
 	Status                      int
 	Reason                      string
-	Warnings                    []string
+	Warnings, Deleted           []string
+	Files, Bytes, Size          int
+	Dest, Mode, Checksum        string
+	Diff                        []map[string]string
 
 	t   *testing.T
 	raw string
@@ -100,6 +103,15 @@ func (r result) succeeded() result {
 	r.t.Helper()
 	if r.Failed {
 		r.t.Fatalf("the task failed: %.3000s", r.raw)
+	}
+	return r
+}
+
+// changed checks that the task succeeded, and whether it changed anything.
+func (r result) changed(want bool) result {
+	r.t.Helper()
+	if r.succeeded().Changed != want {
+		r.t.Errorf("changed is %v: %.3000s", r.Changed, r.raw)
 	}
 	return r
 }

@@ -122,6 +122,20 @@ func TestPlaybookTakesUpstreamModuleDefaults(t *testing.T) {
 	equal(t, "the file", p.sh("cat /tmp/ours"), "2026-01-02")
 }
 
+func TestPlaybookConverges(t *testing.T) {
+	t.Parallel()
+	p := newPod(t, busybox)
+	before := tree.Tree{"index": tree.File("old home\n"), "stale": tree.File(""), "app.log": tree.File("")}
+	p.plant("/tmp/www", before)
+	book := newPlay(t, "converge", tree.Tree{"index": tree.File("new home\n"), "logo": tree.File("\x00\xff")}.Under("site"))
+	shown := []string{"-old home\n+new home\n", "delete /tmp/www/stale\n", "create /tmp/www/logo\n", "changed=1"}
+	contains(t, "the output of a check", book.run(p.vars(), "--check", "--diff"), shown...)
+	before.Expect(t, p.read("/tmp/www"))
+	contains(t, "the output", book.run(p.vars(), "--diff"), shown...)
+	tree.Tree{"index": {Mode: 0o640, Data: "new home\n"}, "logo": {Mode: 0o640, Data: "\x00\xff"}, "app.log": tree.File("")}.Expect(t, p.read("/tmp/www"))
+	contains(t, "the output of a repeat", book.run(p.vars()), "changed=0")
+}
+
 func TestPlaybookSearchesFilesAndDecrypts(t *testing.T) {
 	t.Parallel()
 	p := newPod(t, busybox)

@@ -22,8 +22,9 @@ const (
 // Link describes the faults. The zero value has none.
 type Link struct {
 	BytesPerSecond int // each way, for each connection
-	Cut            Cut // what happens to the first connection that has carried CutAfter bytes
+	Cut            Cut // what happens to a connection that has carried CutAfter bytes
 	CutAfter       int64
+	Cuts           int64 // how many connections that happens to, if more than one
 }
 
 // Relay is a running relay. It stops when the test ends.
@@ -31,7 +32,7 @@ type Relay struct {
 	Address string
 
 	link    Link
-	wasCut  atomic.Bool
+	due     atomic.Int64 // how many connections have carried CutAfter bytes
 	silent  atomic.Bool
 	carried atomic.Int64
 }
@@ -60,6 +61,9 @@ func Start(t testing.TB, to string, link Link) *Relay {
 // Carried is the number of bytes relayed so far.
 func (r *Relay) Carried() int64 { return r.carried.Load() }
 
+// Cuts is the number of connections that were cut so far.
+func (r *Relay) Cuts() int64 { return min(r.due.Load(), max(r.link.Cuts, 1)) }
+
 // GoSilent drops all traffic from now on.
 func (r *Relay) GoSilent() { r.silent.Store(true) }
 
@@ -71,7 +75,7 @@ func (r *Relay) serve(t testing.TB, near net.Conn, to string) {
 	}
 	defer far.Close()
 	var carried atomic.Int64
-	var silent atomic.Bool
+	var silent, counted atomic.Bool
 	var pipes sync.WaitGroup
 	pipe := func(from, to *net.TCPConn) {
 		buffer := make([]byte, 32<<10)
@@ -89,7 +93,7 @@ func (r *Relay) serve(t testing.TB, near net.Conn, to string) {
 				return
 			}
 			r.carried.Add(int64(n))
-			if r.link.Cut != "" && carried.Add(int64(n)) >= r.link.CutAfter && !r.wasCut.Swap(true) {
+			if r.link.Cut != "" && carried.Add(int64(n)) >= r.link.CutAfter && !counted.Swap(true) && r.due.Add(1) <= max(r.link.Cuts, 1) {
 				silent.Store(r.link.Cut == Silence)
 				r.link.Cut.apply(from, to)
 			}

@@ -1,0 +1,152 @@
+package target
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	_ "embed"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+)
+
+// HelperMailbox is where a user of a helper writes something, to keep it from exiting as idle. The kubelet
+// makes that file writable for any user, even on a read-only root file system.
+const HelperMailbox = corev1.TerminationMessagePathDefault
+
+// ErrNoHelper means that no helper runs, and none was to be added.
+var ErrNoHelper = errors.New("no ephemeral container from helper_image is running")
+
+const helperStartLimit = 2 * time.Minute
+
+// nonRoot is the user of distroless images.
+const nonRoot = 65532
+
+//go:embed helper.sh
+var helperScript string
+
+// Helper is a running ephemeral container that shares another's processes.
+type Helper struct {
+	Name string
+	// Marker is in the mount table of the other container's processes, and of no others: the kubelet binds each
+	// container's termination log from a directory of its own. PID 1 would be wrong under shareProcessNamespace.
+	Marker string
+}
+
+// User is whom a process runs as.
+type User struct{ UID, GID int64 }
+
+// Extender adds ephemeral containers. *kube.Client is one.
+type Extender interface {
+	AddEphemeralContainer(ctx context.Context, pod *corev1.Pod, container corev1.EphemeralContainer) error
+}
+
+// Helper returns a running helper for the container, and adds one unless it can reuse one. Without as, it goes
+// by what the pod tells of the container's user. With a nil api, it adds none.
+func (c Container) Helper(ctx context.Context, api Extender, image string, as *User) (Helper, error) {
+	if c.pod == nil {
+		return Helper{}, errors.New("helper_image needs the right to get the pod")
+	}
+	var name string
+	for deadline := time.Now().Add(helperStartLimit); ; {
+		pod, err := c.pods.Pod(ctx, c.pod.Namespace, c.pod.Name)
+		if err != nil {
+			return Helper{}, err
+		}
+		helper, exists := chooseHelper(pod, c.Name, image, as)
+		if name != "" && !exists {
+			helper.Name, exists = name, true // the one that was waited for has ended, and another would fare no better
+		}
+		if !exists && api == nil {
+			return Helper{}, ErrNoHelper
+		} else if !exists {
+			err := api.AddEphemeralContainer(ctx, pod, helper)
+			if exists = err == nil; !exists && !apierrors.IsConflict(err) {
+				return Helper{}, fmt.Errorf("cannot add an ephemeral container for helper_image: %w", err)
+			}
+		}
+		if exists {
+			name = helper.Name
+		}
+		state := statusOf(pod, helper.Name).State
+		if state.Running != nil {
+			return Helper{Name: name, Marker: fmt.Sprintf("/%s/containers/%s/", pod.UID, c.Name)}, nil
+		}
+		if err := helperFailure(state, time.Now().After(deadline)); err != nil {
+			return Helper{}, fmt.Errorf("the ephemeral container %s, from helper_image %s, %w", helper.Name, image, err)
+		}
+		select {
+		case <-ctx.Done():
+			return Helper{}, context.Cause(ctx)
+		case <-time.After(200 * time.Millisecond):
+		}
+	}
+}
+
+func helperFailure(state corev1.ContainerState, late bool) error {
+	passing := []string{"", "ContainerCreating", "PodInitializing"}
+	switch exit, waiting := state.Terminated, state.Waiting; {
+	case exit != nil:
+		return fmt.Errorf("ended at once, with status %d (%s); the image needs sh and sleep", exit.ExitCode, cmp.Or(exit.Message, exit.Reason))
+	case waiting != nil && !slices.Contains(passing, waiting.Reason):
+		return fmt.Errorf("cannot start: %s: %s", waiting.Reason, waiting.Message)
+	case late:
+		return fmt.Errorf("did not start within %v; see the pod's events", helperStartLimit)
+	default:
+		return nil
+	}
+}
+
+// chooseHelper returns the latest helper that fits if it has not ended, or else one to add.
+func chooseHelper(pod *corev1.Pod, target, image string, as *User) (helper corev1.EphemeralContainer, exists bool) {
+	prefix := fmt.Sprintf("ferry-%.4x-", sha256.Sum256([]byte(target+" "+image)))
+	var earlier []corev1.EphemeralContainer
+	for _, container := range pod.Spec.EphemeralContainers {
+		if strings.HasPrefix(container.Name, prefix) && container.SecurityContext != nil {
+			earlier = append(earlier, container)
+		}
+	}
+	security := helperSecurity(pod, target, as)
+	if len(earlier) > 0 {
+		latest := earlier[len(earlier)-1]
+		theirs := latest.SecurityContext
+		if as == nil || isID(theirs.RunAsUser, as.UID) && isID(theirs.RunAsGroup, as.GID) {
+			if statusOf(pod, latest.Name).State.Terminated == nil {
+				return latest, true
+			}
+			security = theirs // it may know the user better than the pod does
+		}
+	}
+	return corev1.EphemeralContainer{TargetContainerName: target, EphemeralContainerCommon: corev1.EphemeralContainerCommon{
+		Name: fmt.Sprint(prefix, len(earlier)+1), Image: image, Command: []string{"sh", "-c", helperScript, HelperMailbox}, SecurityContext: security,
+	}}, false
+}
+
+func isID(set *int64, id int64) bool { return set != nil && *set == id }
+
+// helperSecurity copies the container's, so that the helper may do the same, and passes the same admission rules.
+func helperSecurity(pod *corev1.Pod, target string, as *User) *corev1.SecurityContext {
+	security := &corev1.SecurityContext{}
+	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		if container.Name == target && container.SecurityContext != nil {
+			security = container.SecurityContext.DeepCopy()
+		}
+	}
+	if reported := statusOf(pod, target).User; as == nil && reported != nil && reported.Linux != nil {
+		as = &User{reported.Linux.UID, reported.Linux.GID}
+	}
+	ofPod := cmp.Or(pod.Spec.SecurityContext, &corev1.PodSecurityContext{})
+	noRoot := cmp.Or(security.RunAsNonRoot, ofPod.RunAsNonRoot, new(false))
+	if as == nil && *noRoot && cmp.Or(security.RunAsUser, ofPod.RunAsUser) == nil { // the helper's image would run as root
+		security.RunAsUser, security.RunAsGroup = new(int64(nonRoot)), cmp.Or(security.RunAsGroup, ofPod.RunAsGroup, new(int64(nonRoot)))
+	}
+	if as != nil {
+		security.RunAsUser, security.RunAsGroup = &as.UID, &as.GID
+	}
+	return security
+}

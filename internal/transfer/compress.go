@@ -1,0 +1,101 @@
+package transfer
+
+import (
+	"bytes"
+	"compress/gzip"
+	"io"
+	"sync"
+	"time"
+)
+
+const (
+	// gzipRate is in bytes a second, a little under what gzip -1 manages in a container. It cannot help a faster link.
+	gzipRate = 25 << 20
+	// A link is slow once it has fallen slowLag behind that rate, and fast once it has carried fastAfter without.
+	slowLag   = 100 * time.Millisecond
+	fastAfter = 16 << 20
+
+	firstPiece = 256 << 10
+	maxPiece   = 4 << 20
+	// Less than this is not worth a process.
+	minCompressed = 32 << 10
+	sampleSize    = 64 << 10
+)
+
+// gauge decides what to compress, by timing the pieces in which data travels.
+type gauge struct {
+	mode string // the option compress
+
+	mu      sync.Mutex
+	carried int64
+	lag     time.Duration
+	slow    bool
+}
+
+// watching reports whether data must travel in pieces, since each may or may not be compressed.
+func (g *gauge) watching() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.mode == "always" || g.mode == "auto" && (g.slow || g.carried < fastAfter)
+}
+
+// pieceSize starts small, so that little goes uncompressed over a slow link.
+func (g *gauge) pieceSize() int64 {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.mode != "auto" {
+		return maxPiece
+	}
+	return min(max(2*g.carried, firstPiece), maxPiece)
+}
+
+// wants reports whether to compress a piece. shrinks is asked only if it matters.
+func (g *gauge) wants(size int64, shrinks func() bool) bool {
+	g.mu.Lock()
+	slow := g.slow
+	g.mu.Unlock()
+	return g.mode == "always" || g.mode == "auto" && slow && size >= minCompressed && shrinks()
+}
+
+// window keeps the link busy, but lets the timing of one piece decide on the next but one.
+func (g *gauge) window(size int64) int {
+	if g.mode == "auto" && size >= minCompressed && g.watching() {
+		return 2
+	}
+	return 0
+}
+
+func (g *gauge) record(size int64, took time.Duration) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if size >= minCompressed && g.carried < fastAfter {
+		g.lag += took - time.Duration(float64(size)/gzipRate*float64(time.Second))
+		g.carried, g.slow = g.carried+size, g.slow || g.lag > slowLag
+	}
+}
+
+// deflater compresses into memory, as the container must be told a payload's length first.
+type deflater struct {
+	buffer bytes.Buffer
+	writer *gzip.Writer
+}
+
+// deflate returns a buffer that is good until the next call.
+func (d *deflater) deflate(content io.Reader) (*bytes.Buffer, error) {
+	if d.writer == nil {
+		d.writer, _ = gzip.NewWriterLevel(nil, gzip.BestSpeed) // the level is valid
+	}
+	d.buffer.Reset()
+	d.writer.Reset(&d.buffer)
+	if _, err := io.Copy(d.writer, content); err != nil {
+		return nil, err
+	}
+	return &d.buffer, d.writer.Close()
+}
+
+// shrinks judges data by a sample.
+func (d *deflater) shrinks(content io.ReaderAt, size int64) bool {
+	size = min(size, sampleSize)
+	packed, err := d.deflate(io.NewSectionReader(content, 0, size))
+	return err == nil && int64(packed.Len()) < size*9/10
+}

@@ -1,0 +1,194 @@
+package transfer
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"os/user"
+	"path/filepath"
+	"syscall"
+)
+
+// localFS is a destination on the module's host. Once it has entered a directory, it cannot be led out of it.
+type localFS struct {
+	localView
+	root   *os.Root
+	stages []string
+	modes  map[uint32][]string
+}
+
+func (l *localFS) enter(dir string) (err error) {
+	if l.root == nil { // each attempt enters the same one
+		if l.root, err = os.OpenRoot(dir); err == nil {
+			l.dir = l.root
+		}
+	}
+	return err
+}
+
+func (l *localFS) close(failed bool) error {
+	if l.root == nil {
+		return nil
+	}
+	defer l.root.Close()
+	if !failed {
+		return nil
+	}
+	err := l.remove(l.stages)
+	_ = l.chmod(l.modes) // where this is declined, so was the unlocking
+	return err
+}
+
+// procFile returns nothing on macOS.
+func procFile(name string) string {
+	text, _ := os.ReadFile("/proc/self/" + name)
+	return string(text)
+}
+
+func (l *localFS) account() (identity, uint32) {
+	umask := syscall.Umask(0o077) // it can only be read by setting it
+	syscall.Umask(umask)
+	me, ok := parseIdentity(procFile("status"))
+	if !ok {
+		gids, _ := os.Getgroups() // without them, less is tried
+		me = identity{owner: owner{uint32(os.Geteuid()), uint32(os.Getegid())}, groups: pluck(gids, func(gid int) uint32 { return uint32(gid) })}
+		if me.uid == 0 {
+			me.capabilities = math.MaxUint64
+		}
+	}
+	return me, uint32(umask)
+}
+
+func (l *localFS) lookUp(in database, name string) (string, error) {
+	if in == users {
+		if found, err := user.Lookup(name); err == nil {
+			return found.Uid, nil
+		}
+	} else if found, err := user.LookupGroup(name); err == nil {
+		return found.Gid, nil
+	}
+	return "", nil
+}
+
+func (l *localFS) mounts() (*mountTable, error) {
+	dir := l.root.Name()
+	if !filepath.IsAbs(dir) { // filepath.Abs would take a ".." at its word
+		working, err := os.Getwd()
+		if err != nil {
+			return nil, err
+		}
+		dir = beneath(working, dir)
+	}
+	dir, err := filepath.EvalSymlinks(dir)
+	return parseMounts(dir, procFile("mountinfo")), err
+}
+
+func (l *localFS) claim(stages []string, modes map[uint32][]string) {
+	l.stages, l.modes = stages, modes
+}
+
+func (l *localFS) stagesIn(dirs []string) ([]entry, error) {
+	var stages []string
+	for _, dir := range dirs {
+		names, _ := l.names(dir, &census{}) // one may write to a directory that cannot be listed
+		stages = append(stages, only(names, inStage)...)
+	}
+	return l.stat(stages, false)
+}
+
+// tryAll returns the first failure as a *declinedError.
+func tryAll[T any](items []T, try func(T) error) error {
+	err := cmp.Or(pluck(items, try)...)
+	if err == nil {
+		return nil
+	}
+	return &declinedError{err: err, fixed: errors.Is(err, syscall.EBUSY) || errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrPermission)}
+}
+
+func tryGroups[K comparable](groups map[K][]string, try func(K, string) error) (first error) {
+	for key, names := range groups {
+		first = cmp.Or(first, tryAll(names, func(name string) error { return try(key, name) }))
+	}
+	return first
+}
+
+func (l *localFS) open(paths []string) error {
+	return tryAll(paths, func(name string) error {
+		f, err := l.at(name).OpenFile(name, os.O_WRONLY|os.O_CREATE, 0o600)
+		if err != nil {
+			return err
+		}
+		return f.Close()
+	})
+}
+
+func (l *localFS) tempDirs() []string {
+	dir, _ := filepath.Abs(os.TempDir()) // it fails only for a relative one, which /tmp then stands in for
+	return []string{cmp.Or(dir, "/tmp")}
+}
+
+func (l *localFS) mkdir(paths []string, _ bool) error {
+	return tryAll(paths, func(name string) error { return l.root.Mkdir(name, ownerAll) })
+}
+
+// write adds content to a staged file, or with fresh begins it anew.
+func (l *localFS) write(s *step, fresh bool, content io.Reader) (int64, error) {
+	flag := os.O_APPEND
+	if fresh {
+		flag = os.O_CREATE | os.O_TRUNC
+	}
+	f, err := l.at(s.staged).OpenFile(s.staged, os.O_WRONLY|flag, 0o600)
+	if err != nil {
+		return 0, err
+	}
+	n, err := io.Copy(f, content)
+	return n, errors.Join(err, f.Close())
+}
+
+func (l *localFS) symlink(target, name string) error { return l.root.Symlink(target, name) }
+
+var specialBits = map[uint32]fs.FileMode{setUID: fs.ModeSetuid, setGID: fs.ModeSetgid, 0o1000: fs.ModeSticky}
+
+func (l *localFS) chmod(paths map[uint32][]string) error {
+	return tryGroups(paths, func(mode uint32, name string) error {
+		bits := fs.FileMode(mode).Perm()
+		for raw, bit := range specialBits {
+			if mode&raw != 0 {
+				bits |= bit
+			}
+		}
+		return l.root.Chmod(name, bits)
+	})
+}
+
+// chown passes unset on as the system's -1.
+func (l *localFS) chown(paths map[owner][]string) error {
+	return tryGroups(paths, func(to owner, name string) error { return l.root.Lchown(name, int(int32(to.uid)), int(int32(to.gid))) })
+}
+
+func (l *localFS) move(steps []*step) error {
+	return tryAll(steps, func(s *step) error { return l.root.Rename(s.staged, s.path) })
+}
+
+func (l *localFS) overwrite(s *step) error {
+	from, err := l.openToRead(s.staged)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	to, err := l.root.OpenFile(s.path, os.O_WRONLY|os.O_TRUNC, 0)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(to, from)
+	return errors.Join(err, to.Close())
+}
+
+func (l *localFS) remove(paths []string) error {
+	// On a read-only file system even an absent name cannot be removed.
+	present := only(paths, func(name string) bool { _, err := l.at(name).Lstat(name); return err == nil })
+	return tryAll(present, func(name string) error { return l.at(name).RemoveAll(name) })
+}

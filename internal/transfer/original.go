@@ -1,0 +1,135 @@
+package transfer
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+	"syscall"
+)
+
+// originals is what an upload sends: local files or a text.
+type originals interface {
+	// survey lists them anew.
+	survey(r rules, warn func(string)) (source, error)
+	load(name string) (*original, error)
+}
+
+// original is one file's bytes.
+type original struct {
+	io.ReaderAt
+	size int64
+	file *os.File // unless it is in memory
+	was  fs.FileInfo
+}
+
+// close reports whether the file has changed while it was open.
+func (o *original) close() (changed bool) {
+	if o.file == nil {
+		return false
+	}
+	defer o.file.Close()
+	is, err := o.file.Stat()
+	return err != nil || is.Size() != o.was.Size() || !is.ModTime().Equal(o.was.ModTime())
+}
+
+// localSource is a path on the module's host. A link is sent as a link, unless what it leads to is asked for.
+type localSource struct {
+	localView
+	written string
+}
+
+func (l *localSource) find() (fs.FileInfo, error) {
+	info, err := os.Stat(l.written)
+	switch {
+	case errors.Is(err, fs.ErrPermission):
+		return nil, RefusedError(l.written + " not readable")
+	case err != nil:
+		return nil, RefusedError(l.written + " does not exist in local filesystem")
+	}
+	return info, nil
+}
+
+func (l *localSource) survey(r rules, warn func(string)) (source, error) {
+	at := parsePath(l.written)
+	info, err := l.find()
+	if err == nil && !r.Follow && (!info.IsDir() || !at.directory && !r.ContentsOnly) {
+		info, err = os.Lstat(at.path)
+	}
+	if err != nil {
+		return source{}, err
+	}
+	l.localView = newLocalView(l.ctx)
+	s, err := listSource(&l.localView, l.written, entryOf(".", info), r, warn)
+	for i := 0; err == nil && i < len(s.manifest); i++ { // found now, so that check mode finds it too
+		const readable = 4
+		name := beneath(at.path, s.manifest[i].path)
+		if s.manifest[i].kind == file && errors.Is(syscall.Access(name, readable), fs.ErrPermission) {
+			err = &fs.PathError{Op: "access", Path: name, Err: fs.ErrPermission}
+		}
+	}
+	if denied, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(err, fs.ErrPermission) {
+		if path.Clean(denied.Path) == path.Clean(at.path) {
+			denied.Path = l.written
+		}
+		return s, RefusedError(denied.Path + " not readable")
+	}
+	return s, err
+}
+
+// load reads a small file whole, so that its size is true even if it changes or, as in /proc, is reported
+// wrongly. A large file is sent up to the length that it has now.
+func (l *localSource) load(name string) (*original, error) {
+	f, err := l.openToRead(name)
+	if err != nil {
+		return nil, err
+	}
+	info, err := f.Stat()
+	if err == nil && info.Mode().IsRegular() && info.Size() > smallFile {
+		return &original{ReaderAt: f, size: info.Size(), file: f, was: info}, nil
+	}
+	defer f.Close()
+	if err != nil {
+		return nil, err
+	} else if !info.Mode().IsRegular() {
+		return nil, changedError{name}
+	}
+	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	size, err := data.ReadFrom(io.LimitReader(f, maxUnannounced+1))
+	if size > maxUnannounced {
+		err = errEndless(f.Name())
+	}
+	return &original{ReaderAt: bytes.NewReader(data.Bytes()), size: size}, err
+}
+
+func errEndless(name string) error {
+	return fmt.Errorf("%s claims to be small, but yields more than %d MiB; exclude it", name, maxUnannounced>>20)
+}
+
+// literal is the option content.
+type literal string
+
+func (t literal) survey(rules, func(string)) (source, error) {
+	root := entry{path: ".", kind: file, mode: 0o600, size: int64(len(t)), owner: owner{uint32(os.Geteuid()), uint32(os.Getegid())}}
+	return source{contents: t, manifest: manifest{root}, lone: "content"}, nil
+}
+
+func (t literal) load(string) (*original, error) {
+	return &original{ReaderAt: strings.NewReader(string(t)), size: int64(len(t))}, nil
+}
+
+func (t literal) digests(files []extent, found func(path, digest string)) error {
+	for _, f := range files {
+		sum, _ := digest(strings.NewReader(string(t))) // it is in memory
+		found(f.path, sum)
+	}
+	return nil
+}
+
+func (t literal) peek(_ []string, limit int64) (map[string]string, error) {
+	return map[string]string{"content": string(t[:min(int64(len(t)), limit)])}, nil
+}

@@ -1,0 +1,67 @@
+package transfer
+
+import (
+	"cmp"
+	"path"
+	"slices"
+)
+
+// extra is a name at the destination that the source lacks, or a directory in the way of something else.
+type extra struct {
+	entry
+	spared bool // excluded, or mounted
+}
+
+// findExtras lists the copy's root, but enters no link, mount or excluded directory. It returns the mounts
+// that it has met.
+func (o *observation) findExtras(dest observer, r rules) (mounted []string, err error) {
+	root := o.pairs[o.root]
+	if root.old.kind != directory {
+		return nil, nil
+	}
+	wanted := make(map[string]kind, len(o.pairs))
+	for _, p := range o.pairs {
+		wanted[p.want.path] = p.want.kind
+	}
+	err = walk(dest, []string{root.want.path}, func(level []entry) (next []string, _ error) {
+		for _, e := range only(level, func(e entry) bool { return !inStage(e.path) }) {
+			excluded := r.excludes(o.inRoot(e.path), e.kind)
+			// An overlay reports other devices for its files, so only a directory's counts.
+			isMount := !excluded && (o.mounts.has(e.path) || e.kind == directory && e.id.device != root.old.id.device)
+			want := wanted[e.path]
+			isExtra := want == missing || displaces(want, e.kind)
+			if isExtra {
+				o.extras = append(o.extras, extra{e, excluded || isMount})
+			}
+			if isMount && (isExtra || e.kind == directory) {
+				mounted = append(mounted, o.inRoot(e.path))
+			}
+			if e.kind == directory && !excluded && !isMount && want != special {
+				next = append(next, e.path)
+			}
+		}
+		return next, nil
+	})
+	slices.Sort(mounted)
+	return mounted, err
+}
+
+// displaces reports whether a rename cannot put the one kind in the other's place.
+func displaces(want, old kind) bool {
+	return want != special && old != missing && (old == special || (old == directory) != (want == directory))
+}
+
+// doomed returns the extras that hold nothing spared, parents first.
+func doomed(extras []extra) []entry {
+	stays := map[string]bool{}
+	var gone []entry
+	for _, e := range slices.Backward(extras) {
+		if e.spared || stays[e.path] {
+			stays[path.Dir(e.path)] = true
+		} else {
+			gone = append(gone, e.entry)
+		}
+	}
+	slices.SortFunc(gone, func(a, b entry) int { return cmp.Compare(a.path, b.path) })
+	return gone
+}

@@ -1,0 +1,134 @@
+package transfer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"time"
+
+	"ferry.kube/internal/stream"
+)
+
+// retryPolicy bounds a copy's attempts.
+type retryPolicy struct {
+	reconnectWithin time.Duration // shorter than the time for which container.sh keeps the stages
+	fruitless       int           // cuts in a row after which no more has been achieved
+	reads           int           // of a source that changes
+}
+
+var standardRetries = retryPolicy{reconnectWithin: time.Minute, fruitless: 4, reads: 3}
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
+func isCut(err error) bool { return is[*cutError](err) }
+
+// unreachableError is a cut after which no new stream could be had.
+type unreachableError struct{ cut, cause error }
+
+func (e *unreachableError) Error() string {
+	return fmt.Sprintf("%v; the copy could not be resumed: %v", e.cut, e.cause)
+}
+
+// run makes the attempts, cleans up, and words a failure.
+func (j *job) run(ctx context.Context) (Outcome, error) {
+	err := j.persist(ctx)
+	var unswept error
+	if lost, ok := errors.AsType[*unreachableError](err); ok && ctx.Err() == nil {
+		if unswept = lost.cause; errors.Is(unswept, errCompleted) && j.lastOrder {
+			// An init container that waits for a file exits as soon as it appears, and takes the stream with it.
+			// Its clean exit vouches for one rename, but not for others that it may have cut short.
+			j.warn("the container exited cleanly as the copy was put in place, so that last step went unconfirmed")
+			err = nil
+		}
+	} else if unswept = j.remote.close(ctx, err != nil); err == nil {
+		j.leftovers = nil
+	}
+	if unswept != nil {
+		if left := j.remote.leftovers(err != nil || len(j.leftovers) > 0, unswept); left != "" {
+			j.warn(left)
+		}
+	}
+	if err != nil {
+		return Outcome{Changed: j.changed}, j.explain(err)
+	}
+	j.conclude()
+	j.outcome.Changed = j.changed
+	return j.outcome, nil
+}
+
+// progress only ever moves one way. What an attempt has staged shows in the next.
+func (j *job) progress() [3]int64 {
+	return [3]int64{j.mostStaged, int64(j.fewestSteps), int64(len(j.comparer.sources) + len(j.comparer.copies))}
+}
+
+func (j *job) persist(ctx context.Context) error {
+	err := j.remote.connect(ctx)
+	if err == nil {
+		err = j.attempt()
+	} else if !errors.Is(err, stream.ErrBroken) { // it is no accident
+		return err
+	}
+	var before [3]int64
+	for fruitless, reads := 0, 1; err != nil && ctx.Err() == nil; err = j.attempt() {
+		changed, hasChanged := errors.AsType[changedError](err)
+		switch {
+		case hasChanged && reads < j.retry.reads:
+			reads, j.comparer = reads+1, newComparer()
+			for _, name := range changed {
+				j.spoiled[name] = true
+			}
+		case hasChanged || !isCut(err):
+			return err
+		case j.progress() != before:
+			fruitless, before = 0, j.progress()
+		default:
+			if fruitless++; fruitless == j.retry.fruitless {
+				return fmt.Errorf("%w; gave up, as the last %d attempts got no further", err, fruitless)
+			}
+		}
+		j.log.Info("trying again", "cause", err)
+		if cause := j.remote.reconnect(ctx, j.retry.reconnectWithin); cause != nil {
+			return &unreachableError{err, cause}
+		}
+	}
+	return err
+}
+
+// explain adds where a failure happened, what it has left, and the way out.
+func (j *job) explain(err error) error {
+	failure, inContainer := errors.AsType[*ContainerError](err)
+	if inContainer && j.remote.lens != nil {
+		failure.text = strings.ReplaceAll(failure.text, j.remote.lens.root(), "")
+	}
+	if inContainer && failure.status == noSuchProgram {
+		err = fmt.Errorf("%w; a copy needs the basic file utilities in the container, or else helper_image", err)
+	}
+	if j.at == nil {
+		return err
+	}
+	// Programs and os.Root name paths relative to the base.
+	switch root := beneath(j.at.base, j.at.name); {
+	case inContainer && j.policy.upload:
+		err = fmt.Errorf("copying to %s, in %s: %w", root, j.at.base, err)
+	case is[*fs.PathError](err) && !j.policy.upload:
+		err = fmt.Errorf("copying to %s, in the local directory %s: %w", root, j.at.base, err)
+	}
+	lost, unreachable := errors.AsType[*unreachableError](err)
+	switch {
+	case j.torn != "":
+		return fmt.Errorf("%s had to be written in place, and may now be incomplete: %w", j.torn, err)
+	case !j.ordered || !j.policy.upload || !unreachable && !isCut(err):
+		return err
+	case unreachable && errors.Is(lost.cause, errCompleted):
+		return fmt.Errorf("the container exited while the copy was being put in place in %s, so some of it may be missing; "+
+			"have it wait for a file that a later task copies", j.at.base)
+	default:
+		return fmt.Errorf("%w. The copy had arrived and was being put in place, so each file in %s is the old or the new one; run the task again",
+			err, j.at.base)
+	}
+}
