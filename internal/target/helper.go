@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -105,16 +106,18 @@ func helperFailure(state corev1.ContainerState, late bool) error {
 // chooseHelper returns the latest helper that fits if it has not ended, or else one to add.
 func chooseHelper(pod *corev1.Pod, target, image string, as *User) (helper corev1.EphemeralContainer, exists bool) {
 	prefix := fmt.Sprintf("ferry-%.4x-", sha256.Sum256([]byte(target+" "+image)))
-	var earlier []corev1.EphemeralContainer
+	// A patch does not add to the end of the list, so only the numbers tell the order.
+	var latest corev1.EphemeralContainer
+	last := 0
 	for _, container := range pod.Spec.EphemeralContainers {
-		if strings.HasPrefix(container.Name, prefix) && container.SecurityContext != nil {
-			earlier = append(earlier, container)
+		suffix, ours := strings.CutPrefix(container.Name, prefix)
+		if number, _ := strconv.Atoi(suffix); ours && number > last {
+			latest, last = container, number
 		}
 	}
 	security := helperSecurity(pod, target, as)
-	if len(earlier) > 0 {
-		latest := earlier[len(earlier)-1]
-		theirs := latest.SecurityContext
+	if last > 0 {
+		theirs := cmp.Or(latest.SecurityContext, &corev1.SecurityContext{})
 		if as == nil || isID(theirs.RunAsUser, as.UID) && isID(theirs.RunAsGroup, as.GID) {
 			if statusOf(pod, latest.Name).State.Terminated == nil {
 				return latest, true
@@ -123,7 +126,7 @@ func chooseHelper(pod *corev1.Pod, target, image string, as *User) (helper corev
 		}
 	}
 	return corev1.EphemeralContainer{TargetContainerName: target, EphemeralContainerCommon: corev1.EphemeralContainerCommon{
-		Name: fmt.Sprint(prefix, len(earlier)+1), Image: image, Command: []string{"sh", "-c", helperScript, HelperMailbox}, SecurityContext: security,
+		Name: fmt.Sprint(prefix, last+1), Image: image, Command: []string{"sh", "-c", helperScript, HelperMailbox}, SecurityContext: security,
 	}}, false
 }
 

@@ -100,7 +100,7 @@ func TestAHelperIsReusedUntilItEnds(t *testing.T) {
 			t.Fatalf("for %s, %s and %v: got %s, exists %v", target, image, as, helper.Name, exists)
 		}
 		if !exists {
-			pod.Spec.EphemeralContainers = append(pod.Spec.EphemeralContainers, helper)
+			pod.Spec.EphemeralContainers = append([]corev1.EphemeralContainer{helper}, pod.Spec.EphemeralContainers...)
 		}
 		return helper
 	}

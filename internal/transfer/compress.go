@@ -17,6 +17,9 @@ const (
 
 	firstPiece = 256 << 10
 	maxPiece   = 4 << 20
+	// pieceWindow keeps the link busy, but lets the timing of one piece decide on the next but one. It also
+	// bounds what a cut upload loses in the buffers on the way.
+	pieceWindow = 2
 	// Less than this is not worth a process.
 	minCompressed = 32 << 10
 	sampleSize    = 64 << 10
@@ -32,7 +35,7 @@ type gauge struct {
 	slow    bool
 }
 
-// watching reports whether data must travel in pieces, since each may or may not be compressed.
+// watching reports whether a download must travel in pieces, since each may or may not be compressed.
 func (g *gauge) watching() bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -55,14 +58,6 @@ func (g *gauge) wants(size int64, shrinks func() bool) bool {
 	slow := g.slow
 	g.mu.Unlock()
 	return g.mode == "always" || g.mode == "auto" && slow && size >= minCompressed && shrinks()
-}
-
-// window keeps the link busy, but lets the timing of one piece decide on the next but one.
-func (g *gauge) window(size int64) int {
-	if g.mode == "auto" && size >= minCompressed && g.watching() {
-		return 2
-	}
-	return 0
 }
 
 func (g *gauge) record(size int64, took time.Duration) {

@@ -230,16 +230,15 @@ func (d *downloader) piece(size int64, words []string, use func(io.Reader) error
 		words = slices.Concat([]string{"piped", "zip"}, words)
 	}
 	var damaged error // left for the exit status to explain
-	r := request{words: words, window: d.gauge.window(size)}
+	r, sample := request{words: words}, &firstBytes{}
+	if d.gauge.mode == "auto" && size >= minCompressed && d.gauge.watching() {
+		r.window, sample.limit = pieceWindow, sampleSize
+	}
 	r.output = func(output io.Reader) error {
 		if compressed {
 			if output, damaged = gzip.NewReader(output); damaged != nil {
 				return nil
 			}
-		}
-		sample := &firstBytes{}
-		if r.window > 0 {
-			sample.limit = sampleSize
 		}
 		err := use(io.TeeReader(output, sample))
 		if len(sample.kept) > 0 {

@@ -79,10 +79,7 @@ func (u *uploader) upload(files []*step) error {
 
 func (u *uploader) sendFile(s *step, content io.ReaderAt) error {
 	for at, operand := s.kept, u.to.operand(s.staged); ; {
-		size := max(s.size-at, 0)
-		if u.gauge.watching() {
-			size = min(size, u.gauge.pieceSize())
-		}
+		size := min(max(s.size-at, 0), u.gauge.pieceSize())
 		err := u.sendPiece(io.NewSectionReader(content, at, size), func(size string, compressed bool) []string {
 			if compressed {
 				return []string{"feed", size, "unzip", operand}
@@ -130,7 +127,10 @@ func (u *uploader) sendArchive() error {
 func (u *uploader) sendPiece(piece *io.SectionReader, words func(size string, compressed bool) []string) error {
 	plain := piece.Size()
 	size := plain
-	r := request{payload: &exactly{piece, size}, window: u.gauge.window(size)}
+	r := request{payload: &exactly{piece, size}}
+	if size >= minCompressed {
+		r.window = pieceWindow
+	}
 	compressed := u.gauge.wants(size, func() bool { return u.deflater.shrinks(piece, size) })
 	r.succeeded = func(took time.Duration) error { u.gauge.record(plain, took); return nil }
 	if compressed {

@@ -4,10 +4,8 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"math/rand/v2"
 	"net/url"
 	"os"
-	"path"
 	"strings"
 	"syscall"
 	"testing"
@@ -348,39 +346,6 @@ func TestADirectoryThatAppearsDuringTheCopyIsMergedInto(t *testing.T) {
 	f.replace("mkdir", `umask 022; exec "$real" "$@"`)
 	succeed(t)(f.push(tree.Tree{"a": text, "sub": tree.Dir, "sub/b": text}.Write(t, t.TempDir()+"/d"), "D"))
 	tree.Tree{"a": text, "sub": tree.Dir, "sub/b": text, "sub/theirs": tree.Dir}.Under("D").Expect(t, tree.Read(t, f.remote))
-}
-
-// A name's kind depends on its last letter alone, so that two trees never conflict.
-func randomTree(random *rand.Rand) tree.Tree {
-	files, dirs := tree.Tree{}, []string{"."}
-	for range random.IntN(25) {
-		name := path.Join(dirs[random.IntN(len(dirs))], string("defgh"[random.IntN(5)]))
-		switch {
-		case path.Base(name) < "f":
-			files[name], dirs = tree.Node{Mode: fs.ModeDir | 0o700 | fs.FileMode(random.IntN(0o100))}, append(dirs, name)
-		case random.IntN(4) == 0:
-			files[name] = tree.Link(string("d.x"[random.IntN(3)]))
-		default:
-			files[name] = tree.Node{Mode: 0o400 | fs.FileMode(random.IntN(0o400)), Data: tree.Random(byte(random.Int()), random.IntN(3)*700)}
-		}
-	}
-	return files
-}
-
-func TestACopyLaysTheSourceOverTheDestination(t *testing.T) {
-	t.Parallel()
-	bothWays(t, func(t *testing.T, _ *fixture, send func(from, to string) (bool, error)) {
-		for seed := range uint64(40) {
-			t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-				random := rand.New(rand.NewPCG(seed, 0))
-				source, want := randomTree(random), randomTree(random)
-				dest := want.Write(t, t.TempDir())
-				succeed(t)(send(source.Write(t, t.TempDir())+"/", dest))
-				maps.Copy(want, source)
-				want.Expect(t, tree.Read(t, dest))
-			})
-		}
-	})
 }
 
 func TestTheScriptFitsIntoAURL(t *testing.T) {

@@ -22,7 +22,7 @@ GNU_TOOLS = """bash cat chmod chown cmp cp cut date dd df diff du env false find
 md5sum mkdir mkfifo mktemp mv od printf pwd readlink rm rmdir sed seq sha256sum sleep sort stat tail
 tee test touch tr true truncate uname wc xargs yes""".split()
 
-USERS = {"nonroot": "1001:1002"}
+USERS = {"nonroot": "1001"}
 
 Image = dict[str, tuple[str, str]]  # path in the image -> ("file", host path) or ("link", target)
 

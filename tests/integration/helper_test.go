@@ -34,7 +34,7 @@ func TestHelperImage(t *testing.T) {
 	}{
 		"non-root":          {"distroless", "securityContext: {runAsUser: 1000, runAsGroup: 2000, runAsNonRoot: true},", "1000:2000", 1},
 		"shared processes":  {"distroless", "shareProcessNamespace: true,", "0:0", 1},
-		"user in the image": {"nonroot", "", "1001:1002", 2},
+		"user in the image": {"nonroot", "", "1001:0", 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -92,5 +92,5 @@ func TestAHelperIsAddedOnlyWhereItServes(t *testing.T) {
 	equal(t, "the number of helpers", p.helpers(), 0)
 	p.copy(withHelper, write, withToken(p.account("user", execRules))).failedWith("helper_image", "pods/ephemeralcontainers")
 	p.copy(withHelper, write, args{"helper_image": "absent"}).failedWith("helper_image absent", "cannot start")
-	p.copy(withHelper, write, args{"helper_image": "distroless"}).failedWith("the image needs sh")
+	p.copy(withHelper, write, args{"helper_image": "distroless"}).failedWith("helper_image distroless", `"sh": executable file not found`)
 }

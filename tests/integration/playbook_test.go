@@ -150,6 +150,8 @@ func TestPlaybookSearchesFilesAndDecrypts(t *testing.T) {
 		"data": tree.File("from the playbook"), "role": tree.File("from the role"), "index": tree.File("home"),
 		"secret": {Mode: 0o600, Data: "from the vault"},
 	}.Expect(t, p.read("/tmp/found"))
+	// Ansible's async wrapper notices the end of its job, and removes the task's directory, up to 5 s late.
+	eventually(t, "the tasks' directories are gone", func() bool { return len(must(filepath.Glob(book.dir+"/.tmp/ansible-tmp-*"))) == 0 })
 	for name, node := range tree.Read(t, book.dir) {
 		if strings.Contains(node.Data, "current-context") {
 			t.Errorf("the decrypted kubeconfig was left in %s", name)

@@ -1,0 +1,170 @@
+package transfer
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"ferry.kube/internal/target"
+	"ferry.kube/tests/tree"
+)
+
+// The cuts fall among the requests and their replies, so that every stage of a copy meets one.
+func TestACopyIsWholeWhereverItIsCut(t *testing.T) {
+	t.Parallel()
+	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
+		f.Delete, f.retry.reconnectWithin = true, time.Minute
+		for seed := range uint64(40) {
+			t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+				random := rand.New(rand.NewPCG(seed, 1))
+				source, before := randomTree(random, true), randomTree(random, true)
+				source["always"] = text
+				from := source.Write(t, t.TempDir()) + "/"
+				f.cuts = nil
+				f.carried.Store(0)
+				succeed(t)(send(from, before.Write(t, t.TempDir())))
+				uncut, total := f.outcome, f.carried.Load()
+				dest := before.Write(t, t.TempDir())
+				f.cuts = []int64{total - random.Int64N(1<<random.IntN(14))%total, random.Int64N(total)}
+				expect(t, true)(send(from, dest))
+				source.Expect(t, tree.Read(t, dest))
+				if fmt.Sprint(f.outcome) != fmt.Sprint(uncut) || f.warnings != nil {
+					t.Errorf("got %+v and the warnings %q, want %+v", f.outcome, f.warnings, uncut)
+				}
+			})
+		}
+	})
+}
+
+func TestManyCutsCostLittle(t *testing.T) {
+	t.Parallel()
+	files := tree.Tree{"f": tree.File(tree.Random(1, 10<<20))}
+	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
+		f.cuts = slices.Repeat([]int64{1 << 20}, 8)
+		dest := t.TempDir() + "/new"
+		expect(t, true)(send(files.Write(t, t.TempDir()), dest))
+		files.Expect(t, tree.Read(t, dest)) // not nested, as a second look at the path table could have it
+		if f.streams != 9 || f.carried.Load() > 11<<20 {
+			t.Errorf("%d streams carried %d bytes", f.streams, f.carried.Load())
+		}
+	})
+}
+
+func TestCutsWithoutProgressEndTheCopy(t *testing.T) {
+	t.Parallel()
+	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
+		source, dest := tree.Tree{"f": tree.File(tree.Random(1, 900_000))}.Write(t, t.TempDir()), tree.Tree{"f": old}
+		dir := dest.Write(t, t.TempDir())
+		f.cuts = slices.Repeat([]int64{100_000}, 20)
+		refuse(t, "got no further")(send(source+"/f", dir))
+		dest.Expect(t, tree.Read(t, dir))
+	})
+}
+
+// meddle has the second stream begin with a command.
+func (f *fixture) meddle(command string) {
+	f.replace("sh", `echo >>"$PATH/streams"; [ "$(stat -c %s "$PATH/streams")" != 2 ] || { `+command+`; }; exec "$real" "$@"`)
+}
+
+func TestAResumedFileIsProvedByItsChecksum(t *testing.T) {
+	t.Parallel()
+	second := tree.Tree{"f": tree.File(tree.Random(2, 4<<20))}
+	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
+		source, dest := tree.Tree{"f": tree.File(tree.Random(1, 4<<20))}.Write(t, t.TempDir()), t.TempDir()
+		f.cuts = []int64{2 << 20}
+		f.meddle("mv " + second.Write(t, t.TempDir()) + "/f " + source)
+		expect(t, true)(send(source+"/f", dest))
+		second.Expect(t, tree.Read(t, dest))
+	})
+}
+
+func TestVerifyByChecksumFindsDamageOfTheSameSize(t *testing.T) {
+	t.Parallel()
+	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
+		f.Verify = "checksum"
+		f.replace("dd", `"$real" "$@" | /usr/bin/tr e a`)
+		f.replace("cat", `case $1 in */f) "$real" "$@" | /usr/bin/tr e a ;; *) exec "$real" "$@" ;; esac`)
+		f.replace("sha256sum", `[ $# = 0 ] || exec "$real" "$@"`)
+		dest := t.TempDir()
+		refuse(t, "unlike its source")(send(tree.Tree{"f": text}.Write(t, t.TempDir())+"/f", dest))
+		tree.Tree{}.Expect(t, tree.Read(t, dest))
+	})
+}
+
+func TestALargeFileThatChangesWhileItIsRead(t *testing.T) {
+	t.Parallel()
+	data := tree.Random(1, 12<<20)
+	for name, c := range map[string]struct{ change, want string }{
+		"rewritten": {`printf x | /bin/dd of=$f conv=notrunc 2>/dev/null`, "x" + data[1:]},
+		"rotated":   {`printf short >$f`, "short"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
+				source, dest := tree.Tree{"f": tree.File(data)}.Write(t, t.TempDir()), t.TempDir()
+				f.replace("dd", `"$real" "$@" || exit; f=`+source+`/f; case $* in *fullblock*count=1) mkdir "$PATH/once" 2>/dev/null && `+c.change+`;; esac; true`)
+				expect(t, true)(send(source+"/f", dest))
+				tree.Tree{"f": tree.File(c.want)}.Expect(t, tree.Read(t, dest))
+			})
+		})
+	}
+}
+
+func TestFilesThatVanishAreSkipped(t *testing.T) {
+	t.Parallel()
+	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
+		source := tree.Tree{"a": text, "small": text, "large": tree.File(tree.Random(1, 2<<20)), "z": text}.Write(t, t.TempDir())
+		dest := tree.Tree{"a": old}.Write(t, t.TempDir())
+		f.replace("sha256sum", "rm "+source+"/small "+source+`/large; exec "$real" "$@"`)
+		expect(t, true)(send(source+"/", dest))
+		tree.Tree{"a": text, "z": text}.Expect(t, tree.Read(t, dest))
+		if got := fmt.Sprint(f.outcome.Files, f.warnings); !strings.HasPrefix(got, "2 [skipped files that vanished") {
+			t.Errorf("got %s", got)
+		}
+	})
+}
+
+func TestOnlyStaleStagesAreRemoved(t *testing.T) {
+	t.Parallel()
+	stale, busy, fresh := stagePrefix+strings.Repeat("A", 26), stagePrefix+strings.Repeat("B", 26), stagePrefix+strings.Repeat("C", 26)
+	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
+		f.Delete, f.Exclude = true, []string{".ferry-mine"}
+		files := tree.Tree{stale: tree.Dir, stale + "/x": old, busy: tree.Dir, busy + "/x": old, fresh: old, ".ferry-mine": old}
+		dest, long := files.Write(t, t.TempDir()), time.Now().Add(-staleAfter-time.Hour)
+		for _, name := range []string{stale + "/x", stale, busy, ".ferry-mine"} {
+			succeed(t)(true, os.Chtimes(dest+"/"+name, long, long))
+		}
+		succeed(t)(send(tree.Tree{"a": text}.Write(t, t.TempDir())+"/", dest))
+		tree.Tree{"a": text, busy: tree.Dir, busy + "/x": old, fresh: old, ".ferry-mine": old}.Expect(t, tree.Read(t, dest))
+	})
+}
+
+func TestAContainerThatIsGoneIsNotWaitedFor(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.fate, f.cuts = target.Gone, []int64{200}
+	if _, err := f.write("new", "a"); f.streams != 1 || !strings.Contains(fmt.Sprint(err), errGone.Error()) {
+		t.Errorf("%d streams, and the error %v", f.streams, err)
+	}
+}
+
+func TestGauge(t *testing.T) {
+	for _, c := range []struct {
+		mode          string
+		rate          int64 // in MiB a second
+		shrinks, want bool
+	}{{"auto", 1, true, true}, {"auto", 15, true, true}, {"auto", 1, false, false}, {"auto", 40, true, false}, {"always", 900, false, true}, {"never", 1, true, false}} {
+		g := &gauge{mode: c.mode}
+		for range 20 {
+			size := g.pieceSize()
+			g.record(size, time.Duration(size)*time.Second/time.Duration(c.rate<<20))
+		}
+		if got := g.wants(maxPiece, func() bool { return c.shrinks }); got != c.want {
+			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+}
