@@ -3,6 +3,9 @@ release_summary: >-
   k8s_cp, k8s_exec and k8s_drain, to use in place of kubernetes.core's modules of those names, without kubectl or the
   Python Kubernetes client.
 major_changes:
-  - k8s_cp - copies files and trees of any size in both directions; a cut link fails the task and leaves the old files.
+  - k8s_cp - copies files and trees of any size in both directions; sends only what differs, supports check and diff
+    mode, resumes after a cut link, and never leaves half a file.
+  - k8s_cp - has the options ``mode``, ``directory_mode``, ``owner``, ``group``, ``force``, ``delete``, ``exclude``,
+    ``follow``, ``content_is_b64``, ``verify`` and ``compress``, and with ``helper_image`` reaches images without a shell.
   - k8s_exec - succeeds only on the runtime's exit code, notices a dead link, and never runs a command twice.
   - k8s_drain - evicts side by side, retries what a disruption budget holds, and returns when the pods are gone.

@@ -57,7 +57,7 @@ children() {
     done
     emit "$@" || return
   done
-  return $failed
+  return "$failed"
 }
 
 emit() { cd "$top" && { [ $# = 0 ] || describe "$@" || failed=$?; }; }

@@ -237,7 +237,7 @@ func (d *downloader) piece(size int64, words []string, use func(io.Reader) error
 	r.output = func(output io.Reader) error {
 		if compressed {
 			if output, damaged = gzip.NewReader(output); damaged != nil {
-				return nil
+				return nil //nolint:nilerr // see damaged
 			}
 		}
 		err := use(io.TeeReader(output, sample))
