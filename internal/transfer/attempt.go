@@ -17,6 +17,7 @@ type job struct {
 
 	at          *placement // the first attempt's: the path table would put a second one inside it
 	comparer    comparer
+	unfinished  map[string]entry
 	link        *gauge
 	fewestSteps int
 	outcome     Outcome
@@ -28,7 +29,7 @@ func newJob(c Copier, upload bool) (*job, error) {
 		c.retry = standardRetries
 	}
 	return &job{
-		Copier: c, remote: &remoteFS{dialer: &dialer{Copier: &c}}, comparer: newComparer(), fewestSteps: math.MaxInt,
+		Copier: c, remote: &remoteFS{dialer: &dialer{Copier: &c}}, comparer: newComparer(), unfinished: map[string]entry{}, fewestSteps: math.MaxInt,
 		delivery: delivery{policy: policy{rules: parsed, upload: upload}, log: c.Log, warn: c.Warn, staging: newStaging(), spoiled: map[string]bool{}},
 	}, err
 }
@@ -77,6 +78,9 @@ func (j *job) attempt() error {
 		return err
 	}
 	j.tally()
+	for _, o := range only(late, func(o outfit) bool { return o.step.arrives }) {
+		j.unfinished[o.step.path] = o.want
+	}
 	return j.commit(existing, late)
 }
 
@@ -94,6 +98,7 @@ func (j *job) observe() (*observation, error) {
 	}
 	deleting := j.Delete && from.isDirectory
 	seen := pairUp(from, *j.at)
+	seen.unfinished = j.unfinished
 	j.source.manifest = nil // the pairs have it all
 	if err := seen.observe(j.dest, deleting); err != nil {
 		return nil, err

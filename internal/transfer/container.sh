@@ -43,24 +43,30 @@ descend() { piped cat shielded find "$@" -exec stat -c "$format" {} +; }
 shielded() { trap '' TERM && "$@"; }
 
 # children DIR... stands in for find. It globs from inside, as some shells misread a prefix with a backslash.
+# The client accepts complaints of missing files, so none of those may end the listing early.
 children() {
   top=$PWD failed=0
   for dir; do
-    [ -e "$dir" ] || continue
-    cd "$dir" || return
-    [ -r . ] || { printf '%s: Permission denied\n' "$dir" >&2 && return 1; }
+    if ! { cd "$dir" && [ -r . ]; } 2>/dev/null; then
+      back
+      [ -d "$dir" ] || continue
+      printf '%s: Permission denied\n' "$dir" >&2 && return 1
+    fi
     set --
     for name in * .[!.]* ..?*; do
-      [ -e "$name" ] || [ -L "$name" ] || continue
+      [ $# != 0 ] || back
+      [ -e "$dir/$name" ] || [ -L "$dir/$name" ] || continue
       set -- "$@" "$dir/$name"
-      [ $# -lt 200 ] || { emit "$@" && cd "$dir" && set --; } || return
+      [ $# -lt 200 ] || { emit "$@"; set --; }
     done
-    emit "$@" || return
+    emit "$@"
   done
   return "$failed"
 }
 
-emit() { cd "$top" && { [ $# = 0 ] || describe "$@" || failed=$?; }; }
+back() { cd "$top" 2>/dev/null || { echo it moved while it was listed >&2; exit 1; }; }
+
+emit() { [ $# = 0 ] || describe "$@" || failed=$?; }
 
 staged() {
   for dir; do

@@ -115,9 +115,9 @@ func (r *remoteFS) reconnect(ctx context.Context, within time.Duration) error {
 }
 
 // close ends the script and leaves the container as it was found, but for the copy. failed says that
-// stages may be left.
+// stages or unlocked directories may be left.
 func (r *remoteFS) close(ctx context.Context, failed bool) error {
-	discard := failed && len(r.stages) > 0
+	discard := failed && len(r.stages)+len(r.modes) > 0
 	if !discard {
 		if r.hangUp(); len(r.scripts) == 0 {
 			return nil

@@ -150,7 +150,7 @@ func (l *localFS) write(s *step, fresh bool, content io.Reader) (int64, error) {
 
 func (l *localFS) symlink(target, name string) error { return l.root.Symlink(target, name) }
 
-var specialBits = map[uint32]fs.FileMode{setUID: fs.ModeSetuid, setGID: fs.ModeSetgid, 0o1000: fs.ModeSticky}
+var specialBits = map[uint32]fs.FileMode{setUID: fs.ModeSetuid, setGID: fs.ModeSetgid, sticky: fs.ModeSticky}
 
 func (l *localFS) chmod(paths map[uint32][]string) error {
 	return tryGroups(paths, func(mode uint32, name string) error {

@@ -24,11 +24,13 @@ func (k kind) String() string {
 
 // Mode bits as POSIX has them; fs.FileMode numbers them differently.
 const (
-	setUID     = 0o4000
-	setGID     = 0o2000
-	setIDs     = setUID | setGID
-	ownerAll   = 0o700
-	ownerWrite = 0o200
+	setUID      = 0o4000
+	setGID      = 0o2000
+	setIDs      = setUID | setGID
+	sticky      = 0o1000
+	ownerAll    = 0o700
+	ownerWrite  = 0o200
+	ownerSearch = 0o100
 )
 
 // entry describes one name on either side. Paths use slashes, and any byte but NUL may be in a name.

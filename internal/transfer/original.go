@@ -65,6 +65,10 @@ func (l *localSource) survey(r rules, warn func(string)) (source, error) {
 	}
 	l.localView = newLocalView(l.ctx)
 	s, err := listSource(&l.localView, l.written, entryOf(".", info), r, warn)
+	// What was in a root that has moved away would pass for deleted.
+	if now, _ := os.Stat(at.path); err == nil && s.isDirectory && !os.SameFile(info, now) {
+		return s, changedError{l.written}
+	}
 	for i := 0; err == nil && i < len(s.manifest); i++ { // found now, so that check mode finds it too
 		const readable = 4
 		name := beneath(at.path, s.manifest[i].path)

@@ -77,7 +77,12 @@ type origin struct {
 type placement struct{ base, name string }
 
 // inRoot returns a path as it is seen from the copy's root.
-func (p placement) inRoot(name string) string { return strings.TrimPrefix(name, p.name+"/") }
+func (p placement) inRoot(name string) string {
+	if name == p.name {
+		return "."
+	}
+	return strings.TrimPrefix(name, p.name+"/")
+}
 
 // locate applies the path table to the destination as it is. The base that it returns exists, and the name
 // begins with any parents that are missing.

@@ -95,6 +95,12 @@ func decide(seen *observation, rules policy) (*plan, error) {
 		p.receives[dir] = true
 	}
 	p.findLocked()
+	for _, dir := range p.plan.locked {
+		// What it holds seems missing, and would be overwritten once it is unlocked.
+		if !p.Force && dir.mode&ownerSearch == 0 && p.user.capabilities&capDACOverride == 0 {
+			return nil, fmt.Errorf("cannot tell what exists in %s, as its mode is %04o; let its owner search it, or set force", p.plan.display(dir.path), dir.mode)
+		}
+	}
 	return p.plan, nil
 }
 
@@ -108,6 +114,10 @@ func (p *planner) step(i int, groupBit uint32) (*step, error) {
 		place, _ := slices.BinarySearch(p.plan.obstacles, s.path)
 		p.plan.obstacles, s.old = slices.Insert(p.plan.obstacles, place, s.path), entry{}
 	}
+	if meant, ok := p.seen.unfinished[s.path]; ok && s.kind == directory && s.old.kind == directory {
+		s.mode, s.owner = meant.mode, meant.owner
+		return s, nil
+	}
 	// The base keeps its own mode and owner, and so do the directories on the way from there.
 	if s.kind == special || s.old.kind != missing && (!p.Force || i == 0 || i < p.seen.root) {
 		s.entry = s.old
@@ -120,6 +130,7 @@ func (p *planner) step(i int, groupBit uint32) (*step, error) {
 	var lost bool
 	s.owner, lost = p.owner(at, false)
 	s.mode = p.mode(at, false, lost, groupBit)
+	s.digest = "" // the source may change before it is read again
 	s.arrives, s.moves = true, p.seen.pairs[at.parent].old.kind == directory
 	p.plan.lostOwner = p.plan.lostOwner || lost
 	p.receives[path.Dir(s.path)] = true
@@ -170,7 +181,8 @@ func (p *planner) isPinned(at *pair) bool {
 		return false
 	}
 	dir := p.seen.pairs[at.parent].old
-	return p.seen.mounts.has(at.old.path) || p.seen.mounts.isReadOnly(at.old.path) || !p.user.mayWriteTo(dir) && !p.mayUnlock(at.parent)
+	guarded := dir.mode&sticky != 0 && !p.user.mayChmod(at.old) && !p.user.mayChmod(dir)
+	return guarded || p.seen.mounts.has(at.old.path) || p.seen.mounts.isReadOnly(at.old.path) || !p.user.mayWriteTo(dir) && !p.mayUnlock(at.parent)
 }
 
 // mayUnlock is for the copy's own directories. If the base is read-only like the source's root, an earlier

@@ -41,7 +41,9 @@ func (d *delivery) verify(files []*step) error {
 	if err != nil {
 		return err
 	}
-	prefixes := pluck(only(files, differs), func(s *step) extent { return extent{path: s.source, size: s.size, prefix: true} })
+	// What an earlier attempt has left of a file that misreports its size may be no more than its beginning.
+	mayHaveGrown := only(files, func(s *step) bool { return differs(s) && (!s.whole || !s.mayMisreport()) })
+	prefixes := pluck(mayHaveGrown, func(s *step) extent { return extent{path: s.source, size: s.size, prefix: true} })
 	if err := d.source.digests(prefixes, atSource); err != nil {
 		return err
 	}

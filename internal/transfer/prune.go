@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // extra is a name at the destination that the source lacks, or a directory in the way of something else.
@@ -17,13 +20,20 @@ type extra struct {
 func (o *observation) findExtras(dest observer, r rules) (mounted []string, err error) {
 	root := o.pairs[o.root]
 	if root.old.kind != directory {
+		if root.old.kind != missing {
+			o.extras = []extra{{root.old, o.mounts.has(root.old.path)}}
+		}
 		return nil, nil
 	}
 	wanted := make(map[string]kind, len(o.pairs))
 	for _, p := range o.pairs {
 		wanted[p.want.path] = p.want.kind
 	}
-	err = walk(dest, []string{root.want.path}, func(level []entry) (next []string, _ error) {
+	dirs := []string{root.want.path}
+	err = walk(dest, dirs, func(level []entry) (next []string, _ error) {
+		if slices.ContainsFunc(level, func(e entry) bool { return wanted[e.path] == missing }) {
+			o.respell(dirs, level, wanted)
+		}
 		for _, e := range only(level, func(e entry) bool { return !inStage(e.path) }) {
 			excluded := r.excludes(o.inRoot(e.path), e.kind)
 			// An overlay reports other devices for its files, so only a directory's counts.
@@ -40,10 +50,33 @@ func (o *observation) findExtras(dest observer, r rules) (mounted []string, err 
 				next = append(next, e.path)
 			}
 		}
+		dirs = next
 		return next, nil
 	})
 	slices.Sort(mounted)
 	return mounted, err
+}
+
+// respell puts the source's names into a listing of dirs. A file system that ignores case or Unicode form, as on
+// macOS or SMB, finds a wanted name but lists it in another spelling, which would pass for an extra.
+func (o *observation) respell(dirs []string, level []entry, wanted map[string]kind) {
+	entered, listed := sets.New(dirs...), sets.New(pluck(level, pathOf)...)
+	// Some of those make up an inode number for each spelling.
+	type place struct {
+		dir string
+		id  fileID
+	}
+	byID, byLetters := map[place]string{}, map[string]string{}
+	for _, p := range o.pairs[o.root+1:] {
+		if dir := o.pairs[p.parent].want.path; p.old.kind != missing && entered.Has(dir) && !listed.Has(p.want.path) {
+			byID[place{dir, p.old.id}], byLetters[strings.ToLower(p.want.path)] = p.want.path, p.want.path
+		}
+	}
+	for i, e := range level {
+		if wanted[e.path] == missing {
+			level[i].path = cmp.Or(byID[place{path.Dir(e.path), e.id}], byLetters[strings.ToLower(e.path)], e.path)
+		}
+	}
 }
 
 // displaces reports whether a rename cannot put the one kind in the other's place.

@@ -1,7 +1,9 @@
 package transfer
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -80,6 +82,43 @@ func TestAResumedFileIsProvedByItsChecksum(t *testing.T) {
 		expect(t, true)(send(source+"/f", dest))
 		second.Expect(t, tree.Read(t, dest))
 	})
+}
+
+func TestAResumedFileThatClaimsToBeEmptyIsRead(t *testing.T) {
+	t.Parallel()
+	const name = "/proc/version"
+	want, err := os.ReadFile(name)
+	if err != nil {
+		t.Skip(err)
+	}
+	f, dest := newFixture(t), tree.Tree{"version": old}.Write(t, t.TempDir())
+	f.replace("cat", `[ "$1" = `+name+` ] && mkdir "$PATH/once" 2>/dev/null && exit 137; exec "$real" "$@"`)
+	expect(t, true)(f.pull(name, dest))
+	tree.Tree{"version": {Mode: 0o444, Data: string(want)}}.Expect(t, tree.Read(t, dest))
+}
+
+func TestNewDirectoriesGetTheirModeAfterACutInTheCommit(t *testing.T) {
+	t.Parallel()
+	for _, force := range []bool{true, false} {
+		f, locked := newFixture(t), tree.Node{Mode: fs.ModeDir | 0o555}
+		f.Force, f.DirectoryMode = force, "0555"
+		f.replace("mv", `"$real" "$@"; exit 137`)
+		expect(t, true)(f.push(tree.Tree{"a": text}.Write(t, t.TempDir()), "parent/d"))
+		tree.Tree{"parent": locked, "parent/d": locked, "parent/d/a": text}.Expect(t, tree.Read(t, f.remote))
+		succeed(t)(true, errors.Join(os.Chmod(f.remote+"/parent", 0o700), os.Chmod(f.remote+"/parent/d", 0o700))) // so that they can be removed
+	}
+}
+
+func TestNoChecksumIsReportedOfBytesThatDidNotArrive(t *testing.T) {
+	t.Parallel()
+	f, dest := newFixture(t), tree.Tree{"f": old}.Write(t, t.TempDir())
+	tree.Tree{"f": tree.File("one")}.Write(t, f.remote)
+	f.replace("sha256sum", `"$real" "$@"; printf two >f`)
+	expect(t, true)(f.pull("f", dest))
+	tree.Tree{"f": tree.File("two")}.Expect(t, tree.Read(t, dest))
+	if got := f.outcome.File.Checksum; got != "" {
+		t.Errorf("the checksum is %s", got)
+	}
 }
 
 func TestVerifyByChecksumFindsDamageOfTheSameSize(t *testing.T) {

@@ -25,6 +25,8 @@ type observation struct {
 	root   int    // the pair of the source's root
 	extras []extra
 	mounts *mountTable // nil unless it was needed
+	// unfinished has the new directories of an attempt that was cut, as they were to be once they are filled.
+	unfinished map[string]entry
 }
 
 // pairUp lays a source out at its place.
@@ -82,6 +84,7 @@ func (o *observation) look(dest observer, pending []int, deleting bool) error {
 			case putOff[p.parent]:
 				later, putOff[i] = append(later, i), true
 			case i > 0 && parent.old.kind != directory:
+				p.linked = parent.linked
 			case found[n].kind == link && p.want.kind == directory && (!deleting || i < o.root):
 				p.old, links, putOff[i] = found[n], append(links, i), true
 			default:

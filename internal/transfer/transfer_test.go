@@ -300,6 +300,15 @@ func TestTwoDirectoriesThatAreOneThroughALink(t *testing.T) {
 	})
 }
 
+func TestNoArchiveIsUnpackedThroughALink(t *testing.T) {
+	t.Parallel()
+	f, files := newFixture(t), tree.Tree{"a": text, "b": text}.Under("new")
+	tree.Tree{"conf": tree.Link("etc"), "etc": tree.Dir}.Write(t, f.remote)
+	f.replace("tar", "echo refused >&2; exit 1")
+	expect(t, true)(f.push(files.Under("conf").Write(t, t.TempDir())+"/", "."))
+	files.Expect(t, tree.Read(t, f.remote+"/etc"))
+}
+
 func TestAStageThatVanishesIsNotTakenForARename(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
