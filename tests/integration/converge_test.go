@@ -102,6 +102,23 @@ func TestAnOwnerThatCannotBeSetFailsTheTask(t *testing.T) {
 	files.Expect(t, tree.Read(t, back))
 }
 
+func TestOddPermissionsForAUserWhoIsNotRoot(t *testing.T) {
+	t.Parallel()
+	mount := "volumeMounts: [{name: v, mountPath: /v}]"
+	p := newNamespace(t).podOf("app", "main", "volumes: [{name: v, emptyDir: {}}], "+
+		"initContainers: [{name: seed, image: "+busybox+", command: [sh, -c, 'printf same >/v/f; chmod 666 /v/f; chmod 1777 /v'], "+mount+"}], "+
+		"containers: ["+container("main", busybox, mount+", securityContext: {runAsUser: 1000}")+"]")
+	same := args{"content": "same", "remote_path": "/v/f"}
+	p.copy(same, checkMode).changed(false)
+	p.copy(same).changed(false)
+	equal(t, "root's file in a sticky directory", p.sh("stat -c '%a %u' /v/f"), "666 0\n")
+
+	p.sh("mkdir /v/d; printf old >/v/d/f; chmod 644 /v/d")
+	source := tree.Tree{"f": tree.File("new")}.Under("d").Write(t, t.TempDir())
+	p.copy(up(source+"/", "/v"), args{"force": false}).failedWith("cannot tell what exists in /v/d")
+	equal(t, "the file out of sight", p.sh("chmod 755 /v/d; cat /v/d/f"), "old")
+}
+
 func TestDeleteAndExclude(t *testing.T) {
 	t.Parallel()
 	p := newPod(t, busybox)
