@@ -5,8 +5,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // extra is a name at the destination that the source lacks, or a directory in the way of something else.
@@ -29,10 +27,9 @@ func (o *observation) findExtras(dest observer, r rules) (mounted []string, err 
 	for _, p := range o.pairs {
 		wanted[p.want.path] = p.want.kind
 	}
-	dirs := []string{root.want.path}
-	err = walk(dest, dirs, func(level []entry) (next []string, _ error) {
+	err = walk(dest, []string{root.want.path}, func(level []entry) (next []string, _ error) {
 		if slices.ContainsFunc(level, func(e entry) bool { return wanted[e.path] == missing }) {
-			o.respell(dirs, level, wanted)
+			o.respell(level, wanted)
 		}
 		for _, e := range only(level, func(e entry) bool { return !inStage(e.path) }) {
 			excluded := r.excludes(o.inRoot(e.path), e.kind)
@@ -50,25 +47,27 @@ func (o *observation) findExtras(dest observer, r rules) (mounted []string, err 
 				next = append(next, e.path)
 			}
 		}
-		dirs = next
 		return next, nil
 	})
 	slices.Sort(mounted)
 	return mounted, err
 }
 
-// respell puts the source's names into a listing of dirs. A file system that ignores case or Unicode form, as on
+// respell puts the source's names into a listing. A file system that ignores case or Unicode form, as on
 // macOS or SMB, finds a wanted name but lists it in another spelling, which would pass for an extra.
-func (o *observation) respell(dirs []string, level []entry, wanted map[string]kind) {
-	entered, listed := sets.New(dirs...), sets.New(pluck(level, pathOf)...)
-	// Some of those make up an inode number for each spelling.
+func (o *observation) respell(level []entry, wanted map[string]kind) {
+	entered, listed := map[string]bool{}, map[string]bool{}
+	for _, e := range level {
+		entered[path.Dir(e.path)], listed[e.path] = true, true
+	}
+	// Some such file systems make up an inode number for each spelling.
 	type place struct {
 		dir string
 		id  fileID
 	}
 	byID, byLetters := map[place]string{}, map[string]string{}
 	for _, p := range o.pairs[o.root+1:] {
-		if dir := o.pairs[p.parent].want.path; p.old.kind != missing && entered.Has(dir) && !listed.Has(p.want.path) {
+		if dir := o.pairs[p.parent].want.path; p.old.kind != missing && entered[dir] && !listed[p.want.path] {
 			byID[place{dir, p.old.id}], byLetters[strings.ToLower(p.want.path)] = p.want.path, p.want.path
 		}
 	}
