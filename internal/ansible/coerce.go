@@ -151,6 +151,24 @@ func toDict(v value) (map[string]value, error) {
 	return dict, nil
 }
 
+// toTexts converts each value of a dict as a str option's. A key that was left without one is empty.
+func toTexts(v value) (map[string]string, error) {
+	dict, err := toDict(v)
+	if err != nil {
+		return nil, err
+	}
+	texts := map[string]string{}
+	for key, item := range dict {
+		if texts[key] = ""; pythonType(item) == "NoneType" {
+			continue
+		}
+		if texts[key], err = toStr(item); err != nil {
+			return nil, fmt.Errorf("%s: %w", key, err)
+		}
+	}
+	return texts, nil
+}
+
 var variable = regexp.MustCompile(`\$(\w+|\{[^}]*\})`)
 
 // toPath expands $VAR and ~ and, as Python does, leaves alone what it cannot expand.

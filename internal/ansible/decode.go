@@ -83,7 +83,7 @@ func (d *decoder) set(field reflect.Value, option Option, v value, parent string
 		field.Set(reflect.New(field.Type().Elem()))
 		field = field.Elem()
 	}
-	converted, err := coerce(option.Type, v)
+	converted, err := coerce(option, v)
 	if err != nil {
 		where := ""
 		if parent != "" {
@@ -107,8 +107,8 @@ func (d *decoder) set(field reflect.Value, option Option, v value, parent string
 	}
 }
 
-func coerce(kind string, v value) (any, error) {
-	switch kind {
+func coerce(option Option, v value) (any, error) {
+	switch option.Type {
 	case "str":
 		return toStr(v)
 	case "path":
@@ -120,6 +120,9 @@ func coerce(kind string, v value) (any, error) {
 	case "list":
 		return toList(v)
 	case "dict":
+		if option.Suboptions == nil {
+			return toTexts(v)
+		}
 		return toDict(v)
 	default:
 		var raw any

@@ -30,6 +30,8 @@ type sample struct {
 	Items []string `option:"items"`
 	Inner inner    `option:"inner"`
 	Any   any      `option:"any"`
+
+	Texts map[string]string `option:"texts"`
 }
 
 func load(t *testing.T, text string) (*Task, sample, error) {
@@ -64,6 +66,8 @@ func TestCoercion(t *testing.T) {
 		`"inner": {"seconds": 0.0, "wait": "off"}`:    func(s *sample) { s.Inner = inner{Seconds: new(0)} },
 		`"inner": "wait=no, seconds='7'"`:             func(s *sample) { s.Inner = inner{Seconds: new(7)} },
 		`"inner": "{'wait': False}"`:                  func(s *sample) { s.Inner.Wait = false },
+		`"texts": {"a": 5, "b": true, "c": null}`:     func(s *sample) { s.Texts = map[string]string{"a": "5", "b": "True", "c": ""} },
+		`"texts": "a='b c', d=e"`:                     func(s *sample) { s.Texts = map[string]string{"a": "b c", "d": "e"} },
 		`"any": {"a": ["b"]}`:                         func(s *sample) { s.Any = map[string]any{"a": []any{"b"}} },
 	} {
 		want := sample{Name: "n", State: "on", Inner: inner{Wait: true}}
@@ -93,7 +97,7 @@ func TestBadArguments(t *testing.T) {
 		`{"name": "n", "inner": {"seconds": 1e12}}`: "is out of range",
 		`{"name": "n", "inner": {"wiat": 1}}`:       "Unsupported parameters for (sample) module: inner.wiat. Supported parameters include: seconds, wait.",
 		`{"name": "n", "b": 1, "a": 1, "_ansible_module_name": "x.y.z"}`: "Unsupported parameters for (x.y.z) module: a, b. " +
-			"Supported parameters include: any, check, file, inner, items, name, state, token (verify).",
+			"Supported parameters include: any, check, file, inner, items, name, state, texts, token (verify).",
 	} {
 		if _, _, err := load(t, args); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", args, err, want)
@@ -118,9 +122,11 @@ func TestMasking(t *testing.T) {
 	}
 	task.Mask("stdout\"long", "")
 	task.MaskDiagnostics("found")
-	got := printed(t, task, Result{"stdout": `a stdout"long found`, "list": []string{"stdout"}, "rc": 1}, errors.New("stdout, found"))
+	got := printed(t, task, Result{"stdout": `a stdout"long found`, "list": []string{"stdout"}, "rc": 1,
+		"pods": []Result{{"stdout": "stdout found", "msg": "found", "warnings": []string{"was found"}}}}, errors.New("stdout, found"))
 	want := map[string]any{
 		"stdout": "a ******** found", "list": []any{"VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"}, "rc": 1.0,
+		"pods":    []any{map[string]any{"stdout": "******** found", "msg": "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER", "warnings": []any{"was ********"}}},
 		"changed": false, "failed": true, "msg": "********, ********", "warnings": []any{"Both option check and its alias verify are set."},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {

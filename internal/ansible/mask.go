@@ -1,6 +1,8 @@
 package ansible
 
 import (
+	"bytes"
+	"encoding/json"
 	"slices"
 	"strings"
 )
@@ -46,4 +48,45 @@ func (s secrets) maskAll(v any) any {
 		}
 	}
 	return v
+}
+
+var diagnosticKeys = []string{"msg", "warnings", "log"}
+
+// masked returns a copy of r without the secrets.
+func (r Result) masked(inValues, inDiagnostics secrets) (out Result, err error) {
+	out = Result{}
+	for key, v := range r {
+		hide := inValues
+		if slices.Contains(diagnosticKeys, key) {
+			hide = inDiagnostics
+		}
+		switch v := v.(type) {
+		case string: // output can be large, and needs no trip through JSON
+			out[key] = hide.mask(v)
+		case []Result:
+			parts := make([]Result, len(v))
+			for i := 0; err == nil && i < len(v); i++ {
+				parts[i], err = v[i].masked(inValues, inDiagnostics)
+			}
+			out[key] = parts
+		default:
+			out[key], err = hide.maskEncoded(v)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return out, nil
+}
+
+func (s secrets) maskEncoded(v any) (any, error) {
+	encoded, err := json.Marshal(v)
+	if err != nil {
+		return nil, err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(encoded))
+	decoder.UseNumber()
+	var plain any
+	err = decoder.Decode(&plain)
+	return s.maskAll(plain), err
 }

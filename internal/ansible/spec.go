@@ -12,7 +12,8 @@ import (
 //	CA    string `option:"ca_cert,path" aliases:"ssl_ca_cert"`
 //
 // The flags after the name are required, path and secret. A pointer field stays nil when the option is
-// omitted, a struct field is a dict with suboptions, and an embedded struct adds its options to the outer one.
+// omitted, a struct field is a dict with suboptions, a map is a dict of any texts, and an embedded struct adds
+// its options to the outer one.
 type Option struct {
 	Name       string
 	Type       string // Ansible's name for it
@@ -49,7 +50,7 @@ func specOf(t reflect.Type) []Option {
 		if slices.Contains(tag[1:], "path") {
 			option.Type = "path"
 		}
-		if option.Type == "dict" {
+		if pointee(field.Type).Kind() == reflect.Struct {
 			option.Suboptions = specOf(pointee(field.Type))
 		}
 		spec = append(spec, option)
@@ -67,7 +68,7 @@ func typeName(t reflect.Type) string {
 		return "int"
 	case reflect.Slice:
 		return "list"
-	case reflect.Struct:
+	case reflect.Struct, reflect.Map:
 		return "dict"
 	default:
 		return "raw"

@@ -3,7 +3,6 @@ package ansible
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -14,7 +13,8 @@ import (
 	"github.com/hashicorp/go-hclog"
 )
 
-// Result holds a module's return values. Task adds failed, msg, warnings and log.
+// Result holds a module's return values. Task adds failed, msg, warnings and log. A value may be a
+// []Result, of parts that have such keys of their own.
 type Result map[string]any
 
 // Task is one run of a module. Its methods are safe for concurrent use.
@@ -97,19 +97,20 @@ func (t *Task) load(path string, options any) error {
 func (t *Task) print(w io.Writer, result Result, failure error) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	diagnostics := Result{}
+	all := Result{"changed": false}
+	maps.Copy(all, result)
 	if failure != nil {
-		diagnostics["failed"], diagnostics["msg"] = true, failure.Error()
+		all["failed"], all["msg"] = true, failure.Error()
 	}
 	if len(t.warnings) > 0 {
-		diagnostics["warnings"] = t.warnings
+		all["warnings"] = t.warnings
 	}
 	if records := t.journal.last(t.recordsShown(failure)); len(records) > 0 {
-		diagnostics["log"] = records
+		all["log"] = records
 	}
-	out := Result{"changed": false}
-	if err := errors.Join(out.add(result, t.secrets), out.add(diagnostics, t.secrets.with(t.credentials...))); err != nil {
-		out = Result{"changed": out["changed"], "failed": true, "msg": "internal error: " + err.Error()}
+	out, err := all.masked(t.secrets, t.secrets.with(t.credentials...))
+	if err != nil {
+		out = Result{"changed": all["changed"], "failed": true, "msg": "internal error: " + err.Error()}
 	}
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
@@ -125,25 +126,4 @@ func (t *Task) recordsShown(failure error) int {
 	default:
 		return 0
 	}
-}
-
-// add copies the values of from into r, masked.
-func (r Result) add(from Result, hide secrets) error {
-	for key, v := range from {
-		// Output can be large, and needs no trip through JSON to be masked.
-		if _, isText := v.(string); !isText {
-			encoded, err := json.Marshal(v)
-			if err != nil {
-				return err
-			}
-			decoder := json.NewDecoder(bytes.NewReader(encoded))
-			decoder.UseNumber()
-			v = nil
-			if err := decoder.Decode(&v); err != nil {
-				return err
-			}
-		}
-		r[key] = hide.maskAll(v)
-	}
-	return nil
 }

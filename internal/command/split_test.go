@@ -1,7 +1,12 @@
 package command
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
+	"math/rand/v2"
+	"os/exec"
+	"slices"
 	"testing"
 )
 
@@ -23,6 +28,44 @@ func TestSplit(t *testing.T) {
 		words, err := Split(line)
 		if got := fmt.Sprintf("%q %v", words, err); got != want {
 			t.Errorf("%q: got %s, want %s", line, got, want)
+		}
+	}
+}
+
+const shlex = `
+import json, shlex, sys
+def split(line):
+    try:
+        return {"words": shlex.split(line)}
+    except ValueError as error:
+        return {"error": str(error)}
+json.dump([split(line) for line in json.load(sys.stdin.buffer)], sys.stdout)
+`
+
+func TestSplitAgreesWithPython(t *testing.T) {
+	alphabet := []rune("ab  \t\r\n\v\f''\"\"\\\\#$`;=-é日\u00a0\u2028\ufeff\x00")
+	random := rand.New(rand.NewPCG(4, 8))
+	lines := make([]string, 50_000)
+	for i := range lines {
+		for range random.IntN(16) {
+			lines[i] += string(alphabet[random.IntN(len(alphabet))])
+		}
+	}
+	input, _ := json.Marshal(lines)
+	python := exec.CommandContext(t.Context(), "python3", "-c", shlex)
+	python.Stdin = bytes.NewReader(input)
+	output, err := python.Output()
+	var want []struct {
+		Words []string
+		Error string
+	}
+	if err != nil || json.Unmarshal(output, &want) != nil || len(want) != len(lines) {
+		t.Fatalf("python3 gave %v and %d answers", err, len(want))
+	}
+	for i, line := range lines {
+		words, err := Split(line)
+		if !slices.Equal(words, want[i].Words) || (err == nil) != (want[i].Error == "") || (err != nil && err.Error() != want[i].Error) {
+			t.Fatalf("%q: got %q and %v, Python gives %q", line, words, err, want[i])
 		}
 	}
 }

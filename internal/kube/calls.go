@@ -22,13 +22,18 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// call turns off client-go's hidden retries, which would sit on a budget's 429 for 100 s.
-func call(ctx context.Context, request *rest.Request, into runtime.Object) error {
+// send turns off client-go's hidden retries, which would sit on a budget's 429 for 100 s.
+func send(ctx context.Context, request *rest.Request) (rest.Result, error) {
 	ctx, cancel := withCallTimeout(ctx)
 	defer cancel()
 	result := request.MaxRetries(0).Do(ctx)
-	if into == nil {
-		return result.Error()
+	return result, result.Error()
+}
+
+func call(ctx context.Context, request *rest.Request, into runtime.Object) error {
+	result, err := send(ctx, request)
+	if err != nil || into == nil {
+		return err
 	}
 	return result.Into(into)
 }
@@ -45,6 +50,12 @@ func StatusOf(err error) (metav1.Status, bool) {
 func (c *Client) Pod(ctx context.Context, namespace, name string) (*corev1.Pod, error) {
 	pod := &corev1.Pod{}
 	return pod, call(ctx, c.core.Get().Namespace(namespace).Resource("pods").Name(name), pod)
+}
+
+// PodsMatching lists a namespace's pods by a label selector.
+func (c *Client) PodsMatching(ctx context.Context, namespace, selector string) (*corev1.PodList, error) {
+	list := &corev1.PodList{}
+	return list, call(ctx, c.core.Get().Namespace(namespace).Resource("pods").Param("labelSelector", selector), list)
 }
 
 // AddEphemeralContainer adds a container to a running pod. It fails if the pod has changed since it was read.

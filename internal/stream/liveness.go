@@ -51,13 +51,28 @@ func (s *session) watch(ctx context.Context) error {
 		}
 		// It grows by ticks, so that a pause of this process, in which it sent no ping, does not count.
 		silence = min(silence+tick, s.ear.silence())
-		// A runtime that is clogged with unread input answers no ping. TCP keepalive still watches the link.
-		if silence >= s.patience.limit && (!s.streams.ForeignStdin || !s.upload.mayClog()) {
-			return fmt.Errorf("%w: nothing came for %v, not even the answer to a ping; check the network and the pod's node", ErrBroken, s.patience.limit)
+		if silence >= s.patience.limit {
+			if err := s.judgeSilence(); err != nil {
+				return err
+			}
 		}
 		if silence >= s.patience.firstPing && time.Since(pinged) >= s.patience.betweenPings {
 			s.offer(s.upload.probe())
 			pinged = time.Now()
 		}
+	}
+}
+
+// judgeSilence excuses a runtime that is clogged with unread input, as it answers no ping. TCP keepalive still
+// watches the link.
+func (s *session) judgeSilence() error {
+	clogged := s.streams.ForeignStdin && s.upload.mayClog()
+	switch {
+	case clogged && s.outputsEnded.Load() == 2: // containerd then waits for ever to deliver the rest
+		return fmt.Errorf("%w: the command ended without reading all its input, and the runtime is stuck on the rest", ErrBroken)
+	case clogged && (s.streams.Beats == nil || !s.streams.Beats()):
+		return nil
+	default:
+		return fmt.Errorf("%w: nothing came for %v, not even the answer to a ping; check the network and the pod's node", ErrBroken, s.patience.limit)
 	}
 }

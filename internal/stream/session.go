@@ -10,6 +10,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,6 +28,8 @@ type session struct {
 	patience patience
 	upload   *upload
 	control  chan frame // pings and pongs to send
+
+	outputsEnded atomic.Int32
 
 	writing sync.Mutex
 	wire    wire
@@ -92,6 +95,8 @@ func (s *session) receive() (metav1.Status, error) {
 		switch f.kind {
 		case stdout:
 			err = deliver(s.streams.Stdout, f.data)
+		case outputEnd:
+			s.outputsEnded.Add(1)
 		case stderr:
 			err = deliver(s.streams.Stderr, f.data)
 		case status:
@@ -114,10 +119,7 @@ func (s *session) receive() (metav1.Status, error) {
 }
 
 func deliver(w io.Writer, data []byte) error {
-	if len(data) == 0 {
-		return nil
-	}
-	if _, err := w.Write(data); err != nil {
+	if err := writeSome(w, data); err != nil {
 		return fmt.Errorf("writing the command's output: %w", err)
 	}
 	return nil

@@ -68,7 +68,11 @@ func (w *spdyWire) read() (frame, error) {
 	switch received := received.(type) {
 	case *spdy.DataFrame:
 		for _, channel := range []kind{stdout, stderr, status} {
-			if received.StreamId == streamID(channel) {
+			switch {
+			case received.StreamId != streamID(channel):
+			case channel != status && len(received.Data) == 0 && received.Flags&spdy.DataFlagFin != 0:
+				return frame{kind: outputEnd}, nil
+			default:
 				return frame{channel, received.Data}, nil
 			}
 		}

@@ -23,6 +23,9 @@ type Streams struct {
 	// ForeignStdin says that the reader of Stdin is not one of our scripts: it must be told where its
 	// input ends, and it may leave that input unread for as long as it likes.
 	ForeignStdin bool
+	// Beats, if set, reports whether the far end writes something every few seconds, so that unread input is no
+	// excuse for silence.
+	Beats func() bool
 }
 
 // Runner runs commands in one container. An error means that there is no exit code. It is a

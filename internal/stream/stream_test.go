@@ -202,25 +202,27 @@ func TestVersion5WithoutAShellWarns(t *testing.T) {
 	}
 }
 
-func TestUnmarkerAtAnySplit(t *testing.T) {
+func TestSieveAtAnySplit(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 2000 {
-		var want []byte
+		var sent, want []byte
+		var notes, wantNotes []string
 		for range random.IntN(12) {
-			want = append(want, "\036ab"[random.IntN(3)])
-		}
-		sent, marked := slices.Clone(want), random.IntN(2) == 0
-		if marked {
-			sent = slices.Insert(sent, random.IntN(len(sent)+1), []byte("\036abc")...)
+			if c := "\036ab\nN"[random.IntN(5)]; c != 'N' {
+				sent, want = append(sent, c), append(want, c)
+				continue
+			}
+			note := "text"[:random.IntN(5)]
+			sent, wantNotes = fmt.Appendf(sent, "\036abc%s\n", note), append(wantNotes, note)
 		}
 		var got bytes.Buffer
-		u := &unmarker{to: &got, marker: []byte("\036abc")}
-		for piece := range slices.Chunk(sent, 1+random.IntN(5)) {
-			_, _ = u.Write(piece)
+		sieve := NewSieve(&got, "abc", func(note string) { notes = append(notes, note) })
+		for piece := range slices.Chunk(sent, 1+random.IntN(20)) {
+			_, _ = sieve.Write(piece)
 		}
-		if err := u.flush(); err != nil || u.seen != marked || !bytes.Equal(got.Bytes(), want) {
-			t.Fatalf("%q: got %q, seen %v", sent, &got, u.seen)
+		if err := sieve.Flush(); err != nil || !slices.Equal(notes, wantNotes) || !bytes.Equal(got.Bytes(), want) {
+			t.Fatalf("%q: got %q and the notes %q", sent, &got, notes)
 		}
 	}
 }

@@ -9,6 +9,7 @@ const (
 	stderr
 	status
 	stdinEnd
+	outputEnd // of stdout or stderr; only SPDY tells
 	ping
 	pong
 	other

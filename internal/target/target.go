@@ -1,132 +1,100 @@
-// Package target decides which container a task means, and whether it can be used.
+// Package target decides which containers a task means, whether they can be used, and waits until they can.
 package target
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"slices"
 
+	"github.com/hashicorp/go-hclog"
 	corev1 "k8s.io/api/core/v1"
 
 	"ferry.kube/internal/kube"
 )
-
-const defaultContainerAnnotation = "kubectl.kubernetes.io/default-container"
-
-// Ref holds the options that name a container.
-type Ref struct {
-	Namespace string `option:"namespace,required"`
-	Pod       string `option:"pod,required"`
-	Container string `option:"container"`
-}
 
 // Pods reads pods. *kube.Client is one.
 type Pods interface {
 	Pod(ctx context.Context, namespace, name string) (*corev1.Pod, error)
 }
 
-// Container is the container that a task works in.
+// API also finds them. *kube.Client is one.
+type API interface {
+	Pods
+	PodsMatching(ctx context.Context, namespace, selector string) (*corev1.PodList, error)
+	Workload(ctx context.Context, group, resource, namespace, name string) (*kube.Workload, error)
+}
+
+// Container is a container that a task works in.
 type Container struct {
+	Namespace, Pod string
 	// Name is empty if the pod could not be read and the API server is left to choose.
 	Name string
+	// Problem says why it cannot be used. It is this pod's failure alone.
+	Problem error
 
 	pods Pods
 	pod  *corev1.Pod // as it was when the container was chosen
 }
 
-// ForExec picks the named container without reading the pod, else the default one, else the first.
-func ForExec(ctx context.Context, pods Pods, o Ref) (Container, error) {
-	if o.Container != "" {
-		return Container{Name: o.Container}, nil
-	}
-	pod, err := pods.Pod(ctx, o.Namespace, o.Pod)
-	if _, refused := kube.StatusOf(err); refused {
-		return Container{}, nil // the stream's own answer will tell whether that matters
-	}
+// Finder finds a task's containers.
+type Finder struct {
+	Selection
+	API  API
+	Use  Use
+	Log  hclog.Logger
+	Warn func(string)
+}
+
+// Find returns one container, or with AllPods one for each pod, sorted by the pods' names.
+func (f Finder) Find(ctx context.Context) ([]Container, error) {
+	ref, err := f.reference()
 	if err != nil {
-		return Container{}, err
+		return nil, err
 	}
-	name := annotated(pod)
-	if name == "" && len(pod.Spec.Containers) > 0 {
-		name = pod.Spec.Containers[0].Name
+	f.Namespace, f.Container = tidy(f.Namespace), tidy(f.Container)
+	if ref.kind == podKind && !f.Wait && !f.AllPods {
+		return []Container{f.named(ctx, ref.name)}, nil
 	}
-	return Container{Name: name, pods: pods, pod: pod}, nil
+	return f.search(ctx, ref)
+}
+
+// named makes one call at most, and a command in a named container needs none.
+func (f Finder) named(ctx context.Context, name string) Container {
+	c := Container{Namespace: f.Namespace, Pod: name, Name: f.Container, pods: f.API}
+	if f.Use == ForExec && c.Name != "" {
+		return c
+	}
+	pod, err := f.API.Pod(ctx, c.Namespace, name)
+	status, refused := kube.StatusOf(err)
+	switch {
+	case refused && f.Use == ForExec: // the stream's own answer will tell whether that matters
+	case refused:
+		status.Kind, status.APIVersion = "Status", "v1"
+		body, _ := json.Marshal(status) // it came from JSON
+		c.Problem = &UnreadableError{Status: int(status.Code), namespace: c.Namespace, pod: name, body: body}
+	case err != nil:
+		c.Problem = err
+	default:
+		chosen := f.Use.assess(pod, f.Container)
+		c.Name, c.pod = chosen.container, pod
+		if f.Use == ForCopy { // a command is tried all the same, as the status may lag
+			c.Problem = chosen.problem
+		}
+	}
+	return c
 }
 
 // UnreadableError is the API server's refusal to show a pod.
 type UnreadableError struct {
-	Ref
-	Status int
-	body   []byte
+	Status         int
+	namespace, pod string
+	body           []byte
 }
 
 func (e *UnreadableError) Error() string {
-	return fmt.Sprintf("Namespace=%s Kind=Pod Name=%s: Failed requested object: %s", e.Namespace, e.Pod, e.body)
+	return fmt.Sprintf("Namespace=%s Kind=Pod Name=%s: Failed requested object: %s", e.namespace, e.pod, e.body)
 }
 
 // Forbidden reports whether the pod may exist all the same.
 func (e *UnreadableError) Forbidden() bool { return e.Status == http.StatusForbidden }
-
-// UnusableError says why a pod has no container to copy with. Playbooks compare its text.
-type UnusableError string
-
-func (e UnusableError) Error() string { return string(e) }
-
-// ForCopy picks the named container, else the default one, else the only one, and checks that it runs.
-func ForCopy(ctx context.Context, pods Pods, o Ref) (Container, error) {
-	pod, err := pods.Pod(ctx, o.Namespace, o.Pod)
-	if status, refused := kube.StatusOf(err); refused {
-		status.Kind, status.APIVersion = "Status", "v1"
-		body, _ := json.Marshal(status) // it came from JSON
-		return Container{Name: o.Container}, &UnreadableError{Ref: o, Status: int(status.Code), body: body}
-	}
-	if err != nil {
-		return Container{}, err
-	}
-	name, err := chooseForCopy(pod, o.Container)
-	return Container{Name: name, pods: pods, pod: pod}, err
-}
-
-func chooseForCopy(pod *corev1.Pod, named string) (string, error) {
-	name := cmp.Or(named, annotated(pod))
-	if name == "" {
-		if len(pod.Spec.Containers) != 1 {
-			return "", UnusableError("Pod contains more than 1 container, option 'container' should be set")
-		}
-		name = pod.Spec.Containers[0].Name
-	}
-	if !declares(pod, name) {
-		return "", UnusableError("Pod has no container " + name)
-	}
-	// A startup probe keeps "started" false for a running container. Like kubernetes.core, heed that only
-	// when the task names it. Ephemeral containers have no such field.
-	status := statusOf(pod, name)
-	if status.State.Running == nil || (named != "" && status.Started != nil && !*status.Started) {
-		return "", UnusableError("Pod container " + name + " is not started")
-	}
-	return name, nil
-}
-
-func annotated(pod *corev1.Pod) string {
-	if name := pod.Annotations[defaultContainerAnnotation]; declares(pod, name) {
-		return name
-	}
-	return ""
-}
-
-func declares(pod *corev1.Pod, name string) bool {
-	return slices.ContainsFunc(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers), func(c corev1.Container) bool { return c.Name == name }) ||
-		slices.ContainsFunc(pod.Spec.EphemeralContainers, func(c corev1.EphemeralContainer) bool { return c.Name == name })
-}
-
-func statusOf(pod *corev1.Pod, name string) corev1.ContainerStatus {
-	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses, pod.Status.EphemeralContainerStatuses) {
-		if status.Name == name {
-			return status
-		}
-	}
-	return corev1.ContainerStatus{}
-}

@@ -38,9 +38,10 @@ func TestChooseForCopy(t *testing.T) {
 		{"not scheduled yet", one, "", "Pod container a is not started"},
 		{"a running init container", one + "status: {initContainerStatuses: [{name: i, state: {running: {}}}]}", "i", "i"},
 	} {
-		got, err := chooseForCopy(parsePod(t, c.pod), c.named)
-		if err != nil {
-			got = err.Error()
+		chosen := ForCopy.assess(parsePod(t, c.pod), c.named)
+		got := chosen.container
+		if chosen.problem != nil {
+			got = chosen.problem.Error()
 		}
 		if got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"sync"
 	"syscall"
 )
 
@@ -48,9 +49,14 @@ func procFile(name string) string {
 	return string(text)
 }
 
-func (l *localFS) account() (identity, uint32) {
-	umask := syscall.Umask(0o077) // it can only be read by setting it
+// localUmask can only be read by setting it, which copies that run side by side must not see of each other.
+var localUmask = sync.OnceValue(func() uint32 {
+	umask := syscall.Umask(0o077)
 	syscall.Umask(umask)
+	return uint32(umask)
+})
+
+func (l *localFS) account() (identity, uint32) {
 	me, ok := parseIdentity(procFile("status"))
 	if !ok {
 		gids, _ := os.Getgroups() // without them, less is tried
@@ -59,7 +65,7 @@ func (l *localFS) account() (identity, uint32) {
 			me.capabilities = math.MaxUint64
 		}
 	}
-	return me, uint32(umask)
+	return me, localUmask()
 }
 
 func (l *localFS) lookUp(in database, name string) (string, error) {

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"ferry.kube/internal/stream"
 )
 
 // maxUnannounced bounds output whose length is not known beforehand, such as that of a file in /proc.
@@ -59,7 +61,7 @@ func (r request) write(w *bufio.Writer, nonce string) error {
 	}
 	fmt.Fprintf(w, "%s %s %d\n", nonce, need, len(r.words))
 	for _, word := range r.words {
-		fmt.Fprintf(w, "%s\n", escape(word))
+		fmt.Fprintf(w, "%s\n", stream.Escape(word))
 	}
 	if r.payload != nil {
 		if _, err := w.ReadFrom(r.payload); err != nil {
@@ -67,13 +69,6 @@ func (r request) write(w *bufio.Writer, nonce string) error {
 		}
 	}
 	return w.Flush()
-}
-
-// Some shells use control characters as markers of their own, and lose them in read.
-var needsEscape = regexp.MustCompile(`[\x00-\x1f\x7f\\]`)
-
-func escape(word string) string {
-	return needsEscape.ReplaceAllStringFunc(word, func(c string) string { return fmt.Sprintf(`\0%03o`, c[0]) })
 }
 
 const (

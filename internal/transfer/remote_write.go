@@ -5,6 +5,8 @@ import (
 	"path"
 	"regexp"
 	"strings"
+
+	"ferry.kube/internal/stream"
 )
 
 // maxTable bounds a text that describes the system, such as /etc/passwd.
@@ -42,7 +44,9 @@ func (r *remoteFS) mounts() (*mountTable, error) {
 	return parseMounts(dir, table), err
 }
 
-func (r *remoteFS) stageList() string { return strings.Join(pluck(r.operands(r.stages), escape), "\n") }
+func (r *remoteFS) stageList() string {
+	return strings.Join(pluck(r.operands(r.stages), stream.Escape), "\n")
+}
 
 func (r *remoteFS) claim(stages []string, modes map[uint32][]string) {
 	r.stages, r.modes = stages, modes

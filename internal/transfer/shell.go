@@ -9,7 +9,6 @@ import (
 	_ "embed"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,8 +23,7 @@ import (
 //go:embed container.sh
 var scriptSource string
 
-// script travels in a URL, which proxies limit to 8 KiB.
-var script = regexp.MustCompile(`(?m)^\s*(#.*\n\s*)*`).ReplaceAllString(scriptSource, "")
+var script = stream.Compact(scriptSource)
 
 // stallLimit ends a copy whose link is alive but whose container does nothing, as on a hung NFS mount.
 const stallLimit = 10 * time.Minute

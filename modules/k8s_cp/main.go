@@ -2,11 +2,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"net/http"
+	"os"
 	"strings"
 
 	"ferry.kube/internal/ansible"
@@ -15,11 +16,12 @@ import (
 	"ferry.kube/internal/target"
 	"ferry.kube/internal/transfer"
 	"ferry.kube/modules/internal/connect"
+	"ferry.kube/modules/internal/fanout"
 )
 
 type options struct {
 	kube.Connection
-	target.Ref
+	target.Selection
 	transfer.Options
 	RemotePath   string  `option:"remote_path,required"`
 	ContentIsB64 bool    `option:"content_is_b64" default:"false"`
@@ -45,7 +47,7 @@ func (o options) Validate() error {
 	if _, err := o.content(); err != nil {
 		return err
 	}
-	return o.Options.Validate()
+	return cmp.Or(o.Selection.Validate(), o.Options.Validate())
 }
 
 func (o options) content() (string, error) {
@@ -72,15 +74,47 @@ func run(ctx context.Context, task *ansible.Task, o options) (ansible.Result, er
 	if err != nil {
 		return nil, err
 	}
-	container, err := target.ForCopy(ctx, client, o.Ref)
+	containers, err := target.Finder{Selection: o.Selection, API: client, Use: target.ForCopy, Log: task.Log, Warn: task.Warn}.Find(ctx)
+	if err != nil {
+		result, err := o.failure("pod "+o.Subject(), false, err)
+		return fanout.Nowhere(o.Selection, result), err
+	}
+	work := func(ctx context.Context, job fanout.Job) (ansible.Result, error) {
+		return o.copyIn(ctx, task, client, job)
+	}
+	if !o.AllPods {
+		return fanout.Run(ctx, task, o.Selection, containers, work)
+	}
+	created, err := o.prepareDownloads(task.CheckMode)
+	if err != nil {
+		return fanout.Nowhere(o.Selection, nil), fmt.Errorf("Failed to copy object due to: local_path cannot be created: %w", err)
+	}
+	result, err := fanout.Run(ctx, task, o.Selection, containers, work)
+	result["changed"] = created || result["changed"] == true
+	addDiffs(result)
+	return result, err
+}
+
+// prepareDownloads makes the directory that all pods' downloads share. Each would otherwise stage it for itself,
+// and only one could put it in place.
+func (o options) prepareDownloads(checkMode bool) (created bool, err error) {
+	if o.State != "from_pod" || checkMode {
+		return false, nil
+	}
+	_, absent := os.Stat(*o.LocalPath)
+	return absent != nil, os.MkdirAll(*o.LocalPath, 0o777)
+}
+
+func (o options) copyIn(ctx context.Context, task *ansible.Task, client *kube.Client, job fanout.Job) (ansible.Result, error) {
+	subject := "pod " + job.Namespace + "/" + job.Pod
 	// A role that may exec but not read pods can copy all the same.
-	unreadable, isUnreadable := errors.AsType[*target.UnreadableError](err)
-	if err != nil && (!isUnreadable || !unreadable.Forbidden()) {
-		return o.failure(false, err)
+	unreadable, isUnreadable := errors.AsType[*target.UnreadableError](job.Problem)
+	if job.Problem != nil && (!isUnreadable || !unreadable.Forbidden()) {
+		return o.failure(subject, false, job.Problem)
 	}
 	copier := transfer.Copier{
-		Options: o.Options, Runner: connect.Runner(task, client, o.Ref, container), Fate: container.Fate,
-		CheckMode: task.CheckMode, Diff: task.Diff, Log: task.Log, Warn: task.Warn,
+		Options: o.Options, Runner: job.Runner(client, job.Name), Fate: job.Fate,
+		CheckMode: task.CheckMode, Diff: task.Diff, Log: job.Log, Warn: job.Warn,
 	}
 	if image := strings.TrimSpace(o.HelperImage); image != "" {
 		var extender target.Extender
@@ -88,21 +122,24 @@ func run(ctx context.Context, task *ansible.Task, o options) (ansible.Result, er
 			extender = client
 		}
 		copier.Helper = func(ctx context.Context, as *target.User) (stream.Runner, target.Helper, error) {
-			helper, err := container.Helper(ctx, extender, image, as)
-			return connect.Runner(task, client, o.Ref, target.Container{Name: helper.Name}), helper, err
+			helper, err := job.Helper(ctx, extender, image, as)
+			return job.Runner(client, helper.Name), helper, err
 		}
+	}
+	if o.AllPods && o.State == "from_pod" {
+		o.LocalPath = new(strings.TrimSuffix(*o.LocalPath, "/") + "/" + job.Pod + "/")
 	}
 	outcome, summary, err := o.copy(ctx, copier)
 	if errors.Is(err, target.ErrNoHelper) {
-		task.Warn(fmt.Sprintf("%v, and check mode adds none; so the files were not compared, and a change is assumed", err))
+		job.Warn(fmt.Sprintf("%v, and check mode adds none; so the files were not compared, and a change is assumed", err))
 		return ansible.Result{"changed": true, "result": summary}, nil
 	}
 	if isUnreadable && !stream.Started(err) {
-		task.Warn(fmt.Sprintf("the copy was tried without reading the pod, and could not start: %v", err))
+		job.Warn(fmt.Sprintf("the copy was tried without reading the pod, and could not start: %v", err))
 		err = unreadable
 	}
 	if err != nil {
-		return o.failure(outcome.Changed, err)
+		return o.failure(subject, outcome.Changed, err)
 	}
 	return success(outcome, summary), nil
 }
@@ -120,49 +157,4 @@ func (o options) copy(ctx context.Context, copier transfer.Copier) (outcome tran
 		outcome, err = copier.Push(ctx, *o.LocalPath, o.RemotePath)
 		return outcome, *o.LocalPath + " successfully copied into remote Pod into " + o.RemotePath, err
 	}
-}
-
-func success(outcome transfer.Outcome, summary string) ansible.Result {
-	result := ansible.Result{"changed": outcome.Changed, "result": summary, "files": outcome.Files, "bytes": outcome.Bytes, "deleted": outcome.Deleted}
-	if file := outcome.File; file != nil {
-		result["dest"], result["size"], result["mode"] = file.Dest, file.Size, fmt.Sprintf("%04o", file.Mode)
-		if file.Checksum != "" {
-			result["checksum"] = file.Checksum
-		}
-	}
-	var diff []map[string]string
-	for _, text := range outcome.Diff.Texts {
-		diff = append(diff, map[string]string{"before_header": text.Path, "before": text.Before, "after_header": text.Path, "after": text.After})
-	}
-	if lines := outcome.Diff.Lines; lines != nil {
-		diff = append(diff, map[string]string{"prepared": strings.Join(lines, "\n") + "\n"})
-	}
-	if diff != nil {
-		result["diff"] = diff
-	}
-	return result
-}
-
-// failure words an error as kubernetes.core does.
-func (o options) failure(changed bool, err error) (ansible.Result, error) {
-	result := ansible.Result{"changed": changed}
-	if unreadable, ok := errors.AsType[*target.UnreadableError](err); ok {
-		result["status"], result["reason"] = unreadable.Status, http.StatusText(unreadable.Status)
-		return result, err
-	}
-	switch {
-	case is[target.UnusableError](err) || is[transfer.RefusedError](err):
-		return result, err
-	case !is[*transfer.ContainerError](err):
-		return result, fmt.Errorf("Failed to copy object due to: pod %s/%s: %w", o.Namespace, o.Pod, err)
-	case o.State == "from_pod":
-		return result, fmt.Errorf("Failed to copy file from Pod: %w", err)
-	default:
-		return result, fmt.Errorf("Failed to copy local file/directory into Pod due to: %w", err)
-	}
-}
-
-func is[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
 }

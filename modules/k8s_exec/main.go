@@ -2,10 +2,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"time"
 
 	"ferry.kube/internal/ansible"
 	"ferry.kube/internal/command"
@@ -13,63 +14,69 @@ import (
 	"ferry.kube/internal/stream"
 	"ferry.kube/internal/target"
 	"ferry.kube/modules/internal/connect"
+	"ferry.kube/modules/internal/fanout"
 )
 
 type options struct {
 	kube.Connection
-	target.Ref
-	command.Guards
-	Command string `option:"command,required"`
+	target.Selection
+	command.Options
+}
+
+func (o options) Validate() error {
+	if o.AllPods && o.StdoutFile != "" {
+		return errors.New("parameters are mutually exclusive: all_pods|stdout_file; the pods' outputs would go to one file")
+	}
+	return cmp.Or(o.Selection.Validate(), o.Options.Validate())
 }
 
 func main() { ansible.Main("k8s_exec", run) }
+
+const wouldRun = "Command would have run if not in check mode"
 
 func run(ctx context.Context, task *ansible.Task, o options) (ansible.Result, error) {
 	client, err := connect.Client(task, o.Connection)
 	if err != nil {
 		return nil, err
 	}
-	argv, err := o.argv()
+	argv, err := o.Words()
 	if err != nil {
-		return nil, o.failure(err)
+		return fanout.Nowhere(o.Selection, nil), failure(o.Subject(), err)
 	}
-	if task.CheckMode && o.Guards == (command.Guards{}) {
-		result := notRun(false, "Command would have run if not in check mode", "")
+	if task.CheckMode && !o.Guarded() { // the pods are not looked for, as an earlier task may have been meant to make them
+		result := notRun(argv, false, wouldRun, "")
 		result["skipped"] = true
-		return result, nil
+		return fanout.Nowhere(o.Selection, result), nil
 	}
-	container, err := target.ForExec(ctx, client, o.Ref)
+	containers, err := target.Finder{Selection: o.Selection, API: client, Use: target.ForExec, Log: task.Log, Warn: task.Warn}.Find(ctx)
 	if err != nil {
-		return nil, o.failure(err)
+		return fanout.Nowhere(o.Selection, resultOf(argv, command.Outcome{})), failure(o.Subject(), err)
 	}
-	return o.execute(ctx, connect.Runner(task, client, o.Ref, container), argv, task.CheckMode)
+	return fanout.Run(ctx, task, o.Selection, containers, func(ctx context.Context, job fanout.Job) (ansible.Result, error) {
+		return o.execute(ctx, job, job.Runner(client, job.Name), argv, task.CheckMode)
+	})
 }
 
-func (o options) argv() ([]string, error) {
-	if strings.Contains(o.Command, "\x00") {
-		return nil, errors.New("command holds a NUL character, which no program can be given")
+func (o options) execute(ctx context.Context, job fanout.Job, runner stream.Runner, argv []string, checkMode bool) (ansible.Result, error) {
+	if job.Problem != nil {
+		return resultOf(argv, command.Outcome{}), failure(job.Pod, job.Problem)
 	}
-	argv, err := command.Split(o.Command)
-	if err == nil && len(argv) == 0 {
-		return nil, errors.New("command is empty")
-	}
-	return argv, err
-}
-
-func (o options) execute(ctx context.Context, runner stream.Runner, argv []string, checkMode bool) (ansible.Result, error) {
 	reason, err := o.Needless(ctx, runner)
 	switch {
 	case err != nil:
-		return nil, o.failure(err)
+		return resultOf(argv, command.Outcome{}), failure(job.Pod, err)
 	case reason != "":
-		return notRun(false, "Did not run command since "+reason, "skipped, since "+reason), nil
+		return notRun(argv, false, "Did not run command since "+reason, "skipped, since "+reason), nil
 	case checkMode:
-		return notRun(true, "Command would have run if not in check mode", ""), nil
+		return notRun(argv, true, wouldRun, ""), nil
 	}
-	outcome, err := command.Run(ctx, runner, argv)
-	result := ansible.Result{"changed": outcome.Started, "stdout": outcome.Stdout, "stderr": outcome.Stderr}
+	outcome, err := o.Run(ctx, runner, argv, job.Warn)
+	result := resultOf(argv, outcome)
+	if errors.Is(err, command.ErrTimedOut) {
+		result["timedout"] = map[string]int{"period": o.Timeout} // what Ansible's test of that name reads
+	}
 	if err != nil {
-		return result, o.failure(err)
+		return result, failure(job.Pod, err)
 	}
 	result["rc"], result["return_code"] = outcome.RC, outcome.RC
 	if outcome.RC != 0 {
@@ -78,12 +85,32 @@ func (o options) execute(ctx context.Context, runner stream.Runner, argv []strin
 	return result, nil
 }
 
-// notRun has the keys of a real run, as ansible.builtin.command's result does, so that conditions on a
-// registered result still evaluate.
-func notRun(changed bool, msg, stdout string) ansible.Result {
-	return ansible.Result{"changed": changed, "msg": msg, "stdout": stdout, "stderr": "", "rc": 0, "return_code": 0}
+// resultOf has the same keys whatever happened, as ansible.builtin.command's result does, so that conditions on
+// a registered result evaluate.
+func resultOf(argv []string, outcome command.Outcome) ansible.Result {
+	result := ansible.Result{
+		"changed": outcome.Started, "cmd": argv, "stdout": outcome.Stdout, "stderr": outcome.Stderr, "start": nil, "end": nil, "delta": nil,
+	}
+	if outcome.Started {
+		const layout = "2006-01-02 15:04:05.000000"
+		start, end := outcome.Start.Truncate(time.Microsecond), outcome.End.Truncate(time.Microsecond)
+		result["start"], result["end"], result["delta"] = start.Format(layout), end.Format(layout), delta(end.Sub(start))
+	}
+	return result
 }
 
-func (o options) failure(err error) error {
-	return fmt.Errorf("Failed to execute on pod %s due to : %w", o.Pod, err)
+// delta is as Python prints a timedelta of less than a day.
+func delta(d time.Duration) string {
+	d = max(d, 0) // the clock may have been set back
+	return fmt.Sprintf("%d:%02d:%02d.%06d", d/time.Hour, d/time.Minute%60, d/time.Second%60, d/time.Microsecond%1e6)
+}
+
+func notRun(argv []string, changed bool, msg, stdout string) ansible.Result {
+	result := resultOf(argv, command.Outcome{Stdout: stdout})
+	result["changed"], result["msg"], result["rc"], result["return_code"] = changed, msg, 0, 0
+	return result
+}
+
+func failure(pod string, err error) error {
+	return fmt.Errorf("Failed to execute on pod %s due to : %w", pod, err)
 }

@@ -82,15 +82,3 @@ notes:
     such as E(K8S_AUTH_KUBECONFIG). An empty variable counts as unset.
   - C(module_defaults) of C(group/ferry.kube.k8s) and of C(group/kubernetes.core.k8s) both apply.
 """
-
-    POD = r"""
-options:
-  namespace:
-    description: The pod's namespace.
-    type: str
-    required: true
-  pod:
-    description: The pod's name.
-    type: str
-    required: true
-"""

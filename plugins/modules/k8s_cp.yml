@@ -14,7 +14,7 @@ DOCUMENTATION:
       C(sha256sum) are used if they are there.
   extends_documentation_fragment:
     - ferry.kube.connection
-    - ferry.kube.connection.pod
+    - ferry.kube.pods
   options:
     container:
       description:
@@ -30,6 +30,7 @@ DOCUMENTATION:
       description:
         - The path on the module's host. Exactly one of this and O(content) is needed.
         - On a local connection, a source that is not found as given is looked up under C(files/).
+        - With O(all_pods), each pod's download goes to a directory of the pod's name below it.
       type: path
     content:
       description: Text to write to O(remote_path), with mode 0600 unless O(mode) is set.
@@ -128,10 +129,11 @@ EXAMPLES: |
       mode: u=rwX,go=rX
       owner: www-data
 
-  - name: Write a setting as the container's user
+  - name: Write a setting in every replica, as the container's user
     ferry.kube.k8s_cp:
       namespace: shop
-      pod: web-0
+      pod: deploy/web
+      all_pods: true
       content: "port=8080\n"
       remote_path: /etc/shop/port.conf
       no_preserve: true
@@ -190,6 +192,19 @@ RETURN:
     description: The name of RV(status).
     returned: with RV(status)
     type: str
+  pod:
+    description: The pod's name.
+    returned: once a pod is chosen, without O(all_pods)
+    type: str
+  container:
+    description: The container's name.
+    returned: with RV(pod), unless it was omitted and the pod cannot be read
+    type: str
+  pods:
+    description: Each pod's own result, sorted by name, with RV(pod), C(changed), C(failed) and any C(msg).
+    returned: with O(all_pods), in place of the other values
+    type: list
+    elements: dict
   log:
     description: The module's last log records.
     returned: on failure, and with -vvv

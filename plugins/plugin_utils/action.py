@@ -90,6 +90,19 @@ class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no typ
             found = (self._find_needle("files", path) for path in paths.strip("\r\n").split(os.pathsep) if path)
             args["kubeconfig"] = os.pathsep.join(self._decrypt(path, index) for index, path in enumerate(found))
 
+    def find_source(self, path: str) -> str:
+        """Take a path as given if it exists, and else look under files/."""
+        if os.path.exists(path):
+            # The module runs in the playbook's directory, which need not be ours.
+            beside_playbook = os.path.exists(os.path.join(self._loader.get_basedir(), path))
+            return path if beside_playbook else os.path.join(os.getcwd(), path)
+        try:
+            found: str = self._find_needle("files", path)
+        except AnsibleFileNotFound:
+            return path  # the module expands variables in it, and has the message that playbooks expect
+        # The search tidies away the endings that ask for a directory's contents.
+        return os.path.join(found, "") if os.path.basename(path) in ("", ".", "..") else found
+
     def _decrypt(self, path: str, index: int) -> str:
         plain: str = self._loader.get_real_file(path, decrypt=True)
         if os.path.samefile(plain, path):

@@ -205,7 +205,7 @@ func TestBadOptionsFailInAnsiblesWords(t *testing.T) {
 		want    string
 	}{
 		{"k8s_exec", args{"namespace": "n", "pod": "p", "command": "true", "containers": "c"}, "Unsupported parameters for (k8s_exec) module: containers. Supported parameters include: api_key, ca_cert,"},
-		{"k8s_exec", args{"namespace": "n", "pod": "p", "comand": "true"}, "missing required arguments: command. Unsupported parameters for (k8s_exec) module: comand."},
+		{"k8s_exec", args{"namespace": "n", "pod": "p", "comand": "true"}, "one of the following is required: command, argv. Unsupported parameters for (k8s_exec) module: comand."},
 		{"k8s_drain", args{"name": "n", "state": "drained"}, "value of state must be one of: cordon, drain, uncordon, got: drained"},
 		{"k8s_drain", args{"name": "n", "delete_options": args{"wait_timeout": "soon"}}, "argument 'wait_timeout' is of type str found in 'delete_options'. and we were unable to convert to int"},
 		{"k8s_cp", args{"namespace": "n", "pod": "p", "remote_path": "r", "content": "", "no_preserve": "maybe"}, "argument 'no_preserve' is of type str and we were unable to convert to bool"},

@@ -94,6 +94,11 @@ type result struct {
 	Files, Bytes, Size          int
 	Dest, Mode, Checksum        string
 	Diff                        []map[string]string
+	Cmd                         []string
+	Start, End, Delta           string
+	Pod, Container              string
+	Pods                        []result
+	TimedOut                    struct{ Period int }
 
 	t   *testing.T
 	raw string

@@ -81,11 +81,23 @@ func kubectlProxy(t *testing.T) string {
 // webSocketGateway returns the options for a gateway that lets only one WebSocket protocol through.
 func webSocketGateway(t *testing.T, protocol string) args {
 	t.Helper()
+	options, _ := gateway(t, protocol)
+	return options
+}
+
+// gateway also tells what was requested, as an audit log would. Without a protocol it lets only SPDY through.
+func gateway(t *testing.T, protocol string) (options args, requests func() []url.URL) {
+	t.Helper()
+	var mu sync.Mutex
+	var seen []url.URL
 	config := admin()
 	config.NextProtos = []string{"http/1.1"}
 	forward := httputil.NewSingleHostReverseProxy(must(url.Parse(config.Host)))
 	forward.Transport = must(rest.TransportFor(config))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		seen = append(seen, *r.URL)
+		mu.Unlock()
 		if r.Header.Get("Upgrade") != "" && r.Header.Get("Sec-WebSocket-Protocol") != protocol {
 			http.Error(w, "<html>no such upgrade</html>", http.StatusBadRequest)
 			return
@@ -94,5 +106,9 @@ func webSocketGateway(t *testing.T, protocol string) args {
 		forward.ServeHTTP(w, r)
 	}))
 	t.Cleanup(server.Close)
-	return args{"host": server.URL, "api_key": "unused-token"}
+	return args{"host": server.URL, "api_key": "unused-token"}, func() []url.URL {
+		mu.Lock()
+		defer mu.Unlock()
+		return slices.Clone(seen)
+	}
 }

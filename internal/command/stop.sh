@@ -1,0 +1,69 @@
+#!/bin/sh
+# Stops all that wrapper.sh has started. $0 is the wrapper's nonce, $1 its PID and $2 that of its session's
+# leader. Those two are spared, so that they reap the command and end its stream.
+#
+# It exits with 0 if all was stopped, and with 3 if nothing ran. Otherwise it prints why not.
+exec 2>/dev/null
+wrapper=$1 leader=$2 spared=" $$ $1 $2 "
+[ -r /proc/$$/stat ] || { echo the container has no /proc && exit 1; }
+
+# foreign PID tells whether the number has gone to another process.
+foreign() {
+  [ -e "/proc/$1" ] || return
+  while IFS= read -r line || [ "$line" ]; do
+    case $line in *"$0"*) return 1 ;; esac
+  done <"/proc/$1/cmdline"
+}
+
+# scan lists in $running the processes of the session, those that have the nonce in their environment, as a
+# daemon does that has left the session, and the descendants of both. $family remembers those of earlier scans.
+scan() {
+  marked=$(grep -l "=$0" /proc/[0-9]*/environ) table=''
+  for stat in /proc/[0-9]*/stat; do
+    read -r line <"$stat" || continue
+    pid=${line%% *}
+    # shellcheck disable=SC2086 # state, parent, group, session
+    set -- ${line##*) }
+    case $spared in *" $pid "*) continue ;; esac
+    [ "$1" != Z ] || continue
+    table="$table $pid:$2"
+    case "$marked session$4." in *"/$pid/"* | *"session$leader.") adopt "$pid" ;; esac
+  done
+  known=''
+  until [ "$known" = "$family" ]; do
+    known=$family running=''
+    for row in $table; do
+      case $family in *" ${row%:*} "* | *" ${row#*:} "*) adopt "${row%:*}" && running="$running ${row%:*}" ;; esac
+    done
+  done
+  [ "$running" ]
+}
+
+adopt() { case $family in *" $1 "*) ;; *) family="$family$1 " ;; esac; }
+
+# All are frozen first, so that none takes another's death for the end of its input, or goes on to a next step.
+signal() {
+  # shellcheck disable=SC2086 # a list
+  for name in STOP "$1" CONT; do kill -s "$name" $running; done
+}
+
+# await SECONDS... exits as soon as nothing runs.
+await() {
+  for pause; do
+    sleep "$pause" || sleep 1
+    scan || exit 0
+  done
+}
+
+! foreign "$wrapper" || wrapper=none
+! foreign "$leader" || leader=none
+family=" $wrapper "
+scan || exit 3
+signal TERM
+await 0.05 0.15 0.3 0.5 1 1 1 1
+for pause in 0.05 0.25 1; do
+  signal KILL
+  await $pause
+done
+printf 'these processes outlast KILL, or belong to another user:%.200s' "$running"
+exit 1

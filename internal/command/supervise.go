@@ -1,0 +1,172 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+
+	"ferry.kube/internal/stream"
+)
+
+const (
+	// startLimit ends the wait for a runtime that takes the stream but starts nothing. A credential plugin may use up two minutes.
+	startLimit = 3 * time.Minute
+	// lastWords is how long the output of a command that was stopped may take to arrive.
+	lastWords = 3 * time.Second
+)
+
+var errNoShell = errors.New("the container has no sh")
+
+// supervisor follows a wrapped command. When it gives up on it, it stops the command before it closes the
+// stream: Kubernetes would leave the command running, with input that seems to have come to its end.
+type supervisor struct {
+	launch
+	wrapper wrapper
+	began   time.Time
+	giveUp  context.CancelCauseFunc
+	fault   atomic.Pointer[error] // the first failure to read the input or write the output
+
+	ended chan struct{} // closed with the stream; then rc and err are its verdict
+	rc    int
+	err   error
+}
+
+func (l launch) runWrapped(ctx context.Context) (int, error) {
+	link, hangUp := context.WithCancel(context.WithoutCancel(ctx))
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	stdin, feed := io.Pipe()
+	s := &supervisor{launch: l, giveUp: giveUp, ended: make(chan struct{})}
+	s.wrapper = wrapper{nonce: rand.Text(), ready: make(chan struct{}), onEnd: func() { _ = feed.Close() }}
+	go s.stream(link, stdin)
+	defer func() {
+		hangUp()
+		<-s.ended
+		_ = stdin.Close()
+	}()
+
+	// Nothing is sent before the greeting: a write to a program that cannot start may destroy the reason.
+	if err := s.awaitGreeting(ctx); err != nil {
+		return 0, &stream.NotStartedError{Err: err}
+	}
+	s.began = time.Now()
+	go s.feed(feed)
+	if l.timeout > 0 {
+		defer time.AfterFunc(l.timeout, func() { giveUp(l.expiry()) }).Stop()
+	}
+	select {
+	case <-s.ended:
+		return s.verdict()
+	case <-ctx.Done():
+		return s.abandon(link, context.Cause(ctx))
+	}
+}
+
+func (s *supervisor) stream(ctx context.Context, stdin io.Reader) {
+	defer utilruntime.HandleCrash()
+	defer close(s.ended)
+	stderr := stream.NewSieve(outlet{s, s.stderr}, s.wrapper.nonce, s.wrapper.hear)
+	s.rc, s.err = s.runner.Run(ctx, s.wrapper.argv(s.argv), stream.Streams{
+		Stdin: stdin, Stdout: outlet{s, s.stdout}, Stderr: stderr, ForeignStdin: s.stdin != nil, Beats: s.wrapper.beats.Load,
+	})
+	_ = stderr.Flush() // an outlet keeps its errors
+}
+
+func (s *supervisor) awaitGreeting(ctx context.Context) error {
+	select {
+	case <-s.wrapper.ready:
+		return context.Cause(ctx)
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(startLimit):
+		return fmt.Errorf("the runtime started nothing within %v; check the pod's node", startLimit)
+	case <-s.ended:
+	}
+	switch {
+	case s.err == nil: // some runtimes report a missing program as an exit code
+		return fmt.Errorf("%w that works; it exited with %d", errNoShell, s.rc)
+	case stream.Lacks(s.err, "sh"):
+		return errNoShell
+	default:
+		return s.err
+	}
+}
+
+// feed writes the settings and the input. A write fails once the command has ended, which is no fault.
+func (s *supervisor) feed(to *io.PipeWriter) {
+	defer utilruntime.HandleCrash()
+	from := io.MultiReader(strings.NewReader(s.wrapper.settings(s.launch)), cmp.Or[io.Reader](s.stdin, strings.NewReader("")))
+	// The bare Reader makes the copy use this buffer, which fills the stream's largest frames.
+	_, err := io.CopyBuffer(to, struct{ io.Reader }{from}, make([]byte, 1<<20))
+	if err != nil && !errors.Is(err, io.ErrClosedPipe) {
+		s.fail(fmt.Errorf("reading the command's input: %w", err))
+		return
+	}
+	_ = to.Close()
+}
+
+func (s *supervisor) fail(err error) {
+	s.fault.CompareAndSwap(nil, &err)
+	s.giveUp(err)
+}
+
+// outlet takes the command's output, and tells the supervisor of an error in place of the stream.
+type outlet struct {
+	s  *supervisor
+	to io.Writer
+}
+
+func (o outlet) Write(p []byte) (int, error) {
+	// What comes before the greeting is the shell's or the runtime's.
+	if o.s.wrapper.isReady() && o.s.fault.Load() == nil {
+		if _, err := o.to.Write(p); err != nil {
+			o.s.fail(fmt.Errorf("writing the command's output: %w", err))
+		}
+	}
+	return len(p), nil
+}
+
+// verdict is for a stream that has ended by itself.
+func (s *supervisor) verdict() (int, error) {
+	switch fault := s.fault.Load(); {
+	case s.wrapper.refusal != "":
+		return 0, &stream.NotStartedError{Err: s.wrapper.refused(s.launch)}
+	case fault != nil:
+		return 0, *fault
+	case s.err == nil:
+		return s.rc, nil
+	case s.timeout > 0 && s.wrapper.beats.Load():
+		return 0, fmt.Errorf("%w. The container stops it %v after its timeout", s.lost(s.err), backstop)
+	default:
+		return 0, s.lost(s.err)
+	}
+}
+
+func (s *supervisor) abandon(ctx context.Context, why error) (int, error) {
+	found, stopErr := s.wrapper.stop(ctx, s.runner)
+	exited := false
+	select {
+	case <-s.ended:
+		exited = s.err == nil
+	case <-time.After(lastWords):
+	}
+	switch {
+	case stopErr != nil:
+		return 0, unstopped(why, stopErr)
+	case found:
+		return 0, fmt.Errorf("%w. It was stopped, with its children", why)
+	// A command that ended just in time has its own verdict, unless it was the backstop that ended it.
+	case exited && (s.timeout == 0 || time.Since(s.began) < s.timeout+backstop):
+		return s.verdict()
+	default:
+		return 0, fmt.Errorf("%w. None of its processes is running any more", why)
+	}
+}

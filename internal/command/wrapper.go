@@ -1,0 +1,124 @@
+package command
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"ferry.kube/internal/stream"
+)
+
+//go:embed wrapper.sh
+var wrapperSource string
+
+// runVariable marks the processes of a command with a timeout, so that stop.sh finds those that detach.
+const runVariable = "FERRY_KUBE_RUN"
+
+// backstop is how long after the timeout the wrapper stops the command by itself.
+const backstop = 10 * time.Second
+
+var (
+	shellName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	// Shells refuse to set these, or give them values of their own. The first are wrapper.sh's.
+	shellsOwn = regexp.MustCompile(`^(_[a-z]*|BASH.*|DIRSTACK|EPOCH.*|E?UID|FUNCNAME|GROUPS|HISTCMD|IFS|LINENO|(OLD)?PWD|OPTIND|` +
+		`PIPESTATUS|PPID|PS\d|S?RANDOM|SECONDS|SHELLOPTS|SHLVL)$`)
+)
+
+// wrapper is the client's side of one run of wrapper.sh.
+type wrapper struct {
+	nonce string
+	ready chan struct{} // closed at its greeting
+	// onEnd is called when the command has ended.
+	onEnd func()
+
+	greet       sync.Once
+	pid, leader int
+	beats       atomic.Bool
+	refusal     string // why it did not start the command; read it after the stream has ended
+}
+
+func (w *wrapper) argv(command []string) []string {
+	return append([]string{"sh", "-c", stream.Compact(wrapperSource), w.nonce}, command...)
+}
+
+func (w *wrapper) hear(note string) {
+	switch word, rest, _ := strings.Cut(note, " "); word {
+	case "ready":
+		w.greet.Do(func() {
+			var hasSleep string
+			_, _ = fmt.Sscan(rest, &w.pid, &w.leader, &hasSleep) // stop checks the numbers
+			w.beats.Store(hasSleep == "yes")
+			close(w.ready)
+		})
+	case "refused":
+		w.refusal = rest
+	case "ended":
+		w.onEnd()
+	}
+}
+
+func (w *wrapper) isReady() bool {
+	select {
+	case <-w.ready:
+		return true
+	default:
+		return false
+	}
+}
+
+// settings returns the words that the script reads, in its order.
+func (w *wrapper) settings(l launch) string {
+	var input, seconds, stopper string
+	var byEnv, byShell []string
+	if l.stdin != nil {
+		input = "yes"
+	}
+	if l.timeout > 0 {
+		seconds, stopper = strconv.Itoa(int((l.timeout + backstop).Seconds())), stream.Compact(stopSource)
+		byShell = append(byShell, runVariable+"="+w.nonce)
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.env)) {
+		if pair := name + "=" + l.env[name]; shellName.MatchString(name) && !shellsOwn.MatchString(name) {
+			byShell = append(byShell, pair)
+		} else {
+			byEnv = append(byEnv, pair)
+		}
+	}
+	dir := l.dir
+	if dir != "" && !path.IsAbs(dir) {
+		dir = "./" + dir // cd would read "-" as an option, and search CDPATH
+	}
+	var lines strings.Builder
+	for _, word := range slices.Concat([]string{input, seconds, stopper}, byEnv, []string{""}, byShell, []string{"", dir}) {
+		lines.WriteString(stream.Escape(word) + "\n")
+	}
+	return lines.String()
+}
+
+// refused words the script's refusal as the runtime, or ansible.builtin.command, would.
+func (w *wrapper) refused(l launch) error {
+	const chdir = "Unable to change directory before execution: chdir %s %s"
+	switch w.refusal {
+	case "directory":
+		return fmt.Errorf(chdir, l.dir, "is not a directory in the container")
+	case "entry":
+		return fmt.Errorf(chdir, l.dir, "may not be entered by the container's user")
+	case "program":
+		return fmt.Errorf("exec: %q: executable file not found in $PATH", l.argv[0])
+	case "file":
+		return fmt.Errorf("exec: %q: no such file or directory", l.argv[0])
+	case "permission":
+		return fmt.Errorf("exec: %q: permission denied", l.argv[0])
+	default:
+		return errors.New(`env has a name that sh cannot set; that needs the program env in the container, and a command whose name has no "="`)
+	}
+}

@@ -1,0 +1,239 @@
+//go:build integration
+
+package integration
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"ferry.kube/tests/tree"
+)
+
+// controller applies a workload whose pods have the labels and the spec, and selects by the labels.
+func (n namespace) controller(kind, name, fields, labels, spec string) {
+	n.t.Helper()
+	version, selector := "apps/v1", "selector: {matchLabels: {"+labels+"}},"
+	if kind == "Job" {
+		version, selector, spec = "batch/v1", "", "restartPolicy: Never, "+spec
+	}
+	n.apply(fmt.Sprintf(`{apiVersion: %s, kind: %s, metadata: {name: %s}, spec: {%s %s template: {metadata: {labels: {%s}},
+		spec: {terminationGracePeriodSeconds: 1, %s}}}}`, version, kind, name, fields, selector, labels, spec))
+}
+
+func idle(more string) string { return "containers: [" + container("main", busybox, more) + "]" }
+
+// ready returns the names of a selector's pods, sorted, once that many are ready.
+func (n namespace) ready(selector string, count int) []string {
+	n.t.Helper()
+	const names = `{range .items[*]}{.metadata.name}={.status.conditions[?(@.type=="Ready")].status} {end}`
+	var all string
+	eventually(n.t, "the pods of "+selector+" are ready", func() bool {
+		all = n.kubectl("get", "pods", "--selector", selector, "--output", "jsonpath="+names)
+		return strings.Count(all, "=") == count && strings.Count(all, "=True") == count
+	})
+	return strings.Fields(strings.ReplaceAll(all, "=True", ""))
+}
+
+func (n namespace) in(name string) pod { return pod{n, name, "main"} }
+
+// hostname runs that command wherever the options lead.
+func (n namespace) hostname(options ...args) result {
+	n.t.Helper()
+	return run(n.t, "k8s_exec", args{"namespace": n.name, "command": "hostname", "strip_empty_ends": true}, merged(options...))
+}
+
+// hosts checks that each entry's output comes from its pod, and lists the pods.
+func (r result) hosts() string {
+	r.t.Helper()
+	var names []string
+	for _, entry := range r.succeeded().Pods {
+		equal(r.t, "the host", entry.Stdout, entry.Pod)
+		names = append(names, entry.Pod)
+	}
+	return strings.Join(names, " ")
+}
+
+var allPods, wait = args{"all_pods": true}, args{"wait": true}
+
+func TestEachKindLeadsToItsOwnPods(t *testing.T) {
+	t.Parallel()
+	n := newNamespace(t)
+	n.controller("Deployment", "web", "replicas: 3,", "app: web", idle(""))
+	n.controller("Deployment", "a-canary", "", "app: web, track: canary", idle(""))
+	n.controller("Job", "a-job", "", "app: web, track: job", idle(""))
+	n.controller("StatefulSet", "db", "replicas: 2,", "app: db", idle(""))
+	n.controller("DaemonSet", "agent", "", "app: agent", idle(""))
+	n.apply(`{apiVersion: v1, kind: Service, metadata: {name: db}, spec: {selector: {app: db}, ports: [{port: 1}]}}`)
+	n.apply(`{apiVersion: v1, kind: Service, metadata: {name: outside}, spec: {ports: [{port: 1}]}}`)
+	web, job := n.ready("app=web,!track", 3), n.ready("track=job", 1)
+	n.ready("track=canary", 1)
+	n.kubectl("rollout", "status", "ds/agent")
+	agents := strings.Fields(n.kubectl("get", "pods", "-l", "app=agent", "-o", "jsonpath={.items[*].metadata.name}"))
+	for ref, want := range map[string][]string{
+		"deploy/web": web, "deployment.apps/web\n": web, "rs/" + n.get("pod/"+web[0], "{.metadata.ownerReferences[0].name}"): web,
+		"sts/db": n.ready("app=db", 2), "svc/db": {"db-0", "db-1"}, "ds/agent": agents, "job/a-job": job, "pod/db-1": {"db-1"},
+	} {
+		r := n.hostname(args{"pod": ref}).succeeded()
+		equal(t, ref, r.Stdout+" "+r.Pod+" "+r.Container, want[0]+" "+want[0]+" main")
+		equal(t, "all of "+ref, n.hostname(args{"pod": ref}, allPods).hosts(), strings.Join(want, " "))
+	}
+	equal(t, "the matches", n.hostname(args{"label_selectors": []string{"app in (web,other)", "!track"}}, allPods).hosts(), strings.Join(web, " "))
+
+	for _, module := range []args{{"command": "true"}, {"content": "x", "remote_path": "/tmp/x"}} {
+		name := map[bool]string{true: "k8s_exec", false: "k8s_cp"}[module["command"] != nil]
+		module["namespace"] = n.name
+		run(t, name, module, args{"label_selectors": "app=absent"}).failedWith("no pod in namespace " + n.name + " matches label_selectors app=absent")
+		run(t, name, module, args{"label_selectors": "app=absent"}, allPods).failedWith("app=absent")
+		run(t, name, module, args{"pod": "deploy/absent"}).failedWith(`deployments.apps "absent" not found`)
+		run(t, name, module, args{"pod": "svc/outside"}, wait).failedWith("Service outside has no selector")
+	}
+
+	// A Deployment that takes another's place adopts its ReplicaSet, name and all.
+	n.kubectl("delete", "deploy/a-canary", "--cascade=orphan")
+	n.controller("Deployment", "heir", "", "app: web, track: canary", idle(""))
+	equal(t, "the adopted pod", n.hostname(args{"pod": "deploy/heir"}, wait).succeeded().Stdout, n.ready("track=canary", 1)[0])
+}
+
+func TestTheChoicePrefersAReadyPod(t *testing.T) {
+	t.Parallel()
+	n := newNamespace(t)
+	unready := idle("readinessProbe: {exec: {command: ['false']}}")
+	n.apply(`{apiVersion: v1, kind: Pod, metadata: {name: a-done, labels: {test: ` + n.name + `}}, spec: {restartPolicy: Never,
+		containers: [{name: main, image: busybox, imagePullPolicy: IfNotPresent, command: ["true"]}]}}`)
+	n.podOf("b-leaving", "main", idle(""))
+	n.podOf("c-unready", "main", unready)
+	n.podOf("d-ready", "main", idle("")).awaitMain()
+	n.kubectl("wait", "pod/a-done", "--for", "jsonpath={.status.phase}=Succeeded", "--timeout", "3m")
+	n.kubectl("delete", "pod/b-leaving", "--grace-period=600", "--wait=false")
+	selector := args{"label_selectors": "test=" + n.name}
+
+	equal(t, "the choice", n.hostname(selector).succeeded().Stdout, "d-ready")
+	equal(t, "all", n.hostname(selector, allPods).hosts(), "c-unready d-ready")
+	n.kubectl("label", "pod/d-ready", "test-")
+	equal(t, "the second choice", n.hostname(selector).succeeded().Stdout, "c-unready")
+	n.kubectl("label", "pod/c-unready", "test-")
+	n.hostname(selector).failedWith("pod a-done has finished (Succeeded), pod b-leaving is terminating")
+	equal(t, "a terminating pod by name", n.hostname(args{"pod": "b-leaving"}).succeeded().Stdout, "b-leaving")
+}
+
+func TestAllPods(t *testing.T) {
+	t.Parallel()
+	n := newNamespace(t)
+	n.controller("Deployment", "web", "replicas: 6,", "app: web", idle(""))
+	all := merged(allPods, args{"namespace": n.name, "pod": "deploy/web"})
+	equal(t, "the pods right after the apply", n.hostname(all, wait).hosts(), strings.Join(n.ready("app=web", 6), " "))
+	names := n.ready("app=web", 6)
+
+	upload := merged(all, args{"local_path": writeFile(t, "f", "text\n"), "remote_path": "/tmp/d/f", "_ansible_diff": true})
+	contains(t, "the diff", fmt.Sprint(run(t, "k8s_cp", upload, checkMode).changed(true).Diff), "pod "+names[0], "pod "+names[5], "after:text")
+	equal(t, "the entries", len(run(t, "k8s_cp", upload).changed(true).Pods), 6)
+	run(t, "k8s_cp", upload).changed(false)
+	want := tree.Tree{}
+	for _, name := range names {
+		equal(t, "the copy in "+name, n.in(name).sh("cat /tmp/d/f; hostname >/tmp/d/f"), "text\n")
+		want[name], want[name+"/f"] = tree.Dir, tree.Node{Mode: 0o700, Data: name + "\n"}
+	}
+	for _, source := range []string{"/tmp/d/f", "/tmp/d/"} {
+		dir := t.TempDir()
+		download := merged(all, args{"state": "from_pod", "remote_path": source, "local_path": dir + "/new"})
+		run(t, "k8s_cp", download, checkMode).changed(true)
+		tree.Tree{}.Expect(t, tree.Read(t, dir))
+		run(t, "k8s_cp", download).changed(true)
+		run(t, "k8s_cp", download).changed(false)
+		want.Under("new").Expect(t, tree.Read(t, dir))
+	}
+
+	n.in(names[0]).sh("touch /tmp/broken")
+	r := n.hostname(all, args{"parallel": 1, "command": "sh -c 'test ! -e /tmp/broken && touch /tmp/ran'"})
+	r.failedWith("1 of 6 pods failed. " + names[0] + ": non-zero return code")
+	for i, entry := range r.Pods {
+		equal(t, "an entry", fmt.Sprintf("%s %v %v %d", entry.Pod, entry.Changed, entry.Failed, *entry.RC), fmt.Sprintf("%s true %v %d", names[i], i == 0, max(1-i, 0)))
+		equal(t, "whether it ran", strings.Contains(n.in(names[i]).sh("ls /tmp"), "ran"), i > 0)
+		if i > 0 && entry.Start < r.Pods[i-1].End {
+			t.Errorf("with parallel: 1, %s began before %s had ended", names[i], names[i-1])
+		}
+	}
+
+	// No command ends before all six have begun.
+	task := start(t, "k8s_exec", merged(all, args{"kubeconfig": kubeconfig, "command": "sh -c 'touch /tmp/begun; until [ -e /tmp/go ]; do sleep 1; done'"}))
+	for _, name := range names {
+		eventually(t, name+" has begun", func() bool { return strings.Contains(n.in(name).sh("ls /tmp"), "begun") })
+	}
+	for _, name := range names {
+		n.in(name).sh("touch /tmp/go")
+	}
+	task.wait().changed(true)
+}
+
+func TestWaitOutlastsAnInitContainer(t *testing.T) {
+	t.Parallel()
+	n := newNamespace(t)
+	waiting := merged(wait, args{"kubeconfig": kubeconfig, "namespace": n.name})
+	tasks := []*task{
+		start(t, "k8s_exec", merged(waiting, args{"pod": "db-0", "command": "cat /shared/seed"})),
+		start(t, "k8s_exec", merged(waiting, args{"pod": "sts/db", "container": "main", "command": "cat /shared/seed"})),
+	}
+	n.controller("StatefulSet", "db", "replicas: 2,", "app: db", fmt.Sprintf(
+		`volumes: [{name: shared, emptyDir: {}}], %s, initContainers: [{name: init, image: busybox, imagePullPolicy: IfNotPresent, %s,
+		command: [sh, -c, "until [ -e /shared/seed ]; do sleep 1; done"]}]`, idle(sharedVolume), sharedVolume))
+	inInit := merged(waiting, args{"pod": "sts/db", "container": "init"})
+	r := n.hostname(inInit, allPods)
+	equal(t, "the pods in init", r.hosts(), "db-0")
+	contains(t, "the warnings", r.warnings(), "should have 2 pods")
+	n.hostname(args{"pod": "sts/db"}).failedWith("pod db-0", "init container init is")
+	n.hostname(waiting, args{"pod": "db-0", "wait_timeout": 2}).failedWith("timed out waiting after 2 s", "init container init is still running")
+
+	run(t, "k8s_cp", inInit, args{"content": "seed", "remote_path": "/shared/seed"}).changed(true)
+	for _, task := range tasks {
+		equal(t, "stdout", task.wait().succeeded().Stdout, "seed")
+	}
+	n.hostname(inInit, args{"pod": "db-0"}).failedWith("gave up waiting", "has finished, with status 0")
+	r = n.hostname(waiting, allPods, args{"pod": "sts/db", "wait_timeout": 5}).failedWith("1 of 2 pods failed. db-1: ", "timed out")
+	equal(t, "the first pod's output", r.Pods[0].Stdout, "db-0")
+}
+
+func TestWaitGivesUpOnWhatWillNeverRun(t *testing.T) {
+	t.Parallel()
+	n := newNamespace(t)
+	n.controller("Deployment", "typo", "", "app: typo", "containers: ["+container("main", "ferry-no-such-image", "")+"]")
+	n.controller("Job", "done", "", "app: done", `containers: [{name: main, image: busybox, imagePullPolicy: IfNotPresent, command: ["true"]}]`)
+	n.controller("Deployment", "nowhere", "", "app: nowhere", "nodeSelector: {absent: label}, "+idle(""))
+	forever := args{"wait": true, "wait_timeout": 0}
+
+	n.hostname(forever, args{"pod": "deploy/typo"}).failedWith("gave up waiting", "cannot pull its image ferry-no-such-image")
+	run(t, "k8s_cp", forever, args{"namespace": n.name, "label_selectors": "app=typo", "content": "", "remote_path": "/f"}).failedWith("cannot pull its image")
+	n.kubectl("wait", "job/done", "--for", "condition=Complete", "--timeout", "3m")
+	name := n.kubectl("get", "pods", "-l", "app=done", "-o", "name")
+	for _, ref := range []args{{"pod": "job/done"}, {"pod": name}, {"label_selectors": "job-name=done"}} {
+		n.hostname(forever, ref).failedWith("gave up waiting", "has finished (Succeeded)")
+	}
+	n.hostname(wait, args{"pod": "deploy/nowhere", "wait_timeout": 2}).failedWith("timed out", "not scheduled", "didn't match")
+	n.hostname(wait, args{"label_selectors": "app=absent", "wait_timeout": 1}).failedWith("timed out", "app=absent")
+	n.hostname(forever, args{"pod": "deploy/typo"}, withToken(n.account("none", ""))).failedWith("forbidden")
+}
+
+func TestFindingPodsTakesFewCallsAndRights(t *testing.T) {
+	t.Parallel()
+	n := newNamespace(t)
+	n.controller("Deployment", "web", "", "app: web", idle(""))
+	name := n.ready("app=web", 1)[0]
+	for want, options := range map[string][]args{
+		"exec":          {{"pod": name, "container": "main"}, {"pod": "pod/" + name, "container": "main", "chdir": "/", "timeout": 600}},
+		name + " exec":  {{"pod": name}, {"pod": name, "wait": true}},
+		"pods exec":     {{"label_selectors": "app=web", "all_pods": true}},
+		"web pods exec": {{"pod": "deploy/web", "wait": true}},
+	} {
+		for _, options := range options {
+			connection, requests := gateway(t, "")
+			n.hostname(options, connection).succeeded()
+			var got []string
+			for _, request := range requests() {
+				got = append(got, request.Path[strings.LastIndexByte(request.Path, '/')+1:])
+			}
+			equal(t, fmt.Sprint("the calls for ", options), strings.Join(got, " "), want)
+		}
+	}
+	least := n.account("least", rule("pods", "list")+rule("pods/exec", "create")+"{apiGroups: [apps], resources: [deployments], verbs: [get]}")
+	equal(t, "the host", n.hostname(args{"pod": "deploy/web"}, wait, withToken(least)).succeeded().Stdout, name)
+}
