@@ -8,4 +8,7 @@ major_changes:
   - k8s_cp - has the options ``mode``, ``directory_mode``, ``owner``, ``group``, ``force``, ``delete``, ``exclude``,
     ``follow``, ``content_is_b64``, ``verify`` and ``compress``, and with ``helper_image`` reaches images without a shell.
   - k8s_exec - succeeds only on the runtime's exit code, notices a dead link, and never runs a command twice.
+  - k8s_exec - has the options ``argv``, ``stdin``, ``stdin_add_newline``, ``stdin_file``, ``stdout_file``, ``chdir``,
+    ``env``, ``creates``, ``removes``, ``timeout`` and ``strip_empty_ends``. Output past 256 MiB needs ``stdout_file``.
+  - k8s_cp, k8s_exec - find their pods by ``kind/name`` or ``label_selectors``, act on ``all_pods``, and ``wait`` for them.
   - k8s_drain - evicts side by side, retries what a disruption budget holds, and returns when the pods are gone.

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
@@ -31,8 +30,7 @@ type supervisor struct {
 	launch
 	wrapper wrapper
 	began   time.Time
-	giveUp  context.CancelCauseFunc
-	fault   atomic.Pointer[error] // the first failure to read the input or write the output
+	fault   fault
 
 	ended chan struct{} // closed with the stream; then rc and err are its verdict
 	rc    int
@@ -44,7 +42,7 @@ func (l launch) runWrapped(ctx context.Context) (int, error) {
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
 	stdin, feed := io.Pipe()
-	s := &supervisor{launch: l, giveUp: giveUp, ended: make(chan struct{})}
+	s := &supervisor{launch: l, fault: fault{react: giveUp}, ended: make(chan struct{})}
 	s.wrapper = wrapper{nonce: rand.Text(), ready: make(chan struct{}), onEnd: func() { _ = feed.Close() }}
 	go s.stream(link, stdin)
 	defer func() {
@@ -73,11 +71,11 @@ func (l launch) runWrapped(ctx context.Context) (int, error) {
 func (s *supervisor) stream(ctx context.Context, stdin io.Reader) {
 	defer utilruntime.HandleCrash()
 	defer close(s.ended)
-	stderr := stream.NewSieve(outlet{s, s.stderr}, s.wrapper.nonce, s.wrapper.hear)
+	stderr := stream.NewSieve(s.outlet(s.stderr), s.wrapper.nonce, s.wrapper.hear)
 	s.rc, s.err = s.runner.Run(ctx, s.wrapper.argv(s.argv), stream.Streams{
-		Stdin: stdin, Stdout: outlet{s, s.stdout}, Stderr: stderr, ForeignStdin: s.stdin != nil, Beats: s.wrapper.beats.Load,
+		Stdin: stdin, Stdout: s.outlet(s.stdout), Stderr: stderr, ForeignStdin: s.stdin != nil, Beats: s.wrapper.beats.Load,
 	})
-	_ = stderr.Flush() // an outlet keeps its errors
+	_ = stderr.Flush() // an outlet cannot fail
 }
 
 func (s *supervisor) awaitGreeting(ctx context.Context) error {
@@ -107,40 +105,29 @@ func (s *supervisor) feed(to *io.PipeWriter) {
 	// The bare Reader makes the copy use this buffer, which fills the stream's largest frames.
 	_, err := io.CopyBuffer(to, struct{ io.Reader }{from}, make([]byte, 1<<20))
 	if err != nil && !errors.Is(err, io.ErrClosedPipe) {
-		s.fail(fmt.Errorf("reading the command's input: %w", err))
+		s.fault.report(fmt.Errorf("reading the command's input: %w", err))
 		return
 	}
 	_ = to.Close()
 }
 
-func (s *supervisor) fail(err error) {
-	s.fault.CompareAndSwap(nil, &err)
-	s.giveUp(err)
-}
-
-// outlet takes the command's output, and tells the supervisor of an error in place of the stream.
-type outlet struct {
-	s  *supervisor
-	to io.Writer
-}
-
-func (o outlet) Write(p []byte) (int, error) {
-	// What comes before the greeting is the shell's or the runtime's.
-	if o.s.wrapper.isReady() && o.s.fault.Load() == nil {
-		if _, err := o.to.Write(p); err != nil {
-			o.s.fail(fmt.Errorf("writing the command's output: %w", err))
+// outlet drops what comes before the greeting, which is the shell's or the runtime's.
+func (s *supervisor) outlet(to io.Writer) io.Writer {
+	to = s.fault.outlet(to)
+	return sink(func(p []byte) {
+		if s.wrapper.isReady() {
+			_, _ = to.Write(p)
 		}
-	}
-	return len(p), nil
+	})
 }
 
 // verdict is for a stream that has ended by itself.
 func (s *supervisor) verdict() (int, error) {
-	switch fault := s.fault.Load(); {
+	switch fault := s.fault.err(); {
 	case s.wrapper.refusal != "":
 		return 0, &stream.NotStartedError{Err: s.wrapper.refused(s.launch)}
 	case fault != nil:
-		return 0, *fault
+		return 0, fault
 	case s.err == nil:
 		return s.rc, nil
 	case s.timeout > 0 && s.wrapper.beats.Load():

@@ -9,9 +9,9 @@
 # The shell's own remarks, such as "Terminated", are not the command's output.
 exec 3>&2 2>/dev/null
 
-_note() { printf '\036%s%s\n' "$0" "$*" >&3; }
+_note() { printf '\036%s%s\n' "$0" "$1" >&3; }
 
-_refuse() { _note refused "$1" && exit 127; }
+_refuse() { _note "refused $1" && exit 127; }
 
 _next() { IFS= read -r _word && case $_word in *\\*) _word=$(printf %bx "$_word") && _word=${_word%x} ;; esac; }
 
@@ -56,7 +56,7 @@ _start() {
 _leader=$$ _helpers=''
 [ $PPID = 0 ] || case $(cat /proc/$PPID/cmdline) in *"$0"*) _leader=$PPID ;; esac
 command -v sleep >/dev/null && _sleep=yes || _sleep=no
-_note ready $$ $_leader $_sleep
+_note "ready $$ $_leader $_sleep"
 _next && _input=$_word && _next && _seconds=$_word && _next || exit
 
 # If the client is gone, this keeps its deadline, with stop.sh.

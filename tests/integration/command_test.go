@@ -256,11 +256,10 @@ func TestUnreadInputTellsASlowCommandFromADeadLink(t *testing.T) {
 func TestOutputPastTheLimit(t *testing.T) {
 	t.Parallel()
 	p := newPod(t, busybox)
-	for _, options := range []args{{"chdir": "/"}, nil} {
-		r := p.exec("cat /dev/zero", options).failedWith("256 MiB", "stdout_file")
-		equal(t, "the length of stdout", len(r.Stdout), 64<<10)
-		if options != nil {
-			equal(t, "the processes left", p.strays(), "")
-		}
+	for command, options := range map[string]args{"cat /dev/zero": {"chdir": "/"}, "dd if=/dev/zero bs=1M count=258": nil} {
+		r := p.exec(command, options).failedWith("256 MiB", "stdout_file")
+		equal(t, "rc, and the length of stdout", fmt.Sprint(r.RC, len(r.Stdout)), "<nil> 65536")
+		equal(t, "the processes left", p.strays(), "")
 	}
+	p.exec("cat /dev/zero").failedWith("stdout_file", "still be running")
 }

@@ -206,6 +206,9 @@ func TestBadOptionsFailInAnsiblesWords(t *testing.T) {
 	}{
 		{"k8s_exec", args{"namespace": "n", "pod": "p", "command": "true", "containers": "c"}, "Unsupported parameters for (k8s_exec) module: containers. Supported parameters include: api_key, ca_cert,"},
 		{"k8s_exec", args{"namespace": "n", "pod": "p", "comand": "true"}, "one of the following is required: command, argv. Unsupported parameters for (k8s_exec) module: comand."},
+		{"k8s_exec", args{"namespace": "n", "pod": "p", "command": "true", "argv": "true"}, "parameters are mutually exclusive: command|argv"},
+		{"k8s_exec", args{"namespace": "n", "pod": "p", "command": "true", "all_pods": "yes", "stdout_file": "f"}, "mutually exclusive: all_pods|stdout_file"},
+		{"k8s_cp", args{"namespace": "n", "remote_path": "r", "content": ""}, "one of the following is required: pod, label_selectors"},
 		{"k8s_drain", args{"name": "n", "state": "drained"}, "value of state must be one of: cordon, drain, uncordon, got: drained"},
 		{"k8s_drain", args{"name": "n", "delete_options": args{"wait_timeout": "soon"}}, "argument 'wait_timeout' is of type str found in 'delete_options'. and we were unable to convert to int"},
 		{"k8s_cp", args{"namespace": "n", "pod": "p", "remote_path": "r", "content": "", "no_preserve": "maybe"}, "argument 'no_preserve' is of type str and we were unable to convert to bool"},

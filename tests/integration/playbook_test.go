@@ -212,3 +212,15 @@ func TestPlaybookTaskKeywords(t *testing.T) {
 		return !strings.Contains(string(must(exec.Command("ps", "-eww", "-o", "args").Output())), book.dir)
 	})
 }
+
+func TestPlaybookRunsACommandInEveryReplica(t *testing.T) {
+	t.Parallel()
+	n := newNamespace(t)
+	n.controller("StatefulSet", "db", "replicas: 2,", "app: db", idle(""))
+	book := newPlay(t, "replicas", tree.Tree{"files": tree.Dir, "files/dump": tree.File("one\r\ntwo\n")})
+	book.run(args{"ns": n.name})
+	for _, name := range []string{"db-0", "db-1"} {
+		equal(t, "the file in "+name, n.in(name).sh("cat /tmp/restored"), "one\r\ntwo\n")
+	}
+	equal(t, "the dump", tree.Read(t, book.dir)["dumped"].Data, "5 True it's\n")
+}
