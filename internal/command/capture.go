@@ -2,6 +2,7 @@ package command
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -41,7 +42,7 @@ func (c *capture) Write(p []byte) (int, error) {
 }
 
 func (c *capture) String() string {
-	pieces := append(c.pieces[:len(c.pieces):len(c.pieces)], c.last.String())
+	pieces := append(slices.Clone(c.pieces), c.last.String())
 	if first := pieces[0]; *c.room < 0 {
 		return strings.Clone(first[:min(len(first), keptOfTooMuch)])
 	}

@@ -152,10 +152,11 @@ func TestWaiting(t *testing.T) {
 			api := timeline{t: t, began: time.Now(), seconds: c.seconds}
 			selection := Selection{Namespace: "n", LabelSelectors: []string{"k=v"}, AllPods: c.all, Wait: true, WaitTimeout: 20}
 			containers, err := Finder{Selection: selection, API: api, Log: hclog.NewNullLogger()}.Find(t.Context())
-			got := fmt.Sprint(err)
+			parts := []any{err}
 			for _, container := range containers {
-				got += fmt.Sprint(" ", container.Pod, " ", container.Problem)
+				parts = append(parts, container.Pod, container.Problem)
 			}
+			got := fmt.Sprintln(parts...)
 			if took := time.Since(api.began); !strings.Contains(got, c.want) || took > time.Duration(c.within)*time.Second {
 				t.Errorf("%s: after %v on the test's clock, got %s", c.name, took, got)
 			}

@@ -92,7 +92,7 @@ func TestInputAndTrimming(t *testing.T) {
 	p := newPod(t, busybox)
 	for want, options := range map[string]args{
 		"a\n": {"stdin": "a"}, "b\n\n": {"stdin": "b\n"}, "c": {"stdin": "c", "stdin_add_newline": "no"}, "": {"stdin": ""}, "5\n": {"stdin": 5},
-		"\nd ": {"stdin": "\nd \r\n", "strip_empty_ends": "yes"},
+		"\nd\t": {"stdin": "\nd\t\r\n", "strip_empty_ends": "yes"},
 	} {
 		equal(t, "stdout", p.exec("cat", options).succeeded().Stdout, want)
 	}
