@@ -65,7 +65,7 @@ if [ "$_seconds" ]; then
   _helpers=$!
 fi
 # A runtime that is clogged with unread input answers no ping, but still sends output.
-if [ "$_input" ] && [ $_sleep = yes ]; then
+if [ "$_input" ] && [ "$_sleep" = yes ]; then
   while kill -0 $$; do _nap 5; _note alive; done >/dev/null &
   _helpers="$_helpers $!"
 fi

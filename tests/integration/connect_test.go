@@ -204,7 +204,7 @@ func TestBadOptionsFailInAnsiblesWords(t *testing.T) {
 		options args
 		want    string
 	}{
-		{"k8s_exec", args{"namespace": "n", "pod": "p", "command": "true", "containers": "c"}, "Unsupported parameters for (k8s_exec) module: containers. Supported parameters include: api_key, ca_cert,"},
+		{"k8s_exec", args{"namespace": "n", "pod": "p", "command": "true", "containers": "c"}, "Unsupported parameters for (k8s_exec) module: containers. Supported parameters include: all_pods, api_key,"},
 		{"k8s_exec", args{"namespace": "n", "pod": "p", "comand": "true"}, "one of the following is required: command, argv. Unsupported parameters for (k8s_exec) module: comand."},
 		{"k8s_exec", args{"namespace": "n", "pod": "p", "command": "true", "argv": "true"}, "parameters are mutually exclusive: command|argv"},
 		{"k8s_exec", args{"namespace": "n", "pod": "p", "command": "true", "all_pods": "yes", "stdout_file": "f"}, "mutually exclusive: all_pods|stdout_file"},
