@@ -38,9 +38,9 @@ func (o Options) Run(ctx context.Context, runner stream.Runner, argv []string, w
 		l.stdin = stdin
 	}
 	var file *outputFile
-	if o.StdoutFile != "" {
-		if file, err = createOutput(o.StdoutFile); err != nil {
-			return Outcome{}, fmt.Errorf("stdout_file %s cannot be written: %w", o.StdoutFile, err)
+	if o.StdoutFile != nil {
+		if file, err = createOutput(*o.StdoutFile); err != nil {
+			return Outcome{}, fmt.Errorf("stdout_file %s cannot be written: %w", *o.StdoutFile, err)
 		}
 		defer file.discard()
 		l.stdout = file

@@ -13,8 +13,8 @@ import (
 // openInput returns nil if the command gets no input. As in ansible.builtin.command, an empty text is none.
 func (o Options) openInput() (io.ReadCloser, error) {
 	switch {
-	case o.StdinFile != "":
-		return openInputFile(o.StdinFile)
+	case o.StdinFile != nil:
+		return openInputFile(*o.StdinFile)
 	case o.Stdin == nil || *o.Stdin == "":
 		return nil, nil
 	case o.StdinAddNewline:

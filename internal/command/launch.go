@@ -61,8 +61,12 @@ func (l launch) runAsGiven(ctx context.Context) (int, error) {
 		return 0, fault.err()
 	case fault.err() != nil:
 		return 0, l.lost(fault.err())
+	// Nothing keeps the outputs open, and containerd cuts the input when one closes.
 	case err == nil && rc == 0 && l.stdin != nil && !input.exhausted.Load():
-		l.warn("the command ended before all its input was sent; in a container without sh, the input is also cut if it closes stdout or stderr")
+		err = errors.New("the command ended before all its input was sent; without sh in the container, the runtime may have cut it short")
+	case err == nil && rc == 0 && l.stdin != nil:
+		l.warn("it is unproven that the command got all its input: without sh in the container, " +
+			"the runtime cuts it short if the program closes its stdout or stderr")
 	case err == nil || !stream.Started(err):
 	case errors.Is(err, ErrTimedOut):
 		err = unstopped(err, errNoShell)

@@ -17,8 +17,8 @@ type Options struct {
 	Argv            []string          `option:"argv"`
 	Stdin           *string           `option:"stdin"`
 	StdinAddNewline bool              `option:"stdin_add_newline" default:"true"`
-	StdinFile       string            `option:"stdin_file,path"`
-	StdoutFile      string            `option:"stdout_file,path"`
+	StdinFile       *string           `option:"stdin_file,path"`
+	StdoutFile      *string           `option:"stdout_file,path"`
 	Chdir           string            `option:"chdir"`
 	Env             map[string]string `option:"env"`
 	Creates         string            `option:"creates"`
@@ -34,12 +34,14 @@ func (o Options) Validate() error {
 		return errors.New("parameters are mutually exclusive: command|argv")
 	case o.Command == nil && o.Argv == nil:
 		return errors.New("one of the following is required: command, argv")
-	case o.Stdin != nil && o.StdinFile != "":
+	case o.Stdin != nil && o.StdinFile != nil:
 		return errors.New("parameters are mutually exclusive: stdin|stdin_file")
 	case o.Timeout < 0:
 		return errors.New("timeout must not be negative; 0 means no limit")
-	case hasNUL(o.Chdir + o.Creates + o.Removes + o.StdinFile + o.StdoutFile):
-		return errors.New("chdir, creates, removes, stdin_file and stdout_file must not hold a NUL character")
+	case hasNUL(o.Chdir + o.Creates + o.Removes):
+		return errors.New("chdir, creates and removes must not hold a NUL character")
+	case isNoPath(o.StdinFile) || isNoPath(o.StdoutFile):
+		return errors.New("stdin_file and stdout_file must not be empty or hold a NUL character")
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.Env)) {
 		before, _, hasEquals := strings.Cut(name, "=")
@@ -58,6 +60,8 @@ func (o Options) Validate() error {
 }
 
 func hasNUL(s string) bool { return strings.Contains(s, "\x00") }
+
+func isNoPath(s *string) bool { return s != nil && (*s == "" || hasNUL(*s)) }
 
 // Words returns the program and its arguments.
 func (o Options) Words() (words []string, err error) {

@@ -11,7 +11,8 @@ func TestBadOptionsNameTheirCauseAndNoValue(t *testing.T) {
 	for want, o := range map[string]Options{
 		"one of the following is required: command, argv": {},
 		"mutually exclusive: command|argv":                {Command: new(""), Argv: ls},
-		"mutually exclusive: stdin|stdin_file":            {Argv: ls, Stdin: new(""), StdinFile: "f"},
+		"mutually exclusive: stdin|stdin_file":            {Argv: ls, Stdin: new(""), StdinFile: new("f")},
+		"stdout_file must not be empty":                   {Argv: ls, StdoutFile: new("")},
 		"timeout must not be negative":                    {Argv: ls, Timeout: -1},
 		"must not hold a NUL":                             {Argv: ls, Chdir: "a\x00"},
 		`the name that begins with "A" holds "="`:         {Argv: ls, Env: map[string]string{"A=hush": ""}},

@@ -46,9 +46,12 @@ func createOutput(path string) (*outputFile, error) {
 		return nil, fmt.Errorf("directory %s: %w", cmp.Or(dir, "."), errors.Unwrap(err))
 	}
 	if old != nil {
-		// Each works only where the user and the file system permit it; without them the file is private.
-		owner := old.Sys().(*syscall.Stat_t)
-		_, _, _ = o.Chown(-1, int(owner.Gid)), o.Chown(int(owner.Uid), -1), o.Chmod(old.Mode().Perm())
+		// Each works only where the user and the file system permit it. Another group gets no more than others do.
+		owner, perm := old.Sys().(*syscall.Stat_t), old.Mode().Perm()
+		if o.Chown(-1, int(owner.Gid)) != nil {
+			perm &^= 0o070 &^ (perm << 3)
+		}
+		_, _ = o.Chmod(perm), o.Chown(int(owner.Uid), -1)
 	}
 	return o, nil
 }

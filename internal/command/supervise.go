@@ -130,7 +130,7 @@ func (s *supervisor) verdict() (int, error) {
 		return 0, fault
 	case s.err == nil:
 		return s.rc, nil
-	case s.timeout > 0 && s.wrapper.beats.Load():
+	case s.timeout > 0 && s.wrapper.beats.Load() && !s.wrapper.finished:
 		return 0, fmt.Errorf("%w. The container stops it %v after its timeout", s.lost(s.err), backstop)
 	default:
 		return 0, s.lost(s.err)

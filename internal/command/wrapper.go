@@ -17,10 +17,14 @@ import (
 	"ferry.kube/internal/stream"
 )
 
-//go:embed wrapper.sh
-var wrapperSource string
+var (
+	//go:embed enter.sh
+	enterSource string
+	//go:embed wrapper.sh
+	wrapperSource string
+)
 
-// runVariable marks the processes of a command with a timeout, so that stop.sh finds those that detach.
+// runVariable marks a command's processes, so that stop.sh finds those that detach.
 const runVariable = "FERRY_KUBE_RUN"
 
 // backstop is how long after the timeout the wrapper stops the command by itself.
@@ -28,8 +32,8 @@ const backstop = 10 * time.Second
 
 var (
 	shellName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	// Shells refuse to set these, or give them values of their own. The first are wrapper.sh's.
-	shellsOwn = regexp.MustCompile(`^(_[a-z]*|BASH.*|DIRSTACK|EPOCH.*|E?UID|FUNCNAME|GROUPS|HISTCMD|IFS|LINENO|(OLD)?PWD|OPTIND|` +
+	// Shells refuse to set these, or give them values of their own. The first are our scripts'.
+	shellsOwn = regexp.MustCompile(`^(_[a-z]*\d*|BASH.*|DIRSTACK|EPOCH.*|E?UID|FUNCNAME|GROUPS|HISTCMD|IFS|LINENO|(OLD)?PWD|OPTIND|` +
 		`PIPESTATUS|PPID|PS\d|S?RANDOM|SECONDS|SHELLOPTS|SHLVL)$`)
 )
 
@@ -43,11 +47,14 @@ type wrapper struct {
 	greet       sync.Once
 	pid, leader int
 	beats       atomic.Bool
-	refusal     string // why it did not start the command; read it after the stream has ended
+
+	// These may be read after the stream has ended.
+	refusal  string // why it did not start the command
+	finished bool   // the command's first process has ended
 }
 
 func (w *wrapper) argv(command []string) []string {
-	return append([]string{"sh", "-c", stream.Compact(wrapperSource), w.nonce}, command...)
+	return append([]string{"sh", "-c", stream.Compact(enterSource), w.nonce, stream.Compact(wrapperSource)}, command...)
 }
 
 func (w *wrapper) hear(note string) {
@@ -62,6 +69,7 @@ func (w *wrapper) hear(note string) {
 	case "refused":
 		w.refusal = rest
 	case "ended":
+		w.finished = true
 		w.onEnd()
 	}
 }
@@ -78,13 +86,13 @@ func (w *wrapper) isReady() bool {
 // settings returns the words that the script reads, in its order.
 func (w *wrapper) settings(l launch) string {
 	var input, seconds, stopper string
-	var byEnv, byShell []string
+	var byEnv []string
+	byShell := []string{runVariable + "=" + w.nonce}
 	if l.stdin != nil {
 		input = "yes"
 	}
 	if l.timeout > 0 {
 		seconds, stopper = strconv.Itoa(int((l.timeout + backstop).Seconds())), stream.Compact(stopSource)
-		byShell = append(byShell, runVariable+"="+w.nonce)
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.env)) {
 		if pair := name + "=" + l.env[name]; shellName.MatchString(name) && !shellsOwn.MatchString(name) {

@@ -1,10 +1,11 @@
 #!/bin/sh
-# The parent of a command that needs input, a directory, variables or a time limit. It is the argument of sh -c,
-# with a nonce as $0 and the command as "$@". Settings come on stdin, which keeps them out of the audit log, as
-# one word a line, escaped for printf %b. Notes for the client go to stderr, and the client sieves them out.
+# The parent of a command that needs input, a directory, variables or a time limit. enter.sh starts it, with a
+# nonce as $0. Settings come on stdin, which keeps them out of the audit log, as one word a line, escaped for
+# printf %b. Notes for the client go to stderr, and the client sieves them out.
 #
 # It never becomes the command: containerd cuts stdin as soon as stdout or stderr is closed, as by "cat >file".
 # Its names begin with _, so that they change no variable of the container's.
+# shellcheck disable=SC2154 # enter.sh sets _leader, _count and _dropped
 
 # The shell's own remarks, such as "Terminated", are not the command's output.
 exec 3>&2 2>/dev/null
@@ -23,45 +24,53 @@ _nap() {
   wait $!
 }
 
+# command -v would also find the shell's builtins.
+_find() {
+  _found='' IFS=:
+  for _dir in $PATH; do
+    [ -f "${_dir:-.}/$1" ] && [ -x "${_dir:-.}/$1" ] && _found=${_dir:-.}/$1 && return
+  done
+  false
+}
+
 # _start runs in a subshell, and becomes the command. Variables that a shell cannot hold are set by env.
 _start() {
-  _program=$1 _count=$# _env=$(command -v env)
+  set -f
+  _list='' _n=0
+  while [ $((_n += 1)) -le "$_count" ]; do _list="$_list \"\$_word$_n\""; done
+  eval "set -- $_list"
+  while [ $((_n -= 1)) -gt 0 ]; do unset "_word$_n"; done
+
+  _find env
+  _program=$1 _n=$# _env=$_found IFS='
+'
   case $1 in *=*) _env='' ;; esac
   while _next && [ "$_word" ]; do set -- "$_word" "$@"; done
-
-  # dash has dropped names like discovery.type, but the kernel still has them.
-  set -f
-  IFS='
-'
-  [ ! "$_env" ] || for _pair in $(tr '\n\0' '\036\n' <"/proc/$_leader/environ"); do
-    case ${_pair%%=*} in
-    "$_pair") ;;
-    [0-9]* | *[!A-Za-z0-9_]*) _pair=$(printf %sx "$_pair" | tr '\036' '\n') && set -- "${_pair%x}" "$@" ;;
-    esac
+  [ ! "$_env" ] || for _pair in $_dropped; do
+    _pair=$(printf %sx "$_pair" | tr '\036' '\n') && set -- "${_pair%x}" "$@"
   done
+  unset _ferry _leader _count _dropped
 
   while _next && [ "$_word" ]; do command export "${_word?}" || _refuse env; done
   _next || exit # only the last word proves that the settings are whole
   [ ! "$_word" ] || cd -P "$_word" || { [ -d "$_word" ] && _refuse entry; } || _refuse directory
   case $_program in
   */*) [ -e "$_program" ] || _refuse file && [ -f "$_program" ] && [ -x "$_program" ] || _refuse permission ;;
-  *) command -v -- "$_program" >/dev/null || _refuse program ;;
+  *) _find "$_program" || _refuse program ;;
   esac
-  [ $# = "$_count" ] || { [ "$_env" ] && set -- "$_env" -- "$@"; } || _refuse env
+  [ $# = "$_n" ] || { [ "$_env" ] && set -- "$_env" -- "$@"; } || _refuse env
   [ "$_input" ] || exec </dev/null
   exec "$@" 2>&3 3>&-
 }
 
-# The runtime makes its process a session leader. On WebSocket v5 that is the stream's own shell around this one.
-_leader=$$ _helpers=''
-[ $PPID = 0 ] || case $(cat /proc/$PPID/cmdline) in *"$0"*) _leader=$PPID ;; esac
+_helpers=''
 command -v sleep >/dev/null && _sleep=yes || _sleep=no
 _note "ready $$ $_leader $_sleep"
 _next && _input=$_word && _next && _seconds=$_word && _next || exit
 
 # If the client is gone, this keeps its deadline, with stop.sh.
 if [ "$_seconds" ]; then
-  { _nap "$_seconds" && trap '' TERM && exec sh -c "$_word" "$0" $$ $_leader; } >/dev/null 3>&- &
+  { _nap "$_seconds" && trap '' TERM && exec sh -c "$_word" "$0" $$ "$_leader"; } >/dev/null 3>&- &
   _helpers=$!
 fi
 # A runtime that is clogged with unread input answers no ping, but still sends output.
@@ -72,7 +81,7 @@ fi
 
 # A command that signals its whole group must still give its own exit status.
 trap : HUP INT TERM
-(_start "$@")
+(_start)
 _status=$?
 # shellcheck disable=SC2086 # a list
 [ ! "$_helpers" ] || { kill $_helpers; wait; }

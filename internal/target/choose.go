@@ -49,13 +49,15 @@ func (f Finder) choose(s sighting) choice {
 	case slices.ContainsFunc(c.candidates, func(c candidate) bool { return c.hopeless }):
 		c.outlook = hopeless
 	// A StatefulSet makes its next pod only after the last one's init containers, which may be waiting for the task.
-	case c.wanted == 0 || (s.kind == statefulSet && slices.ContainsFunc(c.candidates, candidate.initializes)):
+	case c.wanted == 0 || (s.kind == statefulSet && slices.ContainsFunc(c.candidates, candidate.isInit)):
 		c.outlook = settled
 	}
 	return c
 }
 
-func (c candidate) initializes() bool { return c.pod.Status.Phase == corev1.PodPending }
+func (c candidate) isInit() bool {
+	return slices.ContainsFunc(c.pod.Spec.InitContainers, func(i corev1.Container) bool { return i.Name == c.container && i.RestartPolicy == nil })
+}
 
 func (c candidate) rank() int {
 	switch {

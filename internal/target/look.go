@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -20,6 +21,7 @@ type sighting struct {
 	reference
 	pods     []corev1.Pod
 	workload *kube.Workload // if the reference is to one
+	doubt    error          // why a pod's owner could not be told
 }
 
 // noSelectorError is about a workload that has no pods by its nature.
@@ -91,6 +93,9 @@ func (f Finder) keepOwned(ctx context.Context, s *sighting) error {
 		if err != nil && mayPass(err) {
 			return err
 		}
+		if apierrors.IsForbidden(err) {
+			s.doubt = err
+		}
 		ours[owner.UID] = err == nil && controllerOf(&set.Metadata).UID == s.workload.Metadata.UID
 	}
 	s.pods = slices.DeleteFunc(s.pods, func(pod corev1.Pod) bool { return !ours[controllerOf(&pod).UID] })
@@ -141,6 +146,9 @@ func (s sighting) absence(namespace string) error {
 		what = fmt.Sprintf("%s in namespace %s matches label_selectors %s", none, namespace, s.selector)
 	default:
 		what = fmt.Sprintf("%s %s in namespace %s, with the selector %s, has %s", s.kind.name, s.name, namespace, s.selector, none)
+	}
+	if s.doubt != nil {
+		states = append(states, "a pod of a ReplicaSet that it may have adopted was left out, as "+s.doubt.Error())
 	}
 	return errors.New(words(what, strings.Join(states, ", ")))
 }

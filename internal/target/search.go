@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -93,7 +94,12 @@ func (f Finder) conclude(c choice, ending string) ([]Container, error) {
 		return nil, errors.New(words(ending, c.absence.Error()))
 	}
 	if c.wanted > 0 {
-		f.Warn(fmt.Sprintf("%s should have %d pods, but the task found only %d", f.Subject(), c.wanted, len(c.candidates)))
+		shortfall := fmt.Sprintf("%s should have %d pods, but the task found only %d", f.Subject(), c.wanted, len(c.candidates))
+		// No pod would fail for it, and the task must not pass for one that reached them all.
+		if ending != "" && c.outlook == pending && !slices.ContainsFunc(c.candidates, func(c candidate) bool { return c.problem != nil }) {
+			return nil, errors.New(words(ending, shortfall))
+		}
+		f.Warn(shortfall)
 	}
 	containers := make([]Container, len(c.candidates))
 	for i, chosen := range c.candidates {

@@ -72,7 +72,7 @@ func main() { ansible.Main("k8s_cp", run) }
 func run(ctx context.Context, task *ansible.Task, o options) (ansible.Result, error) {
 	client, err := connect.Client(task, o.Connection)
 	if err != nil {
-		return nil, err
+		return fanout.Nowhere(o.Selection, nil), err
 	}
 	containers, err := target.Finder{Selection: o.Selection, API: client, Use: target.ForCopy, Log: task.Log, Warn: task.Warn}.Find(ctx)
 	if err != nil {

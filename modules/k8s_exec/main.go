@@ -24,7 +24,7 @@ type options struct {
 }
 
 func (o options) Validate() error {
-	if o.AllPods && o.StdoutFile != "" {
+	if o.AllPods && o.StdoutFile != nil {
 		return errors.New("parameters are mutually exclusive: all_pods|stdout_file; the pods' outputs would go to one file")
 	}
 	return cmp.Or(o.Selection.Validate(), o.Options.Validate())
@@ -37,7 +37,7 @@ const wouldRun = "Command would have run if not in check mode"
 func run(ctx context.Context, task *ansible.Task, o options) (ansible.Result, error) {
 	client, err := connect.Client(task, o.Connection)
 	if err != nil {
-		return nil, err
+		return fanout.Nowhere(o.Selection, nil), err
 	}
 	argv, err := o.Words()
 	if err != nil {

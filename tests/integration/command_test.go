@@ -61,11 +61,15 @@ func TestAWrappedCommandBehavesAsABareOne(t *testing.T) {
 	eachShell(t, `env: [{name: discovery.type, value: "single\nnode *"}, {name: over.ridden, value: old}]`, func(t *testing.T, p pod) {
 		wrapped := args{"timeout": 600, "stdin": "unread", "chdir": "/"}
 		p.sh("touch /tmp/plain")
-		for _, command := range []string{`sh -c 'echo out; echo err >&2; exit 3'`, `sh -c 'kill -9 $$'`, `sh -c 'exit 127'`, `sh -c 'trap "" TERM; kill 0; echo on'`} {
+		for _, command := range []string{
+			`sh -c 'echo out; echo err >&2; exit 3'`, `sh -c 'kill -9 $$'`, `sh -c 'exit 127'`, `sh -c 'trap "" TERM; kill 0; echo on'`,
+			// As pgrep -f would, this finds its own word in no other process.
+			`sh -c 'n=0; for f in /proc/[0-9]*/cmdline; do case $(tr "\0" " " <$f) in *my-worker*) n=$((n+1)); esac; done 2>/dev/null; echo $n'`,
+		} {
 			show := func(r result) string { return fmt.Sprintf("%d %q %q %s", *r.RC, r.Stdout, r.Stderr, r.Msg) }
 			equal(t, command, show(p.exec(command, wrapped)), show(p.exec(command)))
 		}
-		for program, why := range map[string]string{"no-such": "executable file not found", "/no/such": "no such file", "/tmp/plain": "permission denied"} {
+		for program, why := range map[string]string{"no-such": "executable file not found", "/no/such": "no such file", "/tmp/plain": "permission denied", "cd": "executable file not found"} {
 			for _, options := range []args{nil, wrapped} {
 				r := p.exec(program, options).failedWith("Failed to execute on pod app due to : ", program, why)
 				equal(t, "whether "+program+" has an rc or is a change", r.RC != nil || r.Changed, false)
@@ -83,6 +87,8 @@ func TestAWrappedCommandBehavesAsABareOne(t *testing.T) {
 		for name, value := range added {
 			contains(t, "the environment", env, fmt.Sprintf("\n%s=%s\n", name, value))
 		}
+		equal(t, "the wrapper's own variables", fmt.Sprint(regexp.MustCompile(`(?m)^_\w+=`).FindAllString(env, -1)), "[_word=]")
+		equal(t, "the words", p.argv([]string{"printf", "[%s]", "", "*", "a\n", `"$1" \`}, wrapped).succeeded().Stdout, "[][*][a\n][\"$1\" \\]")
 		equal(t, "the processes left", p.strays(), "")
 	})
 }
@@ -214,11 +220,15 @@ func TestWithoutAShell(t *testing.T) {
 	data := tree.Random(5, 8<<20)
 	input := args{"stdin_file": writeFile(t, "in", data)}
 	r := p.exec("sha256sum", input).succeeded()
-	equal(t, "the sum and the warnings", r.Stdout+r.warnings(), fmt.Sprintf("%x  -\n", sha256.Sum256([]byte(data))))
-	// Whether the runtime still sends the status is a matter of luck, but the task ends, and does not keep quiet.
-	r = p.exec("sleep 1", args{"stdin_file": "/dev/zero"})
-	if !strings.Contains(r.warnings(), "before all its input was sent") {
-		r.failedWith("the stream broke")
+	equal(t, "the sum", r.Stdout, fmt.Sprintf("%x  -\n", sha256.Sum256([]byte(data))))
+	contains(t, "the warnings", r.warnings(), "unproven")
+	// dd closes stdout, and sleep reads nothing. Whether the runtime then sends a status is a matter of luck.
+	var tasks []*task
+	for _, command := range []string{"dd of=/dev/null", "sleep 1"} {
+		tasks = append(tasks, start(t, "k8s_exec", merged(p.ref(), args{"kubeconfig": kubeconfig, "command": command, "stdin_file": "/dev/zero"})))
+	}
+	for _, task := range tasks {
+		equal(t, "rc", task.wait().failedWith("its input").RC, nil)
 	}
 }
 

@@ -56,6 +56,8 @@ func (r result) hosts() string {
 
 var allPods, wait = args{"all_pods": true}, args{"wait": true}
 
+var leastForADeployment = rule("pods", "list") + rule("pods/exec", "create") + "{apiGroups: [apps], resources: [deployments], verbs: [get]}"
+
 func TestEachKindLeadsToItsOwnPods(t *testing.T) {
 	t.Parallel()
 	n := newNamespace(t)
@@ -93,6 +95,7 @@ func TestEachKindLeadsToItsOwnPods(t *testing.T) {
 	n.kubectl("delete", "deploy/a-canary", "--cascade=orphan")
 	n.controller("Deployment", "heir", "", "app: web, track: canary", idle(""))
 	equal(t, "the adopted pod", n.hostname(args{"pod": "deploy/heir"}, wait).succeeded().Stdout, n.ready("track=canary", 1)[0])
+	n.hostname(args{"pod": "deploy/heir"}, withToken(n.account("least", leastForADeployment))).failedWith("may have adopted", "replicasets", "forbidden")
 }
 
 func TestTheChoicePrefersAReadyPod(t *testing.T) {
@@ -193,6 +196,19 @@ func TestWaitOutlastsAnInitContainer(t *testing.T) {
 	equal(t, "the first pod's output", r.Pods[0].Stdout, "db-0")
 }
 
+func TestWaitForAllPodsFailsWhileSomeAreMissing(t *testing.T) {
+	t.Parallel()
+	n := newNamespace(t)
+	// The second container keeps the first pod pending, and so the StatefulSet from making another.
+	n.controller("StatefulSet", "db", "replicas: 3,", "app: db", fmt.Sprintf("containers: [%s, %s]",
+		container("main", busybox, ""), container("stuck", busybox, "envFrom: [{secretRef: {name: absent}}]")))
+	all := merged(allPods, args{"pod": "sts/db", "command": "touch /tmp/ran"})
+	n.hostname(args{"pod": "sts/db"}, wait).succeeded()
+	n.hostname(all, wait, args{"wait_timeout": 2}).failedWith("timed out", "should have 3 pods, but the task found only 1")
+	equal(t, "the files", n.in("db-0").sh("ls /tmp"), "")
+	contains(t, "the warnings without wait", n.hostname(all).changed(true).warnings(), "should have 3 pods")
+}
+
 func TestWaitGivesUpOnWhatWillNeverRun(t *testing.T) {
 	t.Parallel()
 	n := newNamespace(t)
@@ -234,6 +250,6 @@ func TestFindingPodsTakesFewCallsAndRights(t *testing.T) {
 			equal(t, fmt.Sprint("the calls for ", options), strings.Join(got, " "), want)
 		}
 	}
-	least := n.account("least", rule("pods", "list")+rule("pods/exec", "create")+"{apiGroups: [apps], resources: [deployments], verbs: [get]}")
+	least := n.account("least", leastForADeployment)
 	equal(t, "the host", n.hostname(args{"pod": "deploy/web"}, wait, withToken(least)).succeeded().Stdout, name)
 }
