@@ -82,7 +82,7 @@ func TestAWrappedCommandBehavesAsABareOne(t *testing.T) {
 		equal(t, "the files", p.sh("ls /tmp"), "plain\n")
 
 		added := args{"over.ridden": "new", "a-b": "c d", "UID": "7", "IFS": "x", "OPTIND": "no", "_word": "w", "PATH": "/nowhere", "EMPTY": ""}
-		env := "\n" + p.argv([]string{strings.TrimSpace(p.sh("command -v env"))}, args{"env": added}).succeeded().Stdout
+		env := "\n" + p.exec("/bin/env", args{"env": added}).succeeded().Stdout
 		contains(t, "the environment", env, "\ndiscovery.type=single\nnode *\n")
 		for name, value := range added {
 			contains(t, "the environment", env, fmt.Sprintf("\n%s=%s\n", name, value))

@@ -91,9 +91,9 @@ func TestEachKindLeadsToItsOwnPods(t *testing.T) {
 		run(t, name, module, args{"pod": "svc/outside"}, wait).failedWith("Service outside has no selector")
 	}
 
-	// A Deployment that takes another's place adopts its ReplicaSet, name and all.
+	// A Deployment that takes another's place adopts its ReplicaSet, name and all. Paused, it makes none of its own.
 	n.kubectl("delete", "deploy/a-canary", "--cascade=orphan")
-	n.controller("Deployment", "heir", "", "app: web, track: canary", idle(""))
+	n.controller("Deployment", "heir", "paused: true,", "app: web, track: canary", idle(""))
 	equal(t, "the adopted pod", n.hostname(args{"pod": "deploy/heir"}, wait).succeeded().Stdout, n.ready("track=canary", 1)[0])
 	n.hostname(args{"pod": "deploy/heir"}, withToken(n.account("least", leastForADeployment))).failedWith("may have adopted", "replicasets", "forbidden")
 }
