@@ -90,11 +90,16 @@ func TestEachKindLeadsToItsOwnPods(t *testing.T) {
 		run(t, name, module, args{"pod": "deploy/absent"}).failedWith(`deployments.apps "absent" not found`)
 		run(t, name, module, args{"pod": "svc/outside"}, wait).failedWith("Service outside has no selector")
 	}
+}
 
-	// A Deployment that takes another's place adopts its ReplicaSet, name and all. Paused, it makes none of its own.
-	n.kubectl("delete", "deploy/a-canary", "--cascade=orphan")
-	n.controller("Deployment", "heir", "paused: true,", "app: web, track: canary", idle(""))
-	equal(t, "the adopted pod", n.hostname(args{"pod": "deploy/heir"}, wait).succeeded().Stdout, n.ready("track=canary", 1)[0])
+func TestADeploymentThatHasAdoptedAReplicaSet(t *testing.T) {
+	t.Parallel()
+	n := newNamespace(t)
+	n.controller("ReplicaSet", "orphan", "", "app: web", idle(""))
+	n.controller("Deployment", "heir", "paused: true,", "app: web", idle("")) // paused, it makes none of its own
+	name := n.ready("app=web", 1)[0]
+	contains(t, "the pod's name", name, "orphan-")
+	equal(t, "the host", n.hostname(args{"pod": "deploy/heir"}, wait).succeeded().Stdout, name)
 	n.hostname(args{"pod": "deploy/heir"}, withToken(n.account("least", leastForADeployment))).failedWith("may have adopted", "replicasets", "forbidden")
 }
 
