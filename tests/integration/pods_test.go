@@ -96,6 +96,7 @@ func TestADeploymentThatHasAdoptedAReplicaSet(t *testing.T) {
 	t.Parallel()
 	n := newNamespace(t)
 	n.controller("ReplicaSet", "orphan", "", "app: web", idle(""))
+	n.kubectl("label", "rs/orphan", "app=web")
 	n.controller("Deployment", "heir", "paused: true,", "app: web", idle("")) // paused, it makes none of its own
 	name := n.ready("app=web", 1)[0]
 	contains(t, "the pod's name", name, "orphan-")

@@ -2,7 +2,9 @@
 package fanout
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -32,7 +34,8 @@ func (j Job) Runner(api stream.API, container string) stream.Runner {
 	return stream.Exec{API: api, Namespace: j.Namespace, Pod: j.Pod, Container: container, Log: j.Log, Warn: j.Warn}
 }
 
-// Work is what a module does in one container.
+// Work is what a module does in one container. If its error wraps another, that is the cause by which failures
+// are grouped, as the wording around it names the pod.
 type Work func(context.Context, Job) (ansible.Result, error)
 
 func (w Work) named(ctx context.Context, job Job) (ansible.Result, error) {
@@ -106,7 +109,7 @@ func gather(reports []report, warn func(string)) (ansible.Result, error) {
 		entries, changed = append(entries, r.result), changed || r.result["changed"] == true
 		if r.result["failed"] = r.err != nil; r.err != nil {
 			r.result["msg"], failed = r.err.Error(), failed+1
-			failures.add(r.err.Error(), r.pod)
+			failures.add(cmp.Or(errors.Unwrap(r.err), r.err).Error(), r.pod)
 		}
 		for _, warning := range r.warnings {
 			r.result["warnings"] = r.warnings

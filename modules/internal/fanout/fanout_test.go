@@ -48,7 +48,7 @@ func TestMessagesAreGroupedAndCapped(t *testing.T) {
 		r.warn("mind")
 		r.warn("mind")
 		if i < 8 {
-			r.err = fmt.Errorf("cause %d", i%7)
+			r.err = fmt.Errorf("in %s: %w", r.pod, fmt.Errorf("cause %d", i%7))
 		}
 	}
 	var warnings []string
