@@ -137,8 +137,11 @@ func TestAQuietCommandOutlastsTheSilenceLimit(t *testing.T) {
 func TestOutputArrivesToTheLastByteOverASlowLink(t *testing.T) {
 	t.Parallel()
 	connection, _ := through(t, relay.Link{BytesPerSecond: 1_000_000})
-	r := newPod(t, busybox).exec("sh -c 'yes | head -c 15000000'", connection).succeeded()
-	equal(t, "the length of stdout", len(r.Stdout), 15_000_000)
+	options := merged(newPod(t, busybox).ref(), connection, args{"kubeconfig": kubeconfig, "command": "sh -c 'yes | head -c 15000000'"})
+	unread := args{"stdin_file": "/dev/zero", "timeout": 600}
+	for _, task := range []*task{start(t, "k8s_exec", options), start(t, "k8s_exec", merged(options, unread))} {
+		equal(t, "the length of stdout", len(task.wait().succeeded().Stdout), 15_000_000)
+	}
 }
 
 func TestASignalStillGivesAResult(t *testing.T) {
