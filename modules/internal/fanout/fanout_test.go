@@ -28,7 +28,7 @@ func TestAStoppedTaskBeginsNoFurtherPod(t *testing.T) {
 		task := &ansible.Task{Log: hclog.NewNullLogger()}
 		result, err := Run(ctx, task, target.Selection{AllPods: true, Parallel: 3}, containers, func(_ context.Context, job Job) (ansible.Result, error) {
 			if job.Problem != nil {
-				return nil, job.Problem
+				return nil, fmt.Errorf("in %s: %w", job.Pod, job.Problem)
 			}
 			begun.Add(1)
 			time.Sleep(time.Second)
