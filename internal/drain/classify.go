@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"ferry.kube/internal/kube"
 )
 
 // verdict is what a drain does about one pod.
@@ -39,7 +41,7 @@ func classify(pod *corev1.Pod, o Options) verdict {
 	switch {
 	case mirror:
 		return leaveMirror
-	case pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed:
+	case kube.Finished(pod):
 		return remove
 	case daemon && o.IgnoreDaemonSets:
 		return leave

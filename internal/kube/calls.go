@@ -46,6 +46,11 @@ func StatusOf(err error) (metav1.Status, bool) {
 	return metav1.Status{}, false
 }
 
+// Finished reports whether all of a pod's containers have ended for good.
+func Finished(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
 // Pod reads a pod.
 func (c *Client) Pod(ctx context.Context, namespace, name string) (*corev1.Pod, error) {
 	pod := &corev1.Pod{}

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"ferry.kube/internal/kube"
 )
 
 // outlook says what waiting can bring.
@@ -28,7 +30,7 @@ type choice struct {
 func (f Finder) choose(s sighting) choice {
 	var c choice
 	for i := range s.pods {
-		if pod := &s.pods[i]; pod.DeletionTimestamp == nil && !isFinished(pod) {
+		if pod := &s.pods[i]; pod.DeletionTimestamp == nil && !kube.Finished(pod) {
 			c.candidates = append(c.candidates, f.Use.assess(pod, f.Container))
 		}
 	}

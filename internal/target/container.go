@@ -70,9 +70,8 @@ func obstacleTo(pod *corev1.Pod, name string) (why string, hopeless bool) {
 	if pod.Spec.NodeName == "" {
 		return words("the pod is not scheduled", conditionOf(pod, corev1.PodScheduled).Message), false
 	}
-	isInit := false
 	for _, init := range pod.Spec.InitContainers {
-		if isInit = init.Name == name; isInit {
+		if init.Name == name {
 			break
 		}
 		status := statusOf(pod, init.Name)
@@ -86,7 +85,7 @@ func obstacleTo(pod *corev1.Pod, name string) (why string, hopeless bool) {
 	status := statusOf(pod, name)
 	why, hopeless = stateOf(status)
 	if exit := status.State.Terminated; exit != nil {
-		hopeless = !restarts(pod, name, isInit, exit.ExitCode)
+		hopeless = !restarts(pod, name, exit.ExitCode)
 	}
 	return "it " + why, hopeless
 }
@@ -109,7 +108,7 @@ func stateOf(status corev1.ContainerStatus) (why string, hopeless bool) {
 }
 
 // restarts tells whether a container that has exited may run again.
-func restarts(pod *corev1.Pod, name string, isInit bool, exitCode int32) bool {
+func restarts(pod *corev1.Pod, name string, exitCode int32) bool {
 	containers := slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers)
 	i := slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == name })
 	switch policy := pod.Spec.RestartPolicy; {
@@ -118,6 +117,7 @@ func restarts(pod *corev1.Pod, name string, isInit bool, exitCode int32) bool {
 	case containers[i].RestartPolicy != nil: // a sidecar, or one with rules of its own
 		return true
 	case exitCode == 0:
+		isInit := i < len(pod.Spec.InitContainers)
 		return !isInit && policy == corev1.RestartPolicyAlways
 	default:
 		return policy != corev1.RestartPolicyNever

@@ -55,9 +55,9 @@ func (f Finder) look(ctx context.Context, ref reference) (s sighting, err error)
 	}
 	s.pods = list.Items
 	if ref.kind != nil && ref.kind != service {
-		return s, f.keepOwned(ctx, &s)
+		err = f.keepOwned(ctx, &s)
 	}
-	return s, nil
+	return s, err
 }
 
 // selectorOf returns "" for one that is missing or cannot be read.
@@ -118,16 +118,12 @@ func (s sighting) wanted() int {
 	return s.workload.Spec.Replicas + s.workload.Status.DesiredNumberScheduled
 }
 
-func isFinished(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-}
-
 // absence explains a sighting in which every pod is finished or terminating.
 func (s sighting) absence(namespace string) error {
 	var states []string
 	for _, pod := range s.pods[:min(len(s.pods), 3)] {
 		state := fmt.Sprintf("has finished (%s)", words(string(pod.Status.Phase), pod.Status.Reason))
-		if !isFinished(&pod) {
+		if !kube.Finished(&pod) {
 			state = "is terminating"
 		}
 		states = append(states, "pod "+pod.Name+" "+state)
@@ -160,7 +156,7 @@ func (s sighting) isOver() bool {
 			return (c.Type == "Complete" || c.Type == "Failed") && c.Status == metav1.ConditionTrue
 		})
 	}
-	return len(s.pods) > 0 && !slices.ContainsFunc(s.pods, func(pod corev1.Pod) bool { return !isFinished(&pod) || s.mayBeReplaced(&pod) })
+	return len(s.pods) > 0 && !slices.ContainsFunc(s.pods, func(pod corev1.Pod) bool { return !kube.Finished(&pod) || s.mayBeReplaced(&pod) })
 }
 
 func (s sighting) mayBeReplaced(finished *corev1.Pod) bool {

@@ -70,35 +70,37 @@ func isPath(s string) bool { return s != "" && !strings.Contains(s, "\x00") }
 func main() { ansible.Main("k8s_cp", run) }
 
 func run(ctx context.Context, task *ansible.Task, o options) (ansible.Result, error) {
+	result, err := o.findAndCopy(ctx, task)
+	return fanout.Complete(o.Selection, result), err
+}
+
+func (o options) findAndCopy(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
 	client, err := connect.Client(task, o.Connection)
 	if err != nil {
-		return fanout.Nowhere(o.Selection, nil), err
+		return nil, err
 	}
 	containers, err := target.Finder{Selection: o.Selection, API: client, Use: target.ForCopy, Log: task.Log, Warn: task.Warn}.Find(ctx)
 	if err != nil {
-		result, err := o.failure("pod "+o.Subject(), false, err)
-		return fanout.Nowhere(o.Selection, result), err
-	}
-	work := func(ctx context.Context, job fanout.Job) (ansible.Result, error) {
-		return o.copyIn(ctx, task, client, job)
-	}
-	if !o.AllPods {
-		return fanout.Run(ctx, task, o.Selection, containers, work)
+		return o.failure("pod "+o.Subject(), false, err)
 	}
 	created, err := o.prepareDownloads(task.CheckMode)
 	if err != nil {
-		return fanout.Nowhere(o.Selection, nil), fmt.Errorf("Failed to copy object due to: local_path cannot be created: %w", err)
+		return nil, fmt.Errorf("Failed to copy object due to: local_path cannot be created: %w", err)
 	}
-	result, err := fanout.Run(ctx, task, o.Selection, containers, work)
+	result, err := fanout.Run(ctx, task, o.Selection, containers, func(ctx context.Context, job fanout.Job) (ansible.Result, error) {
+		return o.copyIn(ctx, task, client, job)
+	})
 	result["changed"] = created || result["changed"] == true
 	addDiffs(result)
 	return result, err
 }
 
+func (o options) downloadsPerPod() bool { return o.AllPods && o.State == "from_pod" }
+
 // prepareDownloads makes the directory that all pods' downloads share. Each would otherwise stage it for itself,
 // and only one could put it in place.
 func (o options) prepareDownloads(checkMode bool) (created bool, err error) {
-	if o.State != "from_pod" || checkMode {
+	if !o.downloadsPerPod() || checkMode {
 		return false, nil
 	}
 	_, absent := os.Stat(*o.LocalPath)
@@ -126,7 +128,7 @@ func (o options) copyIn(ctx context.Context, task *ansible.Task, client *kube.Cl
 			return job.Runner(client, helper.Name), helper, err
 		}
 	}
-	if o.AllPods && o.State == "from_pod" {
+	if o.downloadsPerPod() {
 		o.LocalPath = new(strings.TrimSuffix(*o.LocalPath, "/") + "/" + job.Pod + "/")
 	}
 	outcome, summary, err := o.copy(ctx, copier)

@@ -35,7 +35,8 @@ func success(outcome transfer.Outcome, summary string) ansible.Result {
 // addDiffs repeats the pods' diffs at the top of the result, the only place where Ansible shows one.
 func addDiffs(result ansible.Result) {
 	var all []map[string]string
-	for _, entry := range result["pods"].([]ansible.Result) {
+	entries, _ := result["pods"].([]ansible.Result)
+	for _, entry := range entries {
 		if diff, ok := entry["diff"].([]map[string]string); ok {
 			all = append(append(all, map[string]string{"prepared": fmt.Sprintf("pod %s:\n", entry["pod"])}), diff...)
 		}

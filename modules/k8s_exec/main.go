@@ -35,22 +35,27 @@ func main() { ansible.Main("k8s_exec", run) }
 const wouldRun = "Command would have run if not in check mode"
 
 func run(ctx context.Context, task *ansible.Task, o options) (ansible.Result, error) {
+	result, err := o.findAndExecute(ctx, task)
+	return fanout.Complete(o.Selection, result), err
+}
+
+func (o options) findAndExecute(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
 	client, err := connect.Client(task, o.Connection)
 	if err != nil {
-		return fanout.Nowhere(o.Selection, nil), err
+		return nil, err
 	}
 	argv, err := o.Words()
 	if err != nil {
-		return fanout.Nowhere(o.Selection, nil), failure(o.Subject(), err)
+		return nil, failure(o.Subject(), err)
 	}
 	if task.CheckMode && !o.Guarded() { // the pods are not looked for, as an earlier task may have been meant to make them
 		result := notRun(argv, false, wouldRun, "")
 		result["skipped"] = true
-		return fanout.Nowhere(o.Selection, result), nil
+		return result, nil
 	}
 	containers, err := target.Finder{Selection: o.Selection, API: client, Use: target.ForExec, Log: task.Log, Warn: task.Warn}.Find(ctx)
 	if err != nil {
-		return fanout.Nowhere(o.Selection, resultOf(argv, command.Outcome{})), failure(o.Subject(), err)
+		return resultOf(argv, command.Outcome{}), failure(o.Subject(), err)
 	}
 	return fanout.Run(ctx, task, o.Selection, containers, func(ctx context.Context, job fanout.Job) (ansible.Result, error) {
 		return o.execute(ctx, job, job.Runner(client, job.Name), argv, task.CheckMode)

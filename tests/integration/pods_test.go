@@ -86,7 +86,9 @@ func TestEachKindLeadsToItsOwnPods(t *testing.T) {
 		name := map[bool]string{true: "k8s_exec", false: "k8s_cp"}[module["command"] != nil]
 		module["namespace"] = n.name
 		run(t, name, module, args{"label_selectors": "app=absent"}).failedWith("no pod in namespace " + n.name + " matches label_selectors app=absent")
-		run(t, name, module, args{"label_selectors": "app=absent"}, allPods).failedWith("app=absent")
+		contains(t, "the result", run(t, name, module, args{"label_selectors": "app=absent"}, allPods).failedWith("app=absent").raw, `"pods":[]`)
+		noClient := args{"pod": "deploy/web", "kubeconfig": t.TempDir() + "/absent"}
+		contains(t, "the result", run(t, name, module, noClient, allPods).failedWith("Could not create API client").raw, `"pods":[]`)
 		run(t, name, module, args{"pod": "deploy/absent"}).failedWith(`deployments.apps "absent" not found`)
 		run(t, name, module, args{"pod": "svc/outside"}, wait).failedWith("Service outside has no selector")
 	}

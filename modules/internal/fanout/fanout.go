@@ -72,8 +72,8 @@ func Run(ctx context.Context, task *ansible.Task, o target.Selection, containers
 	return gather(reports, task.Warn)
 }
 
-// Nowhere completes the result of a task that got to no pod, so that a loop over pods still evaluates.
-func Nowhere(o target.Selection, own ansible.Result) ansible.Result {
+// Complete gives pods to a result that has none, so that a loop over them evaluates even if the task got to no pod.
+func Complete(o target.Selection, own ansible.Result) ansible.Result {
 	result := ansible.Result{}
 	if o.AllPods {
 		result["pods"] = []ansible.Result{}
