@@ -1,7 +1,7 @@
 package drain
 
 import (
-	"errors"
+	"bytes"
 	"slices"
 	"strings"
 
@@ -16,23 +16,26 @@ type verdict int
 
 const (
 	remove verdict = iota
-	leave
+	leaveDaemon
 	leaveMirror
+	leaveReturned
 	blockUnmanaged
 	blockLocalStorage
 	blockDaemonSet
 )
 
-// obstacles are in the order in which the message lists them. The wording is kubernetes.core's, with its
+// obstacles are in the order in which the message lists them. Its wording is kubernetes.core's, with the
 // misspelling of ignore_daemonsets, since playbooks match it.
 var obstacles = []struct {
-	verdict verdict
-	text    string
+	verdict                 verdict
+	message, reason, option string
 }{
-	{blockUnmanaged, "cannot delete Pods not managed by ReplicationController, ReplicaSet, Job, DaemonSet or StatefulSet (use option force set to yes)"},
-	{blockLocalStorage, "cannot delete Pods with local storage"},
-	{blockDaemonSet, "cannot delete DaemonSet-managed Pods (use option ignore_daemonset set to yes)"},
+	{blockUnmanaged, "cannot delete Pods not managed by ReplicationController, ReplicaSet, Job, DaemonSet or StatefulSet (use option force set to yes)", "no controller would recreate it", "force"},
+	{blockLocalStorage, "cannot delete Pods with local storage", "it has local storage", "delete_emptydir_data"},
+	{blockDaemonSet, "cannot delete DaemonSet-managed Pods (use option ignore_daemonset set to yes)", "a DaemonSet manages it", "ignore_daemonsets"},
 }
+
+func (v verdict) blocks() bool { return v >= blockUnmanaged }
 
 func classify(pod *corev1.Pod, o Options) verdict {
 	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
@@ -44,7 +47,7 @@ func classify(pod *corev1.Pod, o Options) verdict {
 	case kube.Finished(pod):
 		return remove
 	case daemon && o.IgnoreDaemonSets:
-		return leave
+		return leaveDaemon
 	case daemon:
 		return blockDaemonSet
 	case emptyDir && !o.DeleteEmptyDirData:
@@ -56,38 +59,48 @@ func classify(pod *corev1.Pod, o Options) verdict {
 	}
 }
 
-// plan holds a node's pods by verdict.
-type plan map[verdict][]*corev1.Pod
-
-func decide(pods []corev1.Pod, o Options) plan {
-	p := plan{}
-	for i := range pods {
-		v := classify(&pods[i], o)
-		p[v] = append(p[v], &pods[i])
-	}
-	return p
+// isCritical holds for the classes system-cluster-critical and system-node-critical; no other may go that high.
+func isCritical(pod *corev1.Pod) bool {
+	return pod.Spec.Priority != nil && *pod.Spec.Priority >= 2_000_000_000
 }
 
-// blocked returns why no pod may be touched, or nil.
-func (p plan) blocked() error {
-	var reasons []string
-	for _, obstacle := range obstacles {
-		if pods := p[obstacle.verdict]; len(pods) > 0 {
-			reasons = append(reasons, obstacle.text+": "+names(pods)+".")
-		}
-	}
-	if len(reasons) == 0 {
-		return nil
-	}
-	return errors.New("Pod deletion errors: " + strings.Join(reasons, " "))
+// isPinned reports whether a pod was created with its nodeName. The scheduler's binding leaves no managed field.
+func isPinned(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:nodeName"`))
+	})
+}
+
+// isReplaced reports whether another pod will take this one's place.
+func isReplaced(pod *corev1.Pod) bool { return kube.ControllerOf(pod).UID != "" && !kube.Finished(pod) }
+
+func toleratesCordon(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
+		return (t.Key == "" || t.Key == corev1.TaintNodeUnschedulable) && (t.Effect == "" || t.Effect == corev1.TaintEffectNoSchedule)
+	})
 }
 
 func name(pod *corev1.Pod) string { return pod.Namespace + "/" + pod.Name }
 
-func names(pods []*corev1.Pod) string {
-	list := make([]string, len(pods))
-	for i, pod := range pods {
-		list[i] = name(pod)
+func names(accounts []*account) []string {
+	list := make([]string, len(accounts))
+	for i, a := range accounts {
+		list[i] = name(a.pod)
 	}
-	return strings.Join(list, ",")
+	return list
+}
+
+// deletionErrors is kubernetes.core's message for the pods that may not be removed.
+func deletionErrors(blocking []*account) string {
+	message := "Pod deletion errors:"
+	for _, obstacle := range obstacles {
+		if pods := filter(blocking, func(a *account) bool { return a.verdict == obstacle.verdict }); len(pods) > 0 {
+			message += " " + obstacle.message + ": " + strings.Join(names(pods), ",") + "."
+		}
+	}
+	return message
+}
+
+func filter[T any](list []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return !keep(item) })
 }

@@ -2,6 +2,7 @@ package drain
 
 import (
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +20,35 @@ func emptyDir(p *corev1.Pod) {
 
 func ownedBy(kind string) trait {
 	return func(p *corev1.Pod) { p.OwnerReferences = append(p.OwnerReferences, metav1.OwnerReference{Kind: kind}) }
+}
+
+func controlledBy(kind, name string) trait {
+	return func(p *corev1.Pod) {
+		p.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: kind, Name: name, UID: types.UID(name), Controller: new(true)}}
+	}
+}
+
+func ofDeployment(name, hash string) trait {
+	return func(p *corev1.Pod) {
+		controlledBy("ReplicaSet", name+"-"+hash)(p)
+		p.Labels = map[string]string{"pod-template-hash": hash}
+	}
+}
+
+func critical(p *corev1.Pod) { p.Spec.Priority = new(int32(2_000_000_000)) }
+func tolerant(p *corev1.Pod) {
+	p.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+}
+
+func ready(p *corev1.Pod) {
+	p.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+}
+
+// ending makes a pod's grace period of 30 s end at a time.
+func ending(at time.Time) trait {
+	return func(p *corev1.Pod) {
+		p.DeletionTimestamp, p.DeletionGracePeriodSeconds = &metav1.Time{Time: at}, new(int64(30))
+	}
 }
 
 func pod(name string, traits ...trait) *corev1.Pod {
@@ -42,7 +72,7 @@ func TestClassify(t *testing.T) {
 		{pod("nothing removes a mirror pod", mirror, finished), all, leaveMirror},
 		{pod("a finished pod needs no permission", finished, emptyDir, ownedBy("DaemonSet")), Options{}, remove},
 		{pod("any DaemonSet owner blocks", ownedBy("Other"), ownedBy("DaemonSet"), emptyDir), Options{}, blockDaemonSet},
-		{pod("a DaemonSet's pod is left", ownedBy("DaemonSet"), emptyDir), all, leave},
+		{pod("a DaemonSet's pod is left", ownedBy("DaemonSet"), emptyDir), all, leaveDaemon},
 		{pod("local storage blocks", ownedBy("Job"), emptyDir), Options{Force: true}, blockLocalStorage},
 		{pod("a bare pod with local storage needs force too", emptyDir), Options{DeleteEmptyDirData: true}, blockUnmanaged},
 		{pod("with both it goes", emptyDir), all, remove},

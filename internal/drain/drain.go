@@ -3,13 +3,14 @@ package drain
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"slices"
 	"time"
 
-	"github.com/hashicorp/go-hclog"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"ferry.kube/internal/kube"
@@ -19,121 +20,164 @@ import (
 type API interface {
 	Node(ctx context.Context, name string) (*corev1.Node, error)
 	SetUnschedulable(ctx context.Context, node string, unschedulable bool) error
+	Lease(ctx context.Context, node string) (kube.Lease, error)
 	PodsOn(ctx context.Context, node, selector string) (*corev1.PodList, error)
 	WatchPodsOn(ctx context.Context, node, resourceVersion string, handle func(watch.EventType, *corev1.Pod)) error
+	PodsMatching(ctx context.Context, namespace, selector string) (*corev1.PodList, error)
 	Evict(ctx context.Context, pod *corev1.Pod, grace *int64) error
 	Delete(ctx context.Context, pod *corev1.Pod, grace *int64) error
+	Budgets(ctx context.Context, namespace string) ([]policyv1.PodDisruptionBudget, error)
+	WatchBudgets(ctx context.Context, namespace string, handle func(watch.EventType, *policyv1.PodDisruptionBudget)) error
+	Workload(ctx context.Context, group, resource, namespace, name string) (*kube.Workload, error)
+	Restart(ctx context.Context, deployment *kube.Workload, key, value string) error
+	Claim(ctx context.Context, namespace, name string) (*corev1.PersistentVolumeClaim, error)
+	AttachmentsOn(ctx context.Context, node string) ([]kube.Attachment, error)
+	Has(ctx context.Context, right kube.Right) (bool, error)
 }
 
-// Options say which pods may be removed, and how. Times are in seconds.
-type Options struct {
-	Force                bool `option:"force" default:"false"`
-	IgnoreDaemonSets     bool `option:"ignore_daemonsets" default:"false"`
-	DeleteEmptyDirData   bool `option:"delete_emptydir_data" default:"false"`
-	DisableEviction      bool `option:"disable_eviction" default:"false"`
-	TerminateGracePeriod *int `option:"terminate_grace_period"`
-	Wait                 bool `option:"wait" default:"true"`
-	WaitTimeout          int  `option:"wait_timeout" default:"600"`
-	WaitSleep            int  `option:"wait_sleep" default:"5"`
+// Order is one drain.
+type Order struct {
+	Options
+	Selector          string
+	UncordonOnFailure bool
 }
 
-// grace reads a negative period as kubectl does. The API server would make it one second.
-func (o Options) grace() *int64 {
-	if o.TerminateGracePeriod == nil || *o.TerminateGracePeriod < 0 {
-		return nil
+// run is a drain whose pods are known.
+type run struct {
+	Node
+	*ledger
+	followUps []followUp
+	holdups   map[*account]holdup
+	blind     error // why the last look at the cluster failed
+}
+
+// Drain cordons the node and removes the pods that the order selects. If it cannot begin, it undoes its cordon.
+func (n Node) Drain(ctx context.Context, order Order) (Report, error) {
+	timed, cancel := within(ctx, order.WaitTimeout, errDeadline)
+	defer cancel()
+	cordoned, err := n.SetUnschedulable(timed, true)
+	if err != nil {
+		return n.undoCordon(ctx, Report{Cordoned: cordoned}, err, order.UncordonOnFailure)
 	}
-	return new(int64(*o.TerminateGracePeriod))
-}
+	r, resourceVersion, err := n.survey(timed, order)
+	if err != nil {
+		return n.undoCordon(ctx, Report{Cordoned: cordoned}, err, true)
+	}
 
-// affects reports whether asking a pod to go changes anything. It may be on its way already.
-func (o Options) affects(pod *corev1.Pod) bool {
-	grace, granted := o.grace(), pod.DeletionGracePeriodSeconds
-	return granted == nil || (grace != nil && *grace < *granted)
-}
-
-// Node is one node to work on. In check mode nothing is written.
-type Node struct {
-	API       API
-	Name      string
-	CheckMode bool
-	Log       hclog.Logger
-	Warn      func(string)
-}
-
-// Report says what a drain did, or in check mode would do. It holds after an error too.
-type Report struct {
-	Cordoned bool // by this run
-	Selected int  // pods to remove
-	Touched  bool // whether a pod was removed, or may have been set on its way
-}
-
-// SetUnschedulable cordons or uncordons the node, and reports whether that was a change.
-func (n Node) SetUnschedulable(ctx context.Context, unschedulable bool) (bool, error) {
-	node, err := n.API.Node(ctx, n.Name)
+	var report Report
+	unprepared := r.prepare(timed)
 	switch {
-	case apierrors.IsNotFound(err):
-		return false, fmt.Errorf("Node %s not found.", n.Name)
-	case err != nil:
-		return false, fmt.Errorf("Failed to retrieve node '%s' due to: %w", n.Name, err)
-	case node.Spec.Unschedulable == unschedulable:
-		return false, nil
+	case unprepared != nil:
+		report, err = r.untouched(), unprepared
+	case n.CheckMode:
+		report = r.predict(timed)
+	default:
+		report, err = r.conclude(ctx, r.carryOut(timed, resourceVersion))
 	}
-	err = n.patch(ctx, unschedulable)
-	if _, refused := kube.StatusOf(err); err != nil && !refused {
-		return true, fmt.Errorf("%w. No answer came, so node %s may have been changed", err, n.Name)
+	report.Cordoned = cordoned
+	switch {
+	case err == nil:
+		return report, nil
+	case unprepared != nil:
+		return n.undoCordon(ctx, report, err, true)
+	case order.UncordonOnFailure && cordoned:
+		if report, err = n.undoCordon(ctx, report, err, true); !report.Cordoned {
+			err = amend(err, "The cordon of node "+n.Name+" was undone")
+		}
+		return report, err
+	case !order.Wait && r.failure != nil: // kubernetes.core's behaviour, and so its message alone
+		return report, err
+	default:
+		return report, amend(err, "Node "+n.Name+" stays cordoned")
 	}
-	return err == nil, err
 }
 
-// patch outlasts a stop request, so that the result can say what became of the node.
-func (n Node) patch(ctx context.Context, unschedulable bool) error {
-	if n.CheckMode {
-		return nil
+// undoCordon outlasts a stop request. It leaves a cordon that is someone else's.
+func (n Node) undoCordon(ctx context.Context, report Report, cause error, wanted bool) (Report, error) {
+	if !wanted || !report.Cordoned {
+		return report, cause
 	}
-	if err := n.API.SetUnschedulable(context.WithoutCancel(ctx), n.Name, unschedulable); err != nil {
-		return fmt.Errorf("Failed to patch node due to: %w", err)
+	if _, err := n.patch(context.WithoutCancel(ctx), false); err != nil {
+		return report, amend(cause, "The node stays cordoned: "+err.Error())
+	}
+	report.Cordoned = false
+	return report, cause
+}
+
+// survey lists the pods. It returns the version from which to watch them.
+func (n Node) survey(ctx context.Context, order Order) (r *run, resourceVersion string, err error) {
+	list, err := fetch(ctx, func() (*corev1.PodList, error) { return n.API.PodsOn(ctx, n.Name, order.Selector) })
+	if err != nil {
+		return nil, "", n.unlisted(err)
+	}
+	selector, err := labels.Parse(order.Selector) // for the pods that come later
+	if err != nil {
+		return nil, "", n.unlisted(err)
+	}
+	r = &run{Node: n, ledger: newLedger(list.Items, selector, order.Options, time.Now()), holdups: map[*account]holdup{}}
+	if order.WaitForReplacements {
+		r.followUps = append(r.followUps, &replacement{Node: n})
+	}
+	if order.WaitForVolumeDetach {
+		r.followUps = append(r.followUps, &detachment{n, map[types.NamespacedName]string{}})
+	}
+	return r, list.ResourceVersion, nil
+}
+
+func (n Node) unlisted(err error) error {
+	return fmt.Errorf("Failed to list pod from node %s due to: %w", n.Name, err)
+}
+
+// prepare does all that can go wrong before a pod is touched.
+func (r *run) prepare(ctx context.Context) error {
+	now := time.Now()
+	if blocking := r.blocking(now); len(blocking) > 0 {
+		return errors.New(deletionErrors(blocking))
+	}
+	pods := r.awaited(now)
+	if err := r.checkRights(ctx, pods); err != nil {
+		return err
+	}
+	if r.Surge {
+		if err := r.planSurges(ctx, pods); err != nil {
+			return err
+		}
+	}
+	for _, f := range r.followUps {
+		if err := insist(ctx, func() error { return f.prepare(ctx, pods) }); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// Drain cordons the node and removes the pods that match selector. If it cannot begin, it undoes its cordon.
-func (n Node) Drain(ctx context.Context, selector string, o Options) (report Report, err error) {
-	if report.Cordoned, err = n.SetUnschedulable(ctx, true); err != nil {
-		return report, err
-	}
-	pods, resourceVersion, err := n.selectPods(ctx, selector, o)
-	if err != nil {
-		if report.Cordoned {
-			if undoErr := n.patch(ctx, false); undoErr != nil {
-				return report, fmt.Errorf("%w The node stays cordoned: %w", err, undoErr)
-			}
+// untouched reports on a drain that could not begin.
+func (r *run) untouched() Report {
+	now, remaining := time.Now(), r.remaining()
+	for _, a := range remaining {
+		if r.holdups[a] = r.explain(a, evidence{}, now); a.verdict == remove && a.leftAt.IsZero() {
+			r.holdups[a], a.surge = holdup{reason: "the drain could not begin"}, surge{}
 		}
-		return Report{}, err
 	}
-	report.Selected, report.Touched = len(pods), (o.Wait && len(pods) > 0) || slices.ContainsFunc(pods, o.affects)
-	if n.CheckMode || len(pods) == 0 {
-		return report, nil
-	}
-	if o.WaitTimeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(o.WaitTimeout)*time.Second, errDeadline)
-		defer cancel()
-	}
-	books := newLedger(pods, o)
-	if err = n.removePods(ctx, books, resourceVersion, o); err != nil {
-		report.Touched = slices.ContainsFunc(books.told(), o.affects)
-	}
-	return report, err
+	return r.report(nil, remaining, now)
 }
 
-func (n Node) selectPods(ctx context.Context, selector string, o Options) (pods []*corev1.Pod, resourceVersion string, err error) {
-	list, err := n.API.PodsOn(ctx, n.Name, selector)
-	if err != nil {
-		return nil, "", fmt.Errorf("Failed to list pod from node %s due to: %w", n.Name, err)
+// carryOut returns why the waiting was cut short, if it was.
+func (r *run) carryOut(ctx context.Context, resourceVersion string) error {
+	for {
+		err := r.removePods(ctx, resourceVersion)
+		if err != nil || r.failure != nil || len(r.followUps) == 0 || len(r.blocking(time.Now())) > 0 {
+			return err
+		}
+		err = poll(ctx, r.longestPause(), func() (bool, error) {
+			if done, err := r.followUp(ctx); !done {
+				return false, err
+			}
+			resourceVersion = r.relist(ctx) // for pods that have come in the meantime
+			return true, r.blind
+		})
+		if err != nil || len(r.awaited(time.Now())) == 0 {
+			return err
+		}
 	}
-	p := decide(list.Items, o)
-	if mirrors := p[leaveMirror]; len(mirrors) > 0 {
-		n.Warn("cannot delete mirror Pods using API server: " + names(mirrors) + ".")
-	}
-	return p[remove], list.ResourceVersion, p.blocked()
 }

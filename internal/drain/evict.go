@@ -5,106 +5,90 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
-	"k8s.io/apimachinery/pkg/watch"
 )
 
-type answer struct {
-	account *account
-	err     error
+// news is what a goroutine has learnt. The loop calls it, and so alone touches the ledger.
+type news func(now time.Time)
+
+// loop is the time in which pods are removed.
+type loop struct {
+	*run
+	inbox   chan news
+	watched map[string]bool // the namespaces whose budgets are followed
 }
 
-// sighting is news of the node's pods, or of why there is none.
-type sighting struct {
-	isGone func(types.UID) bool
-	err    error
-}
-
-// removePods asks for what is due side by side, then sleeps until an answer, a sighting or a retry.
-func (n Node) removePods(ctx context.Context, books *ledger, resourceVersion string, o Options) error {
+// removePods asks for what is due side by side, then sleeps until there is news or a retry.
+func (r *run) removePods(ctx context.Context, resourceVersion string) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	answers := make(chan answer, len(books.accounts))
-	sightings := make(chan sighting)
-	if o.Wait {
-		go n.follow(ctx, resourceVersion, books.maxPause, sightings)
+	l := loop{r, make(chan news), map[string]bool{}}
+	if r.Wait {
+		go l.followPods(ctx, resourceVersion)
 	}
-	var blind error
-	for !books.settled() {
+	for now := time.Now(); !r.settled(now); now = time.Now() {
 		if ctx.Err() != nil {
-			return books.unfinished(n.Name, context.Cause(ctx), blind)
+			return context.Cause(ctx)
 		}
-		ask, next := books.due(time.Now())
+		ask, next := r.due(now)
 		for _, a := range ask {
-			go n.ask(ctx, a, o, answers)
+			if a.surge.due() {
+				go l.restart(ctx, a, a.pod)
+			} else {
+				go l.ask(ctx, a, a.pod)
+			}
 		}
-		var retry <-chan time.Time
+		var wake <-chan time.Time
 		if !next.IsZero() {
-			retry = time.After(time.Until(next))
+			wake = time.After(next.Sub(now))
 		}
 		select {
-		case a := <-answers:
-			books.answered(a.account, a.err, time.Now())
-		case s := <-sightings:
-			if blind = s.err; blind == nil {
-				books.observe(s.isGone)
-			}
-		case <-retry:
+		case book := <-l.inbox:
+			book(time.Now())
+		case <-wake:
 		case <-ctx.Done():
 		}
 	}
-	return books.failure
+	return nil
 }
 
-func (n Node) ask(ctx context.Context, a *account, o Options, answers chan<- answer) {
-	defer utilruntime.HandleCrash()
-	request := n.API.Evict
-	if o.DisableEviction {
-		request = n.API.Delete
+// tell drops what comes after the end, so that the deadline's own error does not replace the last real refusal.
+func (l loop) tell(ctx context.Context, n news) {
+	if ctx.Err() != nil {
+		return
 	}
-	err := request(ctx, a.pod, o.grace())
-	n.Log.Info("asked to remove a pod", "pod", name(a.pod), "uid", a.pod.UID, "refusal", err)
-	if ctx.Err() == nil { // the deadline's own error must not replace the last real refusal
-		answers <- answer{a, err}
+	select {
+	case l.inbox <- n:
+	case <-ctx.Done():
 	}
 }
 
-// follow watches, and lists whenever a watch ends; for a role without watch, that makes it poll. It uses no
-// label selector, under which a relabelled pod would look deleted.
-func (n Node) follow(ctx context.Context, resourceVersion string, maxPause time.Duration, sightings chan<- sighting) {
+func (l loop) ask(ctx context.Context, a *account, pod *corev1.Pod) {
 	defer utilruntime.HandleCrash()
-	report := func(s sighting) {
-		select {
-		case sightings <- s:
-		case <-ctx.Done():
-		}
+	request := l.API.Evict
+	if l.DisableEviction {
+		request = l.API.Delete
 	}
-	for pause := firstPause; ; pause = min(2*pause, maxPause) {
-		paused := time.After(pause)
-		err := n.API.WatchPodsOn(ctx, n.Name, resourceVersion, func(event watch.EventType, pod *corev1.Pod) {
-			if event == watch.Deleted {
-				report(sighting{isGone: func(uid types.UID) bool { return uid == pod.UID }})
-			}
-		})
-		select {
-		case <-paused:
-		case <-ctx.Done():
+	err := request(ctx, pod, l.grace())
+	l.Log.Info("asked to remove a pod", "pod", name(pod), "uid", pod.UID, "refusal", err)
+	l.tell(ctx, func(now time.Time) {
+		l.answered(a, err, now)
+		if a.budget != "" && l.Wait && !l.watched[pod.Namespace] {
+			l.watched[pod.Namespace] = true
+			go l.followBudgets(ctx, pod.Namespace)
 		}
-		if ctx.Err() != nil {
-			return
-		}
-		n.Log.Debug("the watch ended; listing", "error", err)
-		list, err := n.API.PodsOn(ctx, n.Name, "")
-		if err != nil {
-			report(sighting{err: err})
-			continue
-		}
-		resourceVersion = list.ResourceVersion
-		present := map[types.UID]bool{}
-		for _, pod := range list.Items {
-			present[pod.UID] = true
-		}
-		report(sighting{isGone: func(uid types.UID) bool { return !present[uid] }})
+	})
+}
+
+// restart judges the Deployment again, since the patch holds only for the version that was judged.
+func (l loop) restart(ctx context.Context, a *account, pod *corev1.Pod) {
+	defer utilruntime.HandleCrash()
+	s, deployment, err := l.judgeSurge(ctx, pod)
+	patched := err == nil && s.due()
+	if patched {
+		err = l.API.Restart(ctx, deployment, replacesAnnotation, string(pod.UID))
+		s.restarted = true
+		l.Log.Info("asked to restart a Deployment", "deployment", s.deployment, "pod", name(pod), "refusal", err)
 	}
+	l.tell(ctx, func(now time.Time) { l.surged(a, s, patched, err, now) })
 }

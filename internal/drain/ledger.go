@@ -1,144 +1,181 @@
 package drain
 
 import (
-	"fmt"
-	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"ferry.kube/internal/kube"
 )
 
-const firstPause = 100 * time.Millisecond
+// returnTime is how long a controller gets to put a pod back on the node, if its last one could land there.
+const returnTime = 3 * time.Second
 
 // account is where one pod stands.
 type account struct {
-	pod      *corev1.Pod
-	asking   bool // a request is in flight
-	accepted bool
-	unclear  bool // a request got no answer, and may have been carried out
-	gone     bool
+	pod      *corev1.Pod // as last seen
+	verdict  verdict
+	mayLand  bool      // its successor could come to this node
+	returned bool      // its successor has
+	leftAt   time.Time // when it was first seen terminating or gone
+	goneAt   time.Time
 
-	refusal error
-	pause   time.Duration
-	retryAt time.Time
+	surge surge
+	request
 }
 
-// ledger makes the loop's decisions. It does no I/O and reads no clock.
+func (a *account) gone() bool { return !a.goneAt.IsZero() }
+
+// ledger knows the node's pods by UID, and makes the loop's decisions. It does no I/O and reads no clock.
 type ledger struct {
+	Options
+	selector labels.Selector
 	accounts []*account
-	wait     bool
-	maxPause time.Duration
-	failure  error
+	byUID    map[types.UID]*account
+
+	stirred map[string]time.Time // when a namespace, or a budget by namespace/name, last had news
+	failure *account             // the first whose refusal will not pass
 }
 
-func newLedger(pods []*corev1.Pod, o Options) *ledger {
-	l := &ledger{wait: o.Wait, maxPause: max(time.Duration(o.WaitSleep)*time.Second, firstPause)}
-	for _, pod := range pods {
-		l.accounts = append(l.accounts, &account{pod: pod})
-	}
+func newLedger(pods []corev1.Pod, selector labels.Selector, o Options, now time.Time) *ledger {
+	l := &ledger{Options: o, selector: selector, byUID: map[types.UID]*account{}, stirred: map[string]time.Time{}}
+	l.listed(pods, now)
 	return l
 }
 
-func (a *account) needsAsking() bool { return !a.asking && !a.accepted && !a.gone }
-
-func (l *ledger) inFlight() int {
-	n := 0
+// listed books all the pods that are on the node.
+func (l *ledger) listed(pods []corev1.Pod, now time.Time) {
+	present := map[types.UID]bool{}
+	// Newcomers come last, as they are judged by who has left.
+	for i, pod := range pods {
+		if present[pod.UID] = true; l.byUID[pod.UID] != nil {
+			l.saw(&pods[i], now)
+		}
+	}
 	for _, a := range l.accounts {
-		if a.asking {
-			n++
+		if !present[a.pod.UID] {
+			l.lost(a.pod.UID, now)
 		}
 	}
-	return n
-}
-
-// due returns the pods to ask for now, and when the next retry falls due, if one does.
-func (l *ledger) due(now time.Time) (ask []*account, next time.Time) {
-	if l.failure != nil {
-		return nil, next
-	}
-	waiting := slices.DeleteFunc(slices.Clone(l.accounts), func(a *account) bool { return !a.needsAsking() })
-	// Those never asked come first, so that refused pods cannot crowd them out.
-	slices.SortStableFunc(waiting, func(a, b *account) int { return a.retryAt.Compare(b.retryAt) })
-	for _, a := range waiting[:min(len(waiting), kube.MaxInFlight-l.inFlight())] {
-		if a.retryAt.After(now) {
-			return ask, a.retryAt
+	for i, pod := range pods {
+		if l.byUID[pod.UID] == nil {
+			l.saw(&pods[i], now)
 		}
-		a.asking = true
-		ask = append(ask, a)
-	}
-	return ask, next
-}
-
-// answered books the answer to a request for removal.
-func (l *ledger) answered(a *account, err error, now time.Time) {
-	a.asking, a.refusal = false, err
-	status, hasStatus := kube.StatusOf(err)
-	switch {
-	// None of these proves that the pod is gone; only the watch does.
-	case err == nil, apierrors.IsNotFound(err), isSuccessor(err), apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
-		a.accepted, a.refusal = true, nil
-	case !hasStatus || l.mayPass(int(status.Code), status.Message):
-		a.unclear = a.unclear || !hasStatus
-		a.pause = min(max(2*a.pause, firstPause), l.maxPause)
-		a.retryAt = now.Add(a.pause)
-	case l.failure == nil && !a.gone:
-		l.failure = a.refusalError()
 	}
 }
 
-// isSuccessor tells the failed UID precondition from a conflict over a budget's status, which has the same code.
-func isSuccessor(err error) bool {
-	return apierrors.IsConflict(err) && strings.Contains(err.Error(), "UID in the precondition")
+// saw books a pod that is on the node.
+func (l *ledger) saw(pod *corev1.Pod, now time.Time) {
+	a := l.byUID[pod.UID]
+	if a == nil {
+		if !l.selector.Matches(labels.Set(pod.Labels)) {
+			return
+		}
+		a = l.open(pod)
+	}
+	if a.pod = pod; a.verdict.blocks() { // it may have finished
+		a.verdict = classify(pod, l.Options)
+	}
+	if pod.DeletionTimestamp != nil && a.leftAt.IsZero() {
+		a.leftAt = now
+	}
 }
 
-func (l *ledger) mayPass(code int, message string) bool {
-	switch code {
-	case http.StatusTooManyRequests:
-		return l.wait || !strings.Contains(message, "disruption budget")
-	case http.StatusInternalServerError:
-		return !strings.Contains(message, "more than one PodDisruptionBudget")
+func (l *ledger) open(pod *corev1.Pod) *account {
+	a := &account{pod: pod, verdict: classify(pod, l.Options), mayLand: isReplaced(pod) && (isPinned(pod) || toleratesCordon(pod))}
+	if a.verdict == remove || a.verdict.blocks() {
+		earlier := filter(l.accounts, func(e *account) bool { return e.ledTo(pod) })
+		if len(earlier) > 0 {
+			a.verdict = leaveReturned
+		}
+		if i := slices.IndexFunc(earlier, func(e *account) bool { return !e.returned }); i >= 0 {
+			earlier[i].returned = true
+		}
+	}
+	l.accounts, l.byUID[pod.UID] = append(l.accounts, a), a
+	return a
+}
+
+// ledTo reports whether a newcomer is here because this pod is going. News comes in order, so such a one is seen
+// after this one has begun to leave, unless a restart made it.
+func (a *account) ledTo(pod *corev1.Pod) bool {
+	switch owner := kube.ControllerOf(a.pod).UID; {
+	case a.verdict != remove:
+		return false
+	case pod.Annotations[replacesAnnotation] == string(a.pod.UID):
+		return true
+	case a.leftAt.IsZero():
+		return false
 	default:
-		return code == http.StatusConflict || code > http.StatusNotImplemented
+		return name(pod) == name(a.pod) || (owner != "" && owner == kube.ControllerOf(pod).UID && (a.told() || a.asking))
 	}
 }
 
-func (a *account) refusalError() error {
-	return fmt.Errorf("Failed to delete pod %s due to: %w", name(a.pod), a.refusal)
-}
-
-// observe books the pods for which isGone holds.
-func (l *ledger) observe(isGone func(types.UID) bool) {
-	for _, a := range l.accounts {
-		a.gone = a.gone || isGone(a.pod.UID)
+// lost books that a pod no longer exists. Nothing else is proof of that: a proxy, too, can answer 404.
+func (l *ledger) lost(uid types.UID, now time.Time) {
+	a := l.byUID[uid]
+	if a == nil || a.gone() {
+		return
+	}
+	a.goneAt, l.stirred[a.pod.Namespace] = now, now
+	if a.leftAt.IsZero() {
+		a.leftAt = now
 	}
 }
 
-func (l *ledger) remaining() []*account {
-	return slices.DeleteFunc(slices.Clone(l.accounts), func(a *account) bool { return a.gone || (a.accepted && !l.wait) })
+// skipped reports whether skip_wait_for_delete_timeout has given up on a pod.
+func (l *ledger) skipped(a *account, now time.Time) bool {
+	at := l.skipAt(a.pod)
+	return !at.IsZero() && !at.After(now)
 }
 
-// settled reports whether the loop is over. A failure waits for the requests in flight, whose answers
-// decide whether anything changed.
-func (l *ledger) settled() bool {
+// removed reports whether a pod has gone as far as the task is to see it go.
+func (l *ledger) removed(a *account) bool {
+	return a.verdict == remove && (a.gone() || (!l.Wait && (a.accepted || !l.affects(a.pod))))
+}
+
+// awaited lists the pods that are yet to be removed.
+func (l *ledger) awaited(now time.Time) []*account {
+	return filter(l.accounts, func(a *account) bool { return a.verdict == remove && !l.removed(a) && !l.skipped(a, now) })
+}
+
+// blocking lists the pods that have to go, and may not.
+func (l *ledger) blocking(now time.Time) []*account {
+	return filter(l.accounts, func(a *account) bool { return a.verdict.blocks() && !a.gone() && !l.skipped(a, now) })
+}
+
+// staying lists the pods with a verdict that are on the node.
+func (l *ledger) staying(verdicts ...verdict) []*account {
+	return filter(l.accounts, func(a *account) bool { return !a.gone() && slices.Contains(verdicts, a.verdict) })
+}
+
+// returnBy gives the time until which a pod's successor is expected here, or the zero time.
+func (a *account) returnBy() time.Time {
+	switch {
+	case !a.mayLand || a.returned || a.verdict != remove || !a.gone() || a.surge.awaited():
+		return time.Time{}
+	case kube.ControllerOf(a.pod).Kind == "ReplicaSet": // it does not wait for the old pod to go
+		return a.leftAt.Add(returnTime)
+	default:
+		return a.goneAt.Add(returnTime)
+	}
+}
+
+// settled reports whether the loop is over. After a failure, each pod is still asked once and the answer
+// awaited, so that one refusal does not spare the others by chance.
+func (l *ledger) settled(now time.Time) bool {
 	if l.failure != nil {
-		return l.inFlight() == 0
+		return l.inFlight() == 0 && len(l.queue(now)) == 0
 	}
-	return len(l.remaining()) == 0
+	return len(l.awaited(now)) == 0 && !slices.ContainsFunc(l.accounts, func(a *account) bool { return a.returnBy().After(now) })
 }
 
-// told lists the pods that were, or may have been, told to go.
-func (l *ledger) told() []*corev1.Pod {
-	var pods []*corev1.Pod
-	for _, a := range l.accounts {
-		if a.accepted || a.unclear || (a.asking && a.refusal == nil) {
-			pods = append(pods, a.pod)
-		}
-	}
-	return pods
+// touched reports whether this run has, or may have, set a pod on its way.
+func (l *ledger) touched() bool {
+	return slices.ContainsFunc(l.accounts, func(a *account) bool {
+		return a.told() || a.surge.restarted || (a.asking && (a.refusal == nil || !a.leftAt.IsZero()))
+	})
 }

@@ -1,41 +1,90 @@
 package drain
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 )
 
-const podsNamed = 10
+// Report says what a drain did, or in check mode would do. It holds after an error too.
+type Report struct {
+	Cordoned bool // by this run, and still
+	Touched  bool // whether a pod was removed, or may have been set on its way
 
-var errDeadline = errors.New("timeout reached while pods were still running")
+	Evicted, Ignored, Remaining, Returned []Entry
+}
 
-// unfinished explains a drain that ended early. blind is why the pods could not be listed, if so.
-func (l *ledger) unfinished(node string, cause, blind error) error {
-	if l.failure != nil {
-		return l.failure
+// Entry is a pod in a report.
+type Entry struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Reason    string `json:"reason,omitempty"`
+}
+
+var whyLeft = map[verdict]string{
+	leaveDaemon:   "a DaemonSet manages it",
+	leaveMirror:   "it mirrors a static pod",
+	leaveReturned: "it took the place of an evicted pod",
+}
+
+func entries(pods []*account, reason func(*account) string) []Entry {
+	list := make([]Entry, len(pods))
+	for i, a := range pods {
+		list[i] = Entry{a.pod.Namespace, a.pod.Name, reason(a)}
 	}
-	var sentences []string
-	remaining := l.remaining()
-	for _, a := range remaining[:min(len(remaining), podsNamed)] {
-		switch {
-		case a.accepted:
-			sentences = append(sentences, "Pod "+name(a.pod)+" is still terminating")
-		case a.refusal != nil:
-			sentences = append(sentences, strings.TrimSuffix(a.refusalError().Error(), "."))
-		default:
-			sentences = append(sentences, "The removal of pod "+name(a.pod)+" was not confirmed")
+	slices.SortStableFunc(list, func(a, b Entry) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	return list
+}
+
+// remaining lists the pods that should have left the node, and have not.
+func (l *ledger) remaining() []*account {
+	return filter(l.accounts, func(a *account) bool {
+		return !a.gone() && (a.verdict.blocks() || (a.verdict == remove && !l.removed(a)))
+	})
+}
+
+// report puts each pod into one list. evicted and remaining are the caller's, as check mode has to predict them.
+func (r *run) report(evicted, remaining []*account, now time.Time) Report {
+	left := func(a *account) string { return whyLeft[a.verdict] }
+	held := func(a *account) string { return joined("; ", r.holdups[a].reason, a.surge.note()) }
+	report := Report{
+		Evicted: entries(evicted, held),
+		Ignored: entries(r.staying(leaveDaemon, leaveMirror), left),
+		Remaining: entries(remaining, func(a *account) string {
+			switch {
+			case r.skipped(a, now):
+				return "skip_wait_for_delete_timeout gave up on it: " + r.holdups[a].reason
+			case a.surge.unsafe != "":
+				return held(a)
+			default:
+				return r.holdups[a].reason
+			}
+		}),
+		Returned: entries(r.staying(leaveReturned), left),
+	}
+	r.warnOf(evicted, remaining, now)
+	return report
+}
+
+// warnOf tells what a success would otherwise hide.
+func (r *run) warnOf(evicted, remaining []*account, now time.Time) {
+	if mirrors := r.staying(leaveMirror); len(mirrors) > 0 {
+		r.Warn("cannot delete mirror Pods using API server: " + strings.Join(names(mirrors), ",") + ".")
+	}
+	for _, a := range slices.Concat(evicted, remaining) {
+		if a.surge.unsafe != "" && !a.surge.several {
+			r.Warn(fmt.Sprintf("Pod %s is left to a plain eviction: %s.", name(a.pod), a.surge.note()))
 		}
 	}
-	if more := len(remaining) - podsNamed; more > 0 {
-		sentences = append(sentences, fmt.Sprintf("%d more pods remain", more))
+	if skipped := filter(remaining, func(a *account) bool { return r.skipped(a, now) }); len(skipped) > 0 {
+		r.Warn(fmt.Sprintf("skip_wait_for_delete_timeout gave up on pods that may still be running on node %s: %s.", r.Name, some(names(skipped))))
 	}
-	if blind != nil {
-		sentences = append(sentences, fmt.Sprintf("The node's pods could not be listed: %v", blind))
+	if returned := r.staying(leaveReturned); len(returned) > 0 {
+		r.Warn(fmt.Sprintf("Pods came back to node %s in place of evicted ones, and were left there: %s. Look for a nodeName, or a toleration of the cordon.",
+			r.Name, some(names(returned))))
 	}
-	wayOut := "run the task again to go on"
-	if errors.Is(cause, errDeadline) {
-		wayOut = "clear what holds these pods, or raise delete_options.wait_timeout"
-	}
-	return fmt.Errorf("%w. %s. Node %s stays cordoned; %s.", cause, strings.Join(sentences, ". "), node, wayOut)
 }

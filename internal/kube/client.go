@@ -83,8 +83,8 @@ func (m machine) connect(given Connection, report Reporter) (*Client, error) {
 
 func content() rest.ClientContentConfig {
 	scheme := runtime.NewScheme()
-	scheme.AddKnownTypes(corev1.SchemeGroupVersion, &corev1.Pod{}, &corev1.PodList{}, &corev1.Node{})
-	scheme.AddKnownTypes(policyv1.SchemeGroupVersion, &policyv1.Eviction{})
+	scheme.AddKnownTypes(corev1.SchemeGroupVersion, &corev1.Pod{}, &corev1.PodList{}, &corev1.Node{}, &corev1.PersistentVolumeClaim{})
+	scheme.AddKnownTypes(policyv1.SchemeGroupVersion, &policyv1.Eviction{}, &policyv1.PodDisruptionBudget{}, &policyv1.PodDisruptionBudgetList{})
 	metav1.AddToGroupVersion(scheme, corev1.SchemeGroupVersion)
 	return rest.ClientContentConfig{
 		ContentType:  runtime.ContentTypeJSON,

@@ -63,7 +63,7 @@ func (c candidate) isInit() bool {
 
 func (c candidate) rank() int {
 	switch {
-	case c.problem == nil && conditionOf(c.pod, corev1.PodReady).Status == corev1.ConditionTrue:
+	case c.problem == nil && kube.Ready(c.pod):
 		return 0
 	case c.problem == nil:
 		return 1

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"ferry.kube/internal/kube"
 )
 
 const defaultContainerAnnotation = "kubectl.kubernetes.io/default-container"
@@ -65,10 +67,31 @@ var (
 	rateLimit = regexp.MustCompile(`(?i)pull QPS exceeded|too ?many ?requests`)
 )
 
+// WhyNotReady describes a pod that is not ready.
+func WhyNotReady(pod *corev1.Pod) string {
+	if pod.DeletionTimestamp != nil {
+		return "it is terminating"
+	}
+	for _, container := range pod.Spec.Containers {
+		switch status := statusOf(pod, container.Name); {
+		case status.Ready:
+		case status.State.Running != nil:
+			return "container " + container.Name + " has not passed its probes"
+		default:
+			why, _ := obstacleTo(pod, container.Name)
+			if state, own := strings.CutPrefix(why, "it "); own {
+				return "container " + container.Name + " " + state
+			}
+			return why
+		}
+	}
+	return cmp.Or(kube.Condition(pod, corev1.PodReady).Message, "its node or a readiness gate does not vouch for it")
+}
+
 // obstacleTo says why a container does not run, and whether it never will.
 func obstacleTo(pod *corev1.Pod, name string) (why string, hopeless bool) {
 	if pod.Spec.NodeName == "" {
-		return words("the pod is not scheduled", conditionOf(pod, corev1.PodScheduled).Message), false
+		return words("the pod is not scheduled", kube.Condition(pod, corev1.PodScheduled).Message), false
 	}
 	for _, init := range pod.Spec.InitContainers {
 		if init.Name == name {
@@ -126,15 +149,6 @@ func restarts(pod *corev1.Pod, name string, exitCode int32) bool {
 
 func words(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
-}
-
-func conditionOf(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == kind {
-			return condition
-		}
-	}
-	return corev1.PodCondition{}
 }
 
 func annotated(pod *corev1.Pod) string {

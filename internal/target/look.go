@@ -2,7 +2,6 @@ package target
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -45,7 +44,7 @@ func (f Finder) look(ctx context.Context, ref reference) (s sighting, err error)
 		if s.workload, err = f.API.Workload(ctx, ref.kind.group, ref.kind.resource(), f.Namespace, ref.name); err != nil {
 			return s, err
 		}
-		if s.selector = selectorOf(ref.kind, s.workload); s.selector == "" {
+		if s.selector = s.workload.PodSelector(); s.selector == "" {
 			return s, noSelectorError{ref}
 		}
 	}
@@ -60,33 +59,15 @@ func (f Finder) look(ctx context.Context, ref reference) (s sighting, err error)
 	return s, err
 }
 
-// selectorOf returns "" for one that is missing or cannot be read.
-func selectorOf(k *kind, workload *kube.Workload) string {
-	var selector metav1.LabelSelector
-	var into any = &selector
-	if k == service {
-		into = &selector.MatchLabels
-	}
-	if json.Unmarshal(workload.Spec.Selector, into) != nil {
-		return ""
-	}
-	parsed, err := metav1.LabelSelectorAsSelector(&selector)
-	if err != nil {
-		return ""
-	}
-	return parsed.String()
-}
-
 // keepOwned drops the pods that only share the workload's labels, such as a canary's or a migration's.
 func (f Finder) keepOwned(ctx context.Context, s *sighting) error {
 	ours := map[types.UID]bool{s.workload.Metadata.UID: true}
 	for _, pod := range s.pods {
-		owner := controllerOf(&pod)
+		owner := kube.ControllerOf(&pod)
 		if _, known := ours[owner.UID]; known || s.kind != deployment || owner.Kind != replicaSet.name {
 			continue
 		}
-		// A Deployment names its ReplicaSets so, which saves a call and a right. An adopted one has another name.
-		if ours[owner.UID] = owner.Name == s.name+"-"+pod.Labels["pod-template-hash"]; ours[owner.UID] {
+		if ours[owner.UID] = kube.DeploymentOf(&pod) == s.name; ours[owner.UID] {
 			continue
 		}
 		set, err := f.API.Workload(ctx, replicaSet.group, replicaSet.resource(), f.Namespace, owner.Name)
@@ -96,18 +77,10 @@ func (f Finder) keepOwned(ctx context.Context, s *sighting) error {
 		if apierrors.IsForbidden(err) {
 			s.doubt = err
 		}
-		ours[owner.UID] = err == nil && controllerOf(&set.Metadata).UID == s.workload.Metadata.UID
+		ours[owner.UID] = err == nil && kube.ControllerOf(&set.Metadata).UID == s.workload.Metadata.UID
 	}
-	s.pods = slices.DeleteFunc(s.pods, func(pod corev1.Pod) bool { return !ours[controllerOf(&pod).UID] })
+	s.pods = slices.DeleteFunc(s.pods, func(pod corev1.Pod) bool { return !ours[kube.ControllerOf(&pod).UID] })
 	return nil
-}
-
-// controllerOf returns the zero value for an object without one.
-func controllerOf(object metav1.Object) metav1.OwnerReference {
-	if owner := metav1.GetControllerOf(object); owner != nil {
-		return *owner
-	}
-	return metav1.OwnerReference{}
 }
 
 // wanted is how many pods the workload is meant to have, or 0 if that is not known.
@@ -160,7 +133,7 @@ func (s sighting) isOver() bool {
 }
 
 func (s sighting) mayBeReplaced(finished *corev1.Pod) bool {
-	switch owner := controllerOf(finished); {
+	switch owner := kube.ControllerOf(finished); {
 	case finished.DeletionTimestamp != nil:
 		return true
 	case s.kind == podKind: // others choose a new name

@@ -15,60 +15,79 @@ import (
 
 type options struct {
 	kube.Connection
-	Name          string        `option:"name,required"`
-	State         string        `option:"state" default:"drain" choices:"cordon,drain,uncordon"`
-	PodSelectors  []string      `option:"pod_selectors" aliases:"label_selectors"`
-	DeleteOptions drain.Options `option:"delete_options"`
+	Name              string        `option:"name,required"`
+	State             string        `option:"state" default:"drain" choices:"cordon,drain,uncordon"`
+	PodSelectors      []string      `option:"pod_selectors" aliases:"label_selectors"`
+	DeleteOptions     drain.Options `option:"delete_options"`
+	UncordonOnFailure bool          `option:"uncordon_on_failure" default:"false"`
+	WaitReady         bool          `option:"wait_ready" default:"false"`
+	WaitReadyTimeout  int           `option:"wait_ready_timeout" default:"600"`
 }
 
+// Validate leaves alone what the state ignores, so that module_defaults can serve all three.
 func (o options) Validate() error {
-	if o.State == "drain" && (o.DeleteOptions.WaitTimeout < 0 || o.DeleteOptions.WaitSleep < 0) {
-		return errors.New("delete_options.wait_timeout and delete_options.wait_sleep must not be negative; a wait_timeout of 0 waits without limit")
+	switch {
+	case o.State == "drain":
+		return o.DeleteOptions.Check()
+	case o.State == "uncordon" && o.WaitReadyTimeout < 0:
+		return errors.New("wait_ready_timeout must not be negative; 0 waits without limit")
+	default:
+		return nil
 	}
-	return nil
 }
 
 func main() { ansible.Main("k8s_drain", run) }
 
 func run(ctx context.Context, task *ansible.Task, o options) (ansible.Result, error) {
-	client, err := connect.Client(task, o.Connection)
-	if err != nil {
-		return nil, err
+	report, err := o.apply(ctx, task)
+	result := ansible.Result{"changed": report.Cordoned || report.Touched}
+	if o.State == "drain" {
+		for key, pods := range map[string][]drain.Entry{"evicted": report.Evicted, "ignored": report.Ignored, "remaining": report.Remaining, "returned": report.Returned} {
+			result[key] = append([]drain.Entry{}, pods...) // never null, so that a loop over it evaluates
+		}
 	}
-	changed, summary, err := o.apply(ctx, drain.Node{API: client, Name: o.Name, CheckMode: task.CheckMode, Log: task.Log, Warn: task.Warn})
-	result := ansible.Result{"changed": changed}
 	if err == nil {
-		result["result"] = summary
+		result["result"] = o.summary(report, task.CheckMode)
 	} else if status, ok := kube.StatusOf(err); ok {
 		result["status"] = status.Code
 	}
 	return result, err
 }
 
-func (o options) apply(ctx context.Context, node drain.Node) (changed bool, summary string, err error) {
-	if o.State != "drain" {
-		changed, err = node.SetUnschedulable(ctx, o.State == "cordon")
-		return changed, o.nodeSentence(changed), err
+// apply's report has Cordoned for any change of the node, an uncordon too.
+func (o options) apply(ctx context.Context, task *ansible.Task) (report drain.Report, err error) {
+	client, err := connect.Client(task, o.Connection)
+	if err != nil {
+		return report, err
 	}
-	report, err := node.Drain(ctx, strings.Join(o.PodSelectors, ","), o.DeleteOptions)
-	summary = o.nodeSentence(report.Cordoned)
-	switch {
-	case report.Selected == 0:
-	case node.CheckMode:
-		summary += fmt.Sprintf(" Would have deleted %d Pod(s) from node if not in check mode.", report.Selected)
-	default:
-		summary += fmt.Sprintf(" %d Pod(s) deleted from node.", report.Selected)
+	node := drain.Node{API: client, Name: o.Name, CheckMode: task.CheckMode, Log: task.Log, Warn: task.Warn}
+	if o.State == "drain" {
+		return node.Drain(ctx, drain.Order{Options: o.DeleteOptions, Selector: strings.Join(o.PodSelectors, ","), UncordonOnFailure: o.UncordonOnFailure})
 	}
-	return report.Cordoned || report.Touched, summary, err
+	if o.State == "uncordon" && o.WaitReady {
+		if err := node.AwaitReady(ctx, o.WaitReadyTimeout); err != nil {
+			return report, err
+		}
+	}
+	report.Cordoned, err = node.SetUnschedulable(ctx, o.State == "cordon")
+	return report, err
 }
 
-func (o options) nodeSentence(changed bool) string {
+func (o options) summary(report drain.Report, checkMode bool) string {
 	verb, state := "marked", "unschedulable"
-	if !changed {
+	if !report.Cordoned {
 		verb = "already marked"
 	}
 	if o.State == "uncordon" {
 		state = "schedulable"
 	}
-	return fmt.Sprintf("node %s %s %s.", o.Name, verb, state)
+	summary := fmt.Sprintf("node %s %s %s.", o.Name, verb, state)
+	switch {
+	case len(report.Evicted) == 0:
+		return summary
+	case checkMode:
+		return fmt.Sprintf("%s Would have deleted %d Pod(s) from node if not in check mode.", summary, len(report.Evicted))
+	default:
+		return fmt.Sprintf("%s %d Pod(s) deleted from node.", summary, len(report.Evicted))
+	}
 }

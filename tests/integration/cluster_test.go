@@ -58,6 +58,10 @@ func needsThrowaway(t *testing.T) {
 	}
 }
 
+func signalNode(node, daemon, signal string) {
+	must(exec.Command(os.Getenv("FERRY_TEST_CLUSTER"), "signal", node, daemon, signal).Output())
+}
+
 // namespace is a test's own corner of the cluster.
 type namespace struct {
 	t    *testing.T
@@ -106,7 +110,8 @@ func (n namespace) account(name, rules string) string {
 }
 
 func rule(resource, verbs string) string {
-	return fmt.Sprintf(`{apiGroups: [""], resources: [%s], verbs: [%s]},`, resource, verbs)
+	resource, group, _ := strings.Cut(resource, ".")
+	return fmt.Sprintf(`{apiGroups: [%q], resources: [%s], verbs: [%s]},`, group, resource, verbs)
 }
 
 // pod is a container to work in.

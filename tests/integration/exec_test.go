@@ -4,8 +4,6 @@ package integration
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
@@ -97,7 +95,7 @@ func TestExecFailsWhenTheNodeCrashes(t *testing.T) {
 			p.longCommand(daemon+"-v4", webSocketGateway(t, "v4.channel.k8s.io")),
 			p.longCommand(daemon+"-v5", webSocketGateway(t, "v5.channel.k8s.io")),
 		}
-		must(exec.Command(os.Getenv("FERRY_TEST_CLUSTER"), "signal", node, daemon, "KILL").Output())
+		signalNode(node, daemon, "KILL")
 		for _, task := range tasks {
 			task.wait().lostTheStatus("")
 		}

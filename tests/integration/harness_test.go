@@ -100,6 +100,8 @@ type result struct {
 	Pods                        []result
 	TimedOut                    struct{ Period int }
 
+	Evicted, Ignored, Remaining, Returned entries
+
 	t   *testing.T
 	raw string
 }

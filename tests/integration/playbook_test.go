@@ -102,7 +102,7 @@ func TestPlaybookCopyEndsTheInitContainer(t *testing.T) {
 func TestPlaybookDrainsAStatefulSetPod(t *testing.T) {
 	n := newNamespace(t)
 	node := nodeToDrain(t)
-	n.workload("StatefulSet", "db", node, 1, 3)
+	n.place(node, app{kind: "StatefulSet", name: "db", grace: 3})
 	old := n.get("pod/db-0", "{.metadata.uid}")
 	// A drain that waited for the name would run into wait_timeout, and so fail the play.
 	newPlay(t, "statefulset", nil).run(args{"node": node, "ns": n.name})

@@ -56,7 +56,7 @@ func (r result) hosts() string {
 
 var allPods, wait = args{"all_pods": true}, args{"wait": true}
 
-var leastForADeployment = rule("pods", "list") + rule("pods/exec", "create") + "{apiGroups: [apps], resources: [deployments], verbs: [get]}"
+var leastForADeployment = rule("pods", "list") + rule("pods/exec", "create") + rule("deployments.apps", "get")
 
 func TestEachKindLeadsToItsOwnPods(t *testing.T) {
 	t.Parallel()

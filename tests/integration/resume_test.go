@@ -4,8 +4,6 @@ package integration
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
 	"syscall"
 	"testing"
 
@@ -61,7 +59,7 @@ func TestACopyOutlivesAKubeletCrash(t *testing.T) {
 		connection, link := through(t, relay.Link{BytesPerSecond: 16 << 20})
 		task := p.startCopy(r.options, connection, args{"_ansible_verbosity": 3})
 		eventually(t, "the copy is under way", func() bool { return link.Carried() > 12<<20 })
-		must(exec.Command(os.Getenv("FERRY_TEST_CLUSTER"), "signal", p.get("pod/app", "{.spec.nodeName}"), "kubelet", "KILL").Output())
+		signalNode(p.get("pod/app", "{.spec.nodeName}"), "kubelet", "KILL")
 		done := task.wait().changed(true)
 		contains(t, name+": the log", done.raw, "resuming")
 		equal(t, name+": the warnings", done.warnings(), "")

@@ -1,0 +1,103 @@
+package drain
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+)
+
+// overtime bounds the last look, and the reads that explain a failure.
+const overtime = 3 * time.Second
+
+// followUp is a wait for something that comes after a pod has gone.
+type followUp interface {
+	prepare(ctx context.Context, pods []*account) error
+	// look returns what is still to come, by pod.
+	look(ctx context.Context, gone []*account) (map[*account]holdup, error)
+}
+
+// followUp keeps the last look's holdups if this one fails.
+func (r *run) followUp(ctx context.Context) (done bool, err error) {
+	holdups := map[*account]holdup{}
+	for _, f := range r.followUps {
+		pending, err := f.look(ctx, filter(r.accounts, r.removed))
+		if err != nil {
+			r.blind = err
+			return false, err
+		}
+		maps.Copy(holdups, pending)
+	}
+	r.holdups = holdups
+	return len(holdups) == 0, nil
+}
+
+// conclude reports on a drain that was carried out, until cut if that is not nil.
+func (r *run) conclude(ctx context.Context, cut error) (Report, error) {
+	ctx, cancel := context.WithTimeout(ctx, overtime)
+	defer cancel()
+	if errors.Is(cut, errDeadline) || r.failure != nil {
+		if r.lastLook(ctx) {
+			cut = nil
+		}
+	}
+	now, evicted, remaining := time.Now(), filter(r.accounts, r.removed), r.remaining()
+	r.explainAll(ctx, remaining)
+	report := r.report(evicted, remaining, now)
+	err := r.verdict(cut, now)
+	report.Touched = r.touched() || (err == nil && r.Wait && len(evicted) > 0)
+	return report, err
+}
+
+// lastLook reports whether the drain is done after all. A watch on a dead link, or a poll, may not have told.
+func (r *run) lastLook(ctx context.Context) bool {
+	r.relist(ctx)
+	done, _ := r.followUp(ctx) // its error is in blind
+	return done && len(r.awaited(time.Now())) == 0
+}
+
+func (r *run) explainAll(ctx context.Context, pods []*account) {
+	if len(pods) == 0 {
+		return
+	}
+	e := r.investigate(ctx, pods)
+	for _, a := range pods {
+		r.holdups[a] = r.explain(a, e, time.Now())
+	}
+}
+
+// verdict returns nil if the drain has succeeded.
+func (r *run) verdict(cut error, now time.Time) error {
+	blocking := r.blocking(now)
+	if cut == nil && r.failure == nil && len(blocking) == 0 {
+		return nil
+	}
+	// What will not pass by itself comes first.
+	var held []*account
+	if r.failure != nil {
+		held, r.holdups[r.failure] = append(held, r.failure), cmp.Or(r.holdups[r.failure], evidence{}.refusal(r.failure))
+	}
+	awaited := r.awaited(now)
+	for _, a := range slices.Concat(blocking, filter(awaited, func(a *account) bool { return a.leftAt.IsZero() }), awaited, filter(r.accounts, r.removed)) {
+		if _, explained := r.holdups[a]; explained && !slices.Contains(held, a) {
+			held = append(held, a)
+		}
+	}
+	explanation := summary(held, r.holdups)
+	if r.blind != nil && !errors.Is(r.blind, cut) {
+		explanation = sentences(explanation, "The last look at the cluster failed: "+r.blind.Error())
+	}
+	switch {
+	case r.failure != nil && !r.Wait:
+		return fmt.Errorf(wasRefused+"%w", name(r.failure.pod), r.failure.refusal)
+	case r.failure != nil:
+		return failure{explanation, r.failure.refusal}
+	case cut != nil:
+		return amend(cut, explanation)
+	default:
+		return errors.New(sentences("Pods that may not be removed came to the node after the cordon", explanation))
+	}
+}

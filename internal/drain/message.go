@@ -1,0 +1,79 @@
+package drain
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A message names this many; the result's lists have the rest.
+const causesNamed, podsNamed = 5, 3
+
+// summary groups pods by what holds them, in the order given. It names each way out once.
+func summary(pods []*account, holdups map[*account]holdup) string {
+	var causes []holdup
+	held := map[holdup][]string{}
+	for _, a := range pods {
+		h := holdups[a]
+		if held[h] == nil {
+			causes = append(causes, h)
+		}
+		held[h] = append(held[h], name(a.pod))
+	}
+	var parts []string
+	unnamed := len(pods)
+	for _, h := range causes[:min(len(causes), causesNamed)] {
+		parts = append(parts, fmt.Sprintf(h.lead, held[h][0])+h.reason)
+		if others := held[h][1:]; len(others) > 0 {
+			parts = append(parts, "Likewise "+andMore(others[:min(len(others), podsNamed-1)], len(others)))
+		}
+		if !slices.Contains(parts, h.wayOut) {
+			parts = append(parts, h.wayOut)
+		}
+		unnamed -= len(held[h])
+	}
+	if unnamed > 0 {
+		parts = append(parts, fmt.Sprintf("The result's lists explain %d more pods", unnamed))
+	}
+	return sentences(parts...)
+}
+
+// some names the first few of a list.
+func some(all []string) string { return andMore(all[:min(len(all), podsNamed)], len(all)) }
+
+func andMore(named []string, of int) string {
+	if more := of - len(named); more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(named, ", "), more)
+	}
+	return strings.Join(named, ", ")
+}
+
+// joined leaves out the parts that are empty.
+func joined(separator string, parts ...string) string {
+	return strings.Join(filter(parts, func(part string) bool { return part != "" }), separator)
+}
+
+// sentences joins parts that may or may not end in a full stop. The first keeps its case, and the last gets no stop.
+func sentences(parts ...string) string {
+	parts = filter(parts, func(part string) bool { return part != "" })
+	for i, part := range parts {
+		if parts[i] = strings.TrimSuffix(part, "."); i > 0 && part[0] >= 'a' && part[0] <= 'z' {
+			parts[i] = strings.ToUpper(part[:1]) + parts[i][1:]
+		}
+	}
+	return strings.Join(parts, ". ")
+}
+
+// failure is a message of our own making, about a cause that callers may still want to inspect.
+type failure struct {
+	message string
+	cause   error
+}
+
+func (f failure) Error() string { return f.message }
+func (f failure) Unwrap() error { return f.cause }
+
+// amend adds sentences to an error's message.
+func amend(err error, more ...string) error {
+	return failure{sentences(append([]string{err.Error()}, more...)...) + ".", err}
+}

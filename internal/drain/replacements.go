@@ -1,0 +1,161 @@
+package drain
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"ferry.kube/internal/kube"
+	"ferry.kube/internal/target"
+)
+
+// workload is the controller whose ready pods are counted. For a Deployment that spans its revisions.
+type workload struct{ apiVersion, kind, namespace, name string }
+
+func workloadOf(pod *corev1.Pod) workload {
+	if name := kube.DeploymentOf(pod); name != "" {
+		return workload{"apps/v1", "Deployment", pod.Namespace, name}
+	}
+	owner := kube.ControllerOf(pod)
+	return workload{owner.APIVersion, owner.Kind, pod.Namespace, owner.Name}
+}
+
+func (w workload) String() string { return w.kind + " " + w.namespace + "/" + w.name }
+
+// census is a workload at one time.
+type census struct {
+	object  *kube.Workload // nil if it cannot be read
+	deleted bool
+	ready   int
+	unready []*corev1.Pod
+}
+
+// replacement is the wait of wait_for_replacements. It counts pods, which works for any controller and needs no
+// further right. A workload that can be read also narrows the list, and tells when fewer pods are wanted.
+type replacement struct {
+	Node
+	before map[workload]census
+}
+
+func (r *replacement) prepare(ctx context.Context, pods []*account) (err error) {
+	var workloads []workload
+	for _, a := range pods {
+		// A Job's next pod may finish without ever being seen ready.
+		if w := workloadOf(a.pod); isReplaced(a.pod) && w.kind != "Job" {
+			workloads = append(workloads, w)
+		}
+	}
+	r.before, err = r.count(ctx, workloads)
+	return err
+}
+
+func (r *replacement) look(ctx context.Context, gone []*account) (map[*account]holdup, error) {
+	gone = filter(gone, func(a *account) bool { return r.before[workloadOf(a.pod)].ready > 0 })
+	workloads := make([]workload, len(gone))
+	for i, a := range gone {
+		workloads[i] = workloadOf(a.pod)
+	}
+	now, err := r.count(ctx, workloads)
+	if err != nil {
+		return nil, err
+	}
+	holdups := map[*account]holdup{}
+	for i, w := range workloads {
+		if want := now[w].wanted(r.before[w]); now[w].ready < want {
+			reason := fmt.Sprintf("%s has %d of the %d ready pods that it had; %s", w, now[w].ready, want, now[w].shortfall())
+			holdups[gone[i]] = holdup{hasLeft, reason, "Get the replacements ready, or " + raiseTimeout}
+		} else {
+			// Whatever befalls the workload from here on is not this drain's doing.
+			delete(r.before, w)
+		}
+	}
+	return holdups, nil
+}
+
+// wanted does not hold a workload to pods that an autoscaler, or its deletion, has taken since.
+func (c census) wanted(before census) int {
+	switch {
+	case c.deleted && before.object != nil:
+		return 0
+	case c.object != nil:
+		return min(before.ready, c.object.Spec.Replicas)
+	default:
+		return before.ready
+	}
+}
+
+func (c census) shortfall() string {
+	if len(c.unready) > 0 {
+		return describeUnready(c.unready)
+	}
+	if c.object != nil {
+		for _, condition := range c.object.Status.Conditions {
+			if condition.Type == "ReplicaFailure" {
+				return "it cannot create pods: " + condition.Message
+			}
+		}
+	}
+	return "no replacement exists"
+}
+
+func describeUnready(pods []*corev1.Pod) string {
+	var states []string
+	for _, pod := range pods[:min(len(pods), podsNamed)] {
+		states = append(states, fmt.Sprintf("%s (%s)", pod.Name, strings.TrimSuffix(target.WhyNotReady(pod), ".")))
+	}
+	return "not ready: " + andMore(states, len(pods))
+}
+
+func (r *replacement) count(ctx context.Context, workloads []workload) (map[workload]census, error) {
+	counts, err := byKey(workloads, func(w workload) (census, error) { return r.read(ctx, w) })
+	if err != nil {
+		return nil, fmt.Errorf("delete_options.wait_for_replacements could not read a workload: %w", err)
+	}
+	type scope struct{ namespace, selector string }
+	scopes := make([]scope, len(workloads))
+	for i, w := range workloads {
+		if scopes[i].namespace = w.namespace; counts[w].object != nil {
+			scopes[i].selector = counts[w].object.PodSelector()
+		}
+	}
+	lists, err := byKey(scopes, func(s scope) (*corev1.PodList, error) { return r.API.PodsMatching(ctx, s.namespace, s.selector) })
+	if err != nil {
+		return nil, fmt.Errorf("delete_options.wait_for_replacements could not list a workload's pods: %w", err)
+	}
+	for i, w := range workloads {
+		counts[w] = counts[w].of(w, lists[scopes[i]].Items)
+	}
+	return counts, nil
+}
+
+func (c census) of(w workload, pods []corev1.Pod) census {
+	c.ready, c.unready = 0, nil
+	for i := range pods {
+		switch pod := &pods[i]; {
+		case workloadOf(pod) != w || kube.Finished(pod):
+		case kube.Ready(pod):
+			c.ready++
+		default:
+			c.unready = append(c.unready, pod)
+		}
+	}
+	return c
+}
+
+func (r *replacement) read(ctx context.Context, w workload) (census, error) {
+	if w.apiVersion != "apps/v1" {
+		return census{}, nil
+	}
+	object, err := r.API.Workload(ctx, "apps", strings.ToLower(w.kind)+"s", w.namespace, w.name)
+	switch {
+	case err == nil:
+		return census{object: object, deleted: object.Metadata.DeletionTimestamp != nil}, nil
+	case mayPass(err):
+		return census{}, err
+	default:
+		return census{deleted: apierrors.IsNotFound(err)}, nil
+	}
+}

@@ -1,0 +1,95 @@
+package drain
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"ferry.kube/internal/kube"
+)
+
+// need is a right, beyond those of a plain drain, and the option that calls for it.
+type need struct {
+	kube.Right
+	option string
+}
+
+// everywhere is the right for all objects of the kind.
+func (n need) everywhere() kube.Right {
+	return kube.Right{Verb: n.Verb, Group: n.Group, Resource: n.Resource}
+}
+
+func needsOf(pod *corev1.Pod, o Options) (needs []need) {
+	add := func(option, verb, group, resource, name string) {
+		needs = append(needs, need{kube.Right{Verb: verb, Group: group, Resource: resource, Namespace: pod.Namespace, Name: name}, option})
+	}
+	if o.DisableEviction && o.affects(pod) {
+		add("disable_eviction", "delete", "", "pods", pod.Name)
+	}
+	surges := o.Surge && maySurge(pod)
+	if surges {
+		if kube.DeploymentOf(pod) == "" {
+			add("surge", "get", "apps", "replicasets", kube.ControllerOf(pod).Name)
+		}
+		add("surge", "get", "apps", "deployments", kube.DeploymentOf(pod))
+		add("surge", "patch", "apps", "deployments", kube.DeploymentOf(pod))
+	}
+	for _, claim := range claimsOf(pod) {
+		if surges {
+			add("surge", "get", "", "persistentvolumeclaims", claim.Name)
+		}
+		if o.WaitForVolumeDetach {
+			add("wait_for_volume_detach", "get", "", "persistentvolumeclaims", claim.Name)
+			needs = append(needs, need{kube.Right{Verb: "list", Group: "storage.k8s.io", Resource: "volumeattachments"}, "wait_for_volume_detach"})
+		}
+	}
+	return needs
+}
+
+// checkRights names all that the options need for these pods, and the user lacks.
+func (r *run) checkRights(ctx context.Context, pods []*account) error {
+	var needs []need
+	for _, a := range pods {
+		needs = append(needs, needsOf(a.pod, r.Options)...)
+	}
+	// Most who drain have their rights everywhere, which takes one question for each kind.
+	needs = r.lacking(ctx, needs, need.everywhere)
+	needs = r.lacking(ctx, needs, func(n need) kube.Right { return n.Right })
+	if len(needs) == 0 {
+		return nil
+	}
+	namespaces := map[need][]string{}
+	for _, n := range needs {
+		kind := need{n.everywhere(), n.option}
+		namespaces[kind] = append(namespaces[kind], n.Namespace)
+	}
+	var lacks []string
+	for kind, where := range namespaces {
+		lack := fmt.Sprintf("delete_options.%s needs %s on %s", kind.option, kind.Verb, strings.TrimSuffix(kind.Resource+"."+kind.Group, "."))
+		if slices.Sort(where); where[0] != "" {
+			lack += " in namespace " + some(slices.Compact(where))
+		}
+		lacks = append(lacks, lack)
+	}
+	slices.Sort(lacks)
+	return fmt.Errorf("No pod was touched, because the user lacks rights: %s. Grant them, or leave the option out.", strings.Join(lacks, "; "))
+}
+
+// lacking takes a question without an answer for a yes. Behind a proxy that passes no reviews, the call itself will tell.
+func (r *run) lacking(ctx context.Context, needs []need, ask func(need) kube.Right) []need {
+	questions := make([]kube.Right, len(needs))
+	for i, n := range needs {
+		questions[i] = ask(n)
+	}
+	denied, err := byKey(questions, func(right kube.Right) (bool, error) {
+		has, err := fetch(ctx, func() (bool, error) { return r.API.Has(ctx, right) })
+		return err == nil && !has, err
+	})
+	if err != nil {
+		r.Log.Warn("rights could not be checked", "error", err)
+	}
+	return filter(needs, func(n need) bool { return denied[ask(n)] })
+}

@@ -1,0 +1,189 @@
+//go:build integration
+
+package integration
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var upstreamsRights = rule("nodes", "get, patch") + rule("pods", "get, list") + rule("pods/eviction", "create")
+
+// nodeToDrain returns one of two nodes that take pods, and uncordons it afterwards.
+func nodeToDrain(t *testing.T) string {
+	t.Helper()
+	nodes := strings.Fields(kubectl(t, "get", "nodes", "--output", `go-template={{range .items}}{{if not .spec.taints}}{{.metadata.name}} {{end}}{{end}}`))
+	if len(nodes) < 2 {
+		needsThrowaway(t)
+		t.Fatalf("only %q take pods", nodes)
+	}
+	t.Cleanup(func() { uncordon(t, nodes[0]) })
+	return nodes[0]
+}
+
+func uncordon(t *testing.T, node string) {
+	t.Helper()
+	kubectl(t, "uncordon", node)
+	eventually(t, "the node takes pods again", func() bool { return kubectl(t, "get", "node", node, "--output", "jsonpath={.spec.taints}") == "" })
+}
+
+func cordoned(t *testing.T, node string) bool {
+	t.Helper()
+	return kubectl(t, "get", "node", node, "--output", "jsonpath={.spec.unschedulable}") == "true"
+}
+
+// app is a workload whose pods use all of their grace period. Its zero values mean a Deployment, 1 and 1 s.
+type app struct {
+	kind, name      string
+	replicas, grace int
+	// YAML fields, each with its comma: of the workload's spec, the pod's, and the container.
+	fields, spec, container string
+}
+
+const slowStart = `readinessProbe: {exec: {command: ["true"]}, initialDelaySeconds: 3, periodSeconds: 1, timeoutSeconds: 30},`
+
+// place starts apps whose pods go to node as long as it takes them, and returns when they are ready.
+func (n namespace) place(node string, apps ...app) {
+	n.t.Helper()
+	for _, a := range apps {
+		if a.kind != "DaemonSet" {
+			a.fields += fmt.Sprintf("replicas: %d,", cmp.Or(a.replicas, 1))
+		}
+		// A constraint that selects nothing turns off the scheduler's own spreading.
+		n.apply(fmt.Sprintf(`{apiVersion: apps/v1, kind: %[1]s, metadata: {name: %[2]s}, spec: {%[3]s selector: {matchLabels: {app: %[2]s}},
+			template: {metadata: {labels: {app: %[2]s, test: %[4]s}}, spec: {terminationGracePeriodSeconds: %[5]d, %[6]s %[7]s,
+			topologySpreadConstraints: [{maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: ScheduleAnyway, labelSelector: {matchLabels: {app: none}}}],
+			affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 100,
+				preference: {matchFields: [{key: metadata.name, operator: In, values: [%[8]s]}]}}]}}}}}}`,
+			cmp.Or(a.kind, "Deployment"), a.name, a.fields, n.name, cmp.Or(a.grace, 1), a.spec, idle(a.container), node))
+	}
+	for _, a := range apps {
+		n.kubectl("rollout", "status", cmp.Or(a.kind, "Deployment")+"/"+a.name, "--timeout", "3m")
+	}
+}
+
+// onlyOn is the spec of pods that can be scheduled nowhere else.
+func onlyOn(t *testing.T, node string) string {
+	t.Helper()
+	return "nodeSelector: {kubernetes.io/hostname: " + kubectl(t, "get", "node", node, "--output", `jsonpath={.metadata.labels.kubernetes\.io/hostname}`) + "},"
+}
+
+func (n namespace) budget(name, app, terms string) {
+	n.t.Helper()
+	n.apply(fmt.Sprintf(`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: %s}, spec: {selector: {matchLabels: {app: %s}}, %s}}`, name, app, terms))
+	eventually(n.t, "the budget has a status", func() bool { return n.get("pdb/"+name, "{.status.observedGeneration}") != "" })
+}
+
+// claim makes a bound claim, and returns its volume's name and the spec that uses it.
+func (n namespace) claim(name, accessMode string) (volume, spec string) {
+	n.t.Helper()
+	volume = n.name + "-" + name
+	terms := fmt.Sprintf(`accessModes: [%s], storageClassName: ""`, accessMode)
+	n.apply(fmt.Sprintf(`{apiVersion: v1, kind: PersistentVolume, metadata: {name: %s}, spec: {%s, capacity: {storage: 1Mi}, hostPath: {path: /tmp}}}`, volume, terms))
+	n.t.Cleanup(func() { n.kubectl("delete", "persistentvolume", volume, "--wait=false") })
+	n.apply(fmt.Sprintf(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %s}, spec: {%s, volumeName: %s, resources: {requests: {storage: 1Mi}}}}`, name, terms, volume))
+	return volume, fmt.Sprintf("volumes: [{name: data, persistentVolumeClaim: {claimName: %s}}],", name)
+}
+
+// podsOn names the namespace's pods on a node; one that is terminating ends in "!".
+func (n namespace) podsOn(node string) string {
+	n.t.Helper()
+	return strings.TrimSpace(n.kubectl("get", "pods", "--field-selector", "spec.nodeName="+node, "--output",
+		`go-template={{range .items}}{{or .metadata.labels.app .metadata.name}}{{if .metadata.deletionTimestamp}}!{{end}} {{end}}`))
+}
+
+const printsIfReady = `{{if not .metadata.deletionTimestamp}}{{range .status.conditions}}{{if and (eq .type "Ready") (eq .status "True")}}+{{end}}{{end}}{{end}}`
+
+func (n namespace) readyPods(app string) int {
+	n.t.Helper()
+	return len(n.kubectl("get", "pods", "--selector", "app="+app, "--output", "go-template={{range .items}}"+printsIfReady+"{{end}}"))
+}
+
+// fewestReady follows every change of an app's pods. The function returned gives the lowest count of ready ones since.
+func (n namespace) fewestReady(app string) func() int {
+	n.t.Helper()
+	watch := exec.CommandContext(n.t.Context(), "kubectl", "--kubeconfig", kubeconfig, "--namespace", n.name, "get", "pods", "--selector", "app="+app,
+		"--watch", "--output", `go-template={{.metadata.uid}} `+printsIfReady+`{{"\n"}}`)
+	lines := bufio.NewScanner(must(watch.StdoutPipe()))
+	if err := watch.Start(); err != nil {
+		n.t.Fatal(err)
+	}
+	ready := map[string]bool{}
+	next := func() bool {
+		more := lines.Scan()
+		if uid, mark, _ := strings.Cut(lines.Text(), " "); mark != "" {
+			ready[uid] = true
+		} else {
+			delete(ready, uid)
+		}
+		return more
+	}
+	fewest := n.readyPods(app)
+	for len(ready) < fewest {
+		if !next() {
+			n.t.Fatal("the watch has ended")
+		}
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		for next() {
+			fewest = min(fewest, len(ready))
+		}
+	}()
+	return func() int {
+		n.t.Helper()
+		_ = watch.Process.Kill()
+		<-done
+		equal(n.t, "how the watch ended", fmt.Sprint(watch.Wait()), "signal: killed")
+		return fewest
+	}
+}
+
+func (n namespace) startDrain(node string, deleteOptions args, more ...args) *task {
+	n.t.Helper()
+	return start(n.t, "k8s_drain", merged(
+		args{"kubeconfig": kubeconfig, "name": node, "pod_selectors": []string{"test=" + n.name}, "delete_options": deleteOptions}, merged(more...)))
+}
+
+func (n namespace) drain(node string, deleteOptions args, more ...args) result {
+	n.t.Helper()
+	return n.startDrain(node, deleteOptions, more...).wait()
+}
+
+func (r result) is(changed bool, summary string) {
+	r.t.Helper()
+	equal(r.t, "changed and result", fmt.Sprint(r.succeeded().Changed, " ", r.Result), fmt.Sprint(changed, " ", summary))
+}
+
+type entries []struct{ Namespace, Name, Reason string }
+
+func (e entries) apps() (apps []string) {
+	for _, entry := range e {
+		apps = append(apps, strings.Split(entry.Name, "-")[0])
+	}
+	return apps
+}
+
+func (e entries) reason(app string) string {
+	if i := slices.Index(e.apps(), app); i >= 0 {
+		return e[i].Reason
+	}
+	return "it is not listed"
+}
+
+// lists names the apps in those of a drain's lists that are not empty.
+func (r result) lists() string {
+	var parts []string
+	for i, list := range []entries{r.Evicted, r.Ignored, r.Remaining, r.Returned} {
+		if len(list) > 0 {
+			parts = append(parts, []string{"evicted", "ignored", "remaining", "returned"}[i]+": "+strings.Join(list.apps(), " "))
+		}
+	}
+	return strings.Join(parts, "; ")
+}

@@ -1,0 +1,169 @@
+//go:build integration
+
+package integration
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"ferry.kube/tests/tree"
+)
+
+func (n namespace) generations() string {
+	n.t.Helper()
+	return strings.TrimSpace(n.get("deployments", "{range .items[*]}{.metadata.name}={.metadata.generation}x{.spec.replicas} {end}"))
+}
+
+func TestSurge(t *testing.T) {
+	n := newNamespace(t)
+	node := nodeToDrain(t)
+	_, exclusive := n.claim("one", "ReadWriteOnce")
+	_, shared := n.claim("many", "ReadWriteMany")
+	n.place(node, app{name: "solo", container: slowStart, spec: shared}, app{name: "recreate", fields: "strategy: {type: Recreate},"},
+		app{name: "disk", spec: exclusive}, app{name: "pair", replicas: 2})
+	n.budget("solo", "solo", "minAvailable: 1")
+	fewest := n.fewestReady("solo")
+	surger := withToken(n.account("surger", upstreamsRights+rule("deployments.apps", "get, patch")+rule("persistentvolumeclaims", "get")))
+	options := args{"surge": true, "wait_timeout": 100}
+
+	checked := n.drain(node, options, checkMode).changed(true)
+	equal(t, "the Deployments after a check", n.generations(), "disk=1x1 pair=1x2 recreate=1x1 solo=1x1")
+	r := n.drain(node, options, surger).changed(true)
+	equal(t, "the Deployments", n.generations(), "disk=1x1 pair=1x2 recreate=1x1 solo=2x1")
+	equal(t, "the fewest ready pods", fewest(), 1)
+	equal(t, "the pods", n.podsOn(node), "")
+	equal(t, "the prediction", fmt.Sprint(checked.Evicted, checked.Warnings), fmt.Sprint(r.Evicted, r.Warnings))
+	equal(t, "the warnings", len(r.Warnings), 2)
+	contains(t, "the warnings", r.warnings(), "/recreate, as its strategy is Recreate", "/disk, as its claim one is ReadWriteOnce")
+	contains(t, "the note on pair", r.Evicted.reason("pair"), "it has 2 replicas")
+	n.drain(node, options).changed(false)
+}
+
+// No budget guards this pod, and the second task finds a Deployment that is not rolled out.
+func TestASurgeThatCannotFinishKeepsItsPod(t *testing.T) {
+	n := newNamespace(t)
+	node := nodeToDrain(t)
+	n.place(node, app{name: "solo", spec: onlyOn(t, node)})
+	fewest := n.fewestReady("solo")
+	for _, changed := range []bool{true, false} {
+		r := n.drain(node, args{"surge": true, "wait_timeout": 3}).failedWith("timeout reached", "/solo was restarted for surge", "(the pod is not scheduled: 0/")
+		pending := n.kubectl("get", "pods", "--field-selector", "status.phase=Pending", "--output", "jsonpath={.items[*].metadata.name}")
+		contains(t, "msg", r.Msg, "not ready: "+pending+" (")
+		equal(t, "changed, the Deployment and the pods", fmt.Sprint(r.Changed, " ", n.generations(), " ", n.podsOn(node)), fmt.Sprint(changed, " solo=2x1 solo"))
+	}
+	equal(t, "the fewest ready pods", fewest(), 1)
+}
+
+func TestReplacementsThatDoNotCome(t *testing.T) {
+	n := newNamespace(t)
+	node := nodeToDrain(t)
+	n.place(node, app{name: "stuck", spec: onlyOn(t, node)}, app{name: "scaled", replicas: 2, spec: onlyOn(t, node)})
+	only := func(app string) args { return args{"pod_selectors": []string{"test=" + n.name, "app=" + app}} }
+
+	r := n.drain(node, args{"wait_for_replacements": true, "wait_timeout": 6, "terminate_grace_period": 0}, only("stuck")).failedWith(
+		"has left, but Deployment "+n.name+"/stuck has 0 of the 1 ready pods that it had; not ready: stuck-", "the pod is not scheduled")
+	contains(t, "the note on the pod", r.Evicted.reason("stuck"), "0 of the 1 ready pods")
+
+	task := n.startDrain(node, args{"wait_for_replacements": true, "wait_timeout": 100}, only("scaled"))
+	eventually(t, "the pods are gone", func() bool { return n.podsOn(node) == "" })
+	n.kubectl("scale", "deployment/scaled", "--replicas", "0")
+	task.wait().changed(true)
+}
+
+// attach plays the storage driver's part, and returns the function that ends it.
+func (n namespace) attach(volume, node string) (detach func()) {
+	n.t.Helper()
+	name := volume + "-" + node
+	n.apply(fmt.Sprintf(`{apiVersion: storage.k8s.io/v1, kind: VolumeAttachment, metadata: {name: %s},
+		spec: {attacher: ferry.test, nodeName: %s, source: {persistentVolumeName: %s}}}`, name, node, volume))
+	detach = func() { n.kubectl("delete", "volumeattachment", name, "--ignore-not-found") }
+	n.t.Cleanup(detach)
+	return detach
+}
+
+func TestVolumeDetach(t *testing.T) {
+	n := newNamespace(t)
+	node := nodeToDrain(t)
+	stuck, usesStuck := n.claim("stuck", "ReadWriteOnce")
+	data, usesData := n.claim("data", "ReadWriteOnce")
+	shared, usesShared := n.claim("shared", "ReadWriteMany")
+	n.place(node, app{name: "stuck", spec: usesStuck}, app{name: "db", spec: usesData}, app{name: "web", spec: usesShared}, app{kind: "DaemonSet", name: "agent", spec: usesShared})
+	n.attach(stuck, node)
+	n.attach(shared, node)
+	n.attach(data, "elsewhere")
+	detach := n.attach(data, node)
+	n.kubectl("patch", "volumeattachment", stuck+"-"+node, "--subresource", "status", "--patch", `{"status": {"detachError": {"message": "the disk is busy"}}}`)
+
+	n.drain(node, args{"wait_for_volume_detach": true, "wait_timeout": 3, "terminate_grace_period": 0}, args{"pod_selectors": "app=stuck,test=" + n.name}).failedWith(
+		"volume "+stuck+" of its claim stuck is still attached", "the disk is busy")
+
+	options, requests := gateway(t, "")
+	looks := func() int { return strings.Count(fmt.Sprint(requests()), "/volumeattachments") }
+	task := n.startDrain(node, args{"wait_for_volume_detach": true, "ignore_daemonsets": true, "wait_timeout": 100}, options)
+	eventually(t, "the task has found the volume attached, and looks again", func() bool { return looks() >= 2 })
+	equal(t, "the pods", n.podsOn(node), "agent")
+	detach()
+	equal(t, "the lists", task.wait().succeeded().lists(), "evicted: db web; ignored: agent")
+}
+
+func TestOptionsNameTheRightsThatTheyLack(t *testing.T) {
+	n := newNamespace(t)
+	node := nodeToDrain(t)
+	_, usesData := n.claim("data", "ReadWriteMany")
+	n.place(node, app{name: "web", spec: usesData}, app{kind: "StatefulSet", name: "db"})
+	drainer := withToken(n.account("drainer", upstreamsRights))
+	options := args{"surge": true, "wait_for_volume_detach": true, "disable_eviction": true, "wait_timeout": 100}
+	here := " in namespace " + n.name
+	for _, mode := range []args{checkMode, nil} {
+		r := n.drain(node, options, drainer, mode).failedWith("No pod was touched", "disable_eviction needs delete on pods"+here,
+			"surge needs get on deployments.apps"+here, "surge needs patch on deployments.apps"+here, "surge needs get on persistentvolumeclaims"+here,
+			"wait_for_volume_detach needs get on persistentvolumeclaims"+here, "wait_for_volume_detach needs list on volumeattachments.storage.k8s.io.")
+		equal(t, "changed, cordoned and the pods", fmt.Sprint(r.Changed, cordoned(t, node), " ", n.podsOn(node)), "false false db web")
+	}
+
+	// Rights in the pods' namespace are enough.
+	n.kubectl("create", "rolebinding", "drainer", "--role", "drainer", "--serviceaccount", n.name+":drainer")
+	n.apply(fmt.Sprintf(`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: drainer}, rules: [%s]}`,
+		rule("pods", "delete")+rule("deployments.apps", "get, patch")+rule("persistentvolumeclaims", "get")))
+	n.drain(node, merged(options, args{"wait_for_volume_detach": false}), drainer).changed(true)
+	equal(t, "the pods", n.podsOn(node), "")
+}
+
+func TestCriticalLast(t *testing.T) {
+	needsThrowaway(t) // a quota may keep the class out of other namespaces than kube-system
+	n := newNamespace(t)
+	node := nodeToDrain(t)
+	n.place(node, app{name: "dns", spec: "priorityClassName: system-cluster-critical,"}, app{name: "web", grace: 600})
+	r := n.drain(node, args{"critical_last": true, "wait_timeout": 2}).failedWith("critical_last keeps it")
+	equal(t, "the lists and the pods", r.lists()+"; "+n.podsOn(node), "remaining: dns web; dns web!")
+	n.drain(node, args{"critical_last": true, "wait_timeout": 100, "terminate_grace_period": 1}).changed(true)
+	equal(t, "the pods", n.podsOn(node), "")
+}
+
+func TestTheExampleUpgradesEachNodeInTurn(t *testing.T) {
+	needsThrowaway(t)
+	n := newNamespace(t)
+	node := nodeToDrain(t)
+	t.Cleanup(func() { uncordon(t, "node-b") })
+	n.place(node, app{name: "web", replicas: 2, container: slowStart}, app{name: "solo", container: slowStart}, app{kind: "DaemonSet", name: "agent"})
+	n.budget("web", "web", "maxUnavailable: 1")
+	n.budget("solo", "solo", "minAvailable: 1")
+	web, solo := n.fewestReady("web"), n.fewestReady("solo")
+
+	// The upgrade notes the state of its node, and restarts the kubelet.
+	book := play{t, tree.Tree{
+		"hosts": tree.File("[nodes]\nnode-a\nnode-b\n[nodes:vars]\nansible_connection=local\nansible_become=false\nansible_python_interpreter={{ ansible_playbook_python }}\n"),
+		"upgrade": tree.File(`echo $1 $(kubectl get nodes -o 'jsonpath={range .items[*]}{.spec.unschedulable},{end}') \
+			$(kubectl get pods -A --field-selector spec.nodeName=$1 -o 'jsonpath={.items[*].metadata.labels.app}') >>${0%/*}/seen &&
+			"$FERRY_TEST_CLUSTER" signal $1 kubelet KILL`),
+	}.Write(t, t.TempDir())}
+	t.Setenv("KUBECONFIG", kubeconfig)
+	book.command("ansible-playbook", must(os.Getwd())+"/../../examples/upgrade_nodes.yml", "--inventory", "hosts",
+		"--extra-vars", `{"upgrade_reboots": false, "upgrade_command": "sh `+book.dir+`/upgrade {{ inventory_hostname }}"}`)
+
+	equal(t, "what the upgrades saw", string(must(os.ReadFile(book.dir+"/seen"))), "node-a true,, agent\nnode-b ,true, agent\n")
+	equal(t, "the fewest ready pods", fmt.Sprint(web(), solo()), "1 1")
+	equal(t, "the ready pods, and any cordon", fmt.Sprint(n.readyPods("web"), n.readyPods("solo"), cordoned(t, "node-a"), cordoned(t, "node-b")), "2 1 false false")
+}
