@@ -11,4 +11,7 @@ major_changes:
   - k8s_exec - has the options ``argv``, ``stdin``, ``stdin_add_newline``, ``stdin_file``, ``stdout_file``, ``chdir``,
     ``env``, ``creates``, ``removes``, ``timeout`` and ``strip_empty_ends``. Output past 256 MiB needs ``stdout_file``.
   - k8s_cp, k8s_exec - find their pods by ``kind/name`` or ``label_selectors``, act on ``all_pods``, and ``wait`` for them.
-  - k8s_drain - evicts side by side, retries what a disruption budget holds, and returns when the pods are gone.
+  - k8s_drain - evicts side by side, retries what a disruption budget holds, and returns when the pods are gone. A
+    failure says what holds each pod, and the result lists them under ``evicted``, ``ignored``, ``remaining`` and ``returned``.
+  - k8s_drain - has ``uncordon_on_failure`` and ``wait_ready``, and the ``delete_options`` ``surge``, ``critical_last``,
+    ``wait_for_replacements``, ``wait_for_volume_detach`` and ``skip_wait_for_delete_timeout``.

@@ -92,13 +92,13 @@ func names(accounts []*account) []string {
 
 // deletionErrors is kubernetes.core's message for the pods that may not be removed.
 func deletionErrors(blocking []*account) string {
-	message := "Pod deletion errors:"
+	parts := []string{"Pod deletion errors:"}
 	for _, obstacle := range obstacles {
 		if pods := filter(blocking, func(a *account) bool { return a.verdict == obstacle.verdict }); len(pods) > 0 {
-			message += " " + obstacle.message + ": " + strings.Join(names(pods), ",") + "."
+			parts = append(parts, obstacle.message+": "+strings.Join(names(pods), ",")+".")
 		}
 	}
-	return message
+	return strings.Join(parts, " ")
 }
 
 func filter[T any](list []T, keep func(T) bool) []T {

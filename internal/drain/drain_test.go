@@ -127,7 +127,7 @@ func TestAFinalRefusalSparesNoOtherPod(t *testing.T) {
 	out := c.drain(t, with(func(o *Order) { o.UncordonOnFailure = true }))
 	expect(t, "the drain", "50 50 false false true Failed to delete pod ns/p0 due to: denied. Grant the right that is missing. "+
 		"Pod ns/p1 is still terminating: its grace period of 30 s is still running. Likewise ns/p2, ns/p3 and 46 more. "+
-		"Set delete_options.terminate_grace_period, or raise delete_options.wait_timeout. The cordon of node n was undone.",
+		"Run the task again later, or raise delete_options.wait_timeout. The cordon of node n was undone.",
 		len(c.asked), len(out.Remaining), c.cordoned, out.Cordoned, out.Touched, out.err)
 }
 

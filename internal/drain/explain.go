@@ -126,7 +126,8 @@ func (e evidence) termination(pod *corev1.Pod, now time.Time) holdup {
 	case e.nodeTrouble != "":
 		h.reason, h.wayOut = "the node is unreachable or not ready, as "+e.nodeTrouble, "Bring the node back, or "+skipWait
 	case pod.DeletionTimestamp.After(now):
-		h.reason, h.wayOut = fmt.Sprintf("its grace period of %d s is still running", grace), "Set delete_options.terminate_grace_period, or "+raiseTimeout
+		// A kubelet does not shorten a period that has begun.
+		h.reason, h.wayOut = fmt.Sprintf("its grace period of %d s is still running", grace), "Run the task again later, or "+raiseTimeout
 	default:
 		h.reason, h.wayOut = "its grace period is over, but the kubelet has not confirmed its end", "Check the node's kubelet and runtime, or "+skipWait
 	}

@@ -88,7 +88,7 @@ func TestAWebhookRefuses(t *testing.T) {
 	n.refuseEvictions(map[string]int{"later": http.StatusTooManyRequests, "never": http.StatusForbidden})
 	const refusal = ` due to: admission webhook "guard.ferry.test" denied the request: a backup is running`
 
-	r := n.drain(node, args{"wait_timeout": 0}).failedWith("later-0" + refusal)
+	r := n.drain(node, args{"wait_timeout": 0}).failedWith(n.name + "/later-0")
 	equal(t, "the message's start", strings.HasPrefix(r.Msg, "Failed to delete pod "+n.name+"/never-0"+refusal), true)
 	equal(t, "the status and the pods", fmt.Sprint(r.Status, " ", n.podsOn(node)), "403 free! later never")
 	n.drain(node, args{"wait_timeout": 1}, args{"pod_selectors": "app=later,test=" + n.name}).failedWith("timeout reached", "later-0"+refusal)

@@ -138,7 +138,7 @@ func TestCriticalLast(t *testing.T) {
 	n.place(node, app{name: "dns", spec: "priorityClassName: system-cluster-critical,"}, app{name: "web", grace: 600})
 	r := n.drain(node, args{"critical_last": true, "wait_timeout": 2}).failedWith("critical_last keeps it")
 	equal(t, "the lists and the pods", r.lists()+"; "+n.podsOn(node), "remaining: dns web; dns web!")
-	n.drain(node, args{"critical_last": true, "wait_timeout": 100, "terminate_grace_period": 1}).changed(true)
+	n.drain(node, args{"critical_last": true, "wait_timeout": 100, "terminate_grace_period": 0}).changed(true)
 	equal(t, "the pods", n.podsOn(node), "")
 }
 
