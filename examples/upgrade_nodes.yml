@@ -4,7 +4,11 @@
 #   ansible-playbook -i inventory upgrade_nodes.yml -e '{"upgrade_command": "apt-get -y dist-upgrade"}'
 #
 # The first failure ends the play. A node whose drain fails goes back into service; one that fails later stays cordoned.
-- name: Upgrade the nodes without taking a workload down
+# Each upgraded node is uncordoned, even if it was cordoned before.
+#
+# A workload stays up if it has a disruption budget or is a Deployment that surge can restart. Pods that come back
+# to a cordoned node go down with it; the drain warns of those.
+- name: Upgrade the nodes one at a time
   hosts: nodes
   serial: 1
   any_errors_fatal: true

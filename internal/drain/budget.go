@@ -74,8 +74,8 @@ func (n Node) unreadyPods(ctx context.Context, namespace, selector string) (pods
 }
 
 // objection says why budgets would refuse a pod's eviction now. The reason is "" if they would not.
-func objection(pod *corev1.Pod, budgets []budget) (reason, wayOut string) {
-	switch {
+func objection(a *account, budgets []budget) (reason, wayOut string) {
+	switch pod := a.pod; {
 	case len(budgets) == 0 || kube.Finished(pod) || pod.Status.Phase == corev1.PodPending || pod.DeletionTimestamp != nil:
 		return "", ""
 	case len(budgets) > 1:
@@ -87,7 +87,7 @@ func objection(pod *corev1.Pod, budgets []budget) (reason, wayOut string) {
 	case budgets[0].Status.DisruptionsAllowed > 0 || (!kube.Ready(pod) && budgets[0].sparesNoUnready()):
 		return "", ""
 	default:
-		return budgets[0].describe()
+		return budgets[0].describe(a)
 	}
 }
 
@@ -99,7 +99,7 @@ func (b budget) sparesNoUnready() bool {
 	return (policy != nil && *policy == policyv1.AlwaysAllow) || (b.Status.DesiredHealthy > 0 && b.Status.CurrentHealthy >= b.Status.DesiredHealthy)
 }
 
-func (b budget) describe() (reason, wayOut string) {
+func (b budget) describe(held *account) (reason, wayOut string) {
 	status := b.Status
 	reason = fmt.Sprintf("the disruption budget %s allows no disruption: %d of its %d pods are healthy, and it needs %d",
 		b.name(), status.CurrentHealthy, status.ExpectedPods, status.DesiredHealthy)
@@ -112,10 +112,14 @@ func (b budget) describe() (reason, wayOut string) {
 		reason += "; " + describeUnready(b.unready)
 	}
 	switch {
+	case !kube.Ready(held.pod):
+		return reason, "Get the pod ready, or set the budget's unhealthyPodEvictionPolicy to AlwaysAllow"
 	case status.DesiredHealthy < status.ExpectedPods:
 		return reason, "Get the budget's pods ready, or " + raiseTimeout
+	case status.ExpectedPods == 1 && kube.DeploymentOf(held.pod) != "" && !held.surge.judged:
+		return reason, "Add a replica, relax the budget, or set delete_options.surge"
 	case status.ExpectedPods == 1:
-		return reason, "Add a replica, relax the budget, or for a Deployment set delete_options.surge"
+		return reason, "Add a replica, or relax the budget"
 	default:
 		return reason, "Relax the budget, which can spare no pod even when all are healthy"
 	}

@@ -176,19 +176,26 @@ func (c *cluster) WatchBudgets(ctx context.Context, _ string, handle func(watch.
 func (c *cluster) Has(context.Context, kube.Right) (bool, error) { return true, nil }
 
 func (c *cluster) Workload(context.Context, string, string, string, string) (*kube.Workload, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	if c.deployment == nil {
 		return nil, status(403, "no workloads")
 	}
 	return new(*c.deployment), nil
 }
 
-// Restart has the first pod replaced in ten seconds.
-func (c *cluster) Restart(_ context.Context, _ *kube.Workload, key, value string) error {
+// Restart has the pod that it names stopped in five seconds, and gone in ten.
+func (c *cluster) Restart(_ context.Context, _ *kube.Workload, key, uid string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	err := c.fault("restart")
 	if _, refused := kube.StatusOf(err); !refused {
 		c.restarts++
-		c.deployment.Spec.Template.Annotations, c.deployment.Status.Replicas = map[string]string{key: value}, 2
-		c.after(10*time.Second, watch.Deleted, &c.pods[0])
+		c.deployment.Spec.Template.Annotations, c.deployment.Status.Replicas = map[string]string{key: uid}, 2
+		old := filter(c.pods, func(p corev1.Pod) bool { return string(p.UID) == uid })[0].DeepCopy()
+		ending(time.Now().Add(35 * time.Second))(old)
+		c.after(5*time.Second, watch.Modified, old)
+		c.after(10*time.Second, watch.Deleted, old)
 	}
 	return err
 }

@@ -13,25 +13,28 @@ import (
 // overtime bounds the last look, and the reads that explain a failure.
 const overtime = 3 * time.Second
 
+// errDeadline is in kubernetes.core's words, which playbooks match whatever was still awaited.
+var errDeadline = errors.New("timeout reached while pods were still running")
+
 // followUp is a wait for something that comes after a pod has gone.
 type followUp interface {
 	prepare(ctx context.Context, pods []*account) error
 	// look returns what is still to come, by pod.
-	look(ctx context.Context, gone []*account) (map[*account]holdup, error)
+	look(ctx context.Context, passed []*account) (map[*account]holdup, error)
 }
 
 // followUp keeps the last look's holdups if this one fails.
 func (r *run) followUp(ctx context.Context) (done bool, err error) {
 	holdups := map[*account]holdup{}
 	for _, f := range r.followUps {
-		pending, err := f.look(ctx, filter(r.accounts, r.removed))
+		pending, err := f.look(ctx, r.passed(time.Now()))
 		if err != nil {
 			r.blind = err
 			return false, err
 		}
 		maps.Copy(holdups, pending)
 	}
-	r.holdups = holdups
+	r.pending = holdups
 	return len(holdups) == 0, nil
 }
 
@@ -75,18 +78,17 @@ func (r *run) verdict(cut error, now time.Time) error {
 	if cut == nil && r.failure == nil && len(blocking) == 0 {
 		return nil
 	}
-	// What will not pass by itself comes first.
-	var held []*account
-	if r.failure != nil {
-		held, r.holdups[r.failure] = append(held, r.failure), cmp.Or(r.holdups[r.failure], evidence{}.refusal(r.failure))
-	}
+	holdups := maps.Clone(r.holdups)
+	maps.Copy(holdups, r.pending)
 	awaited := r.awaited(now)
-	for _, a := range slices.Concat(blocking, filter(awaited, func(a *account) bool { return a.leftAt.IsZero() }), awaited, filter(r.accounts, r.removed)) {
-		if _, explained := r.holdups[a]; explained && !slices.Contains(held, a) {
-			held = append(held, a)
-		}
+	// What will not pass by itself comes first.
+	held := slices.Concat(blocking, filter(awaited, func(a *account) bool { return a.leftAt.IsZero() }), filter(awaited, func(a *account) bool { return !a.leftAt.IsZero() }),
+		filter(r.accounts, func(a *account) bool { return r.pending[a] != holdup{} && !slices.Contains(awaited, a) }))
+	if r.failure != nil {
+		holdups[r.failure] = cmp.Or(r.holdups[r.failure], evidence{}.refusal(r.failure))
+		held = append([]*account{r.failure}, filter(held, func(a *account) bool { return a != r.failure })...)
 	}
-	explanation := summary(held, r.holdups)
+	explanation := summary(held, holdups)
 	if r.blind != nil && !errors.Is(r.blind, cut) {
 		explanation = sentences(explanation, "The last look at the cluster failed: "+r.blind.Error())
 	}

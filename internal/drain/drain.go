@@ -47,8 +47,9 @@ type run struct {
 	Node
 	*ledger
 	followUps []followUp
-	holdups   map[*account]holdup
-	blind     error // why the last look at the cluster failed
+	holdups   map[*account]holdup // of the pods that remain
+	pending   map[*account]holdup // of the follow-ups
+	blind     error               // why the last look at the cluster failed
 }
 
 // Drain cordons the node and removes the pods that the order selects. If it cannot begin, it undoes its cordon.
@@ -56,51 +57,45 @@ func (n Node) Drain(ctx context.Context, order Order) (Report, error) {
 	timed, cancel := within(ctx, order.WaitTimeout, errDeadline)
 	defer cancel()
 	cordoned, err := n.SetUnschedulable(timed, true)
-	if err != nil {
-		return n.undoCordon(ctx, Report{Cordoned: cordoned}, err, order.UncordonOnFailure)
+	if err != nil && !order.UncordonOnFailure {
+		return Report{Cordoned: cordoned}, err
+	} else if err != nil {
+		return n.undoCordon(ctx, Report{}, cordoned, err)
 	}
 	r, resourceVersion, err := n.survey(timed, order)
 	if err != nil {
-		return n.undoCordon(ctx, Report{Cordoned: cordoned}, err, true)
+		return n.undoCordon(ctx, Report{}, cordoned, err)
+	}
+	if err := r.prepare(timed); err != nil {
+		return n.undoCordon(ctx, r.untouched(), cordoned, err)
 	}
 
 	var report Report
-	unprepared := r.prepare(timed)
-	switch {
-	case unprepared != nil:
-		report, err = r.untouched(), unprepared
-	case n.CheckMode:
+	if n.CheckMode {
 		report = r.predict(timed)
-	default:
+	} else {
 		report, err = r.conclude(ctx, r.carryOut(timed, resourceVersion))
 	}
 	report.Cordoned = cordoned
 	switch {
 	case err == nil:
-		return report, nil
-	case unprepared != nil:
-		return n.undoCordon(ctx, report, err, true)
 	case order.UncordonOnFailure && cordoned:
-		if report, err = n.undoCordon(ctx, report, err, true); !report.Cordoned {
+		if report, err = n.undoCordon(ctx, report, cordoned, err); !report.Cordoned {
 			err = amend(err, "The cordon of node "+n.Name+" was undone")
 		}
-		return report, err
-	case !order.Wait && r.failure != nil: // kubernetes.core's behaviour, and so its message alone
-		return report, err
-	default:
-		return report, amend(err, "Node "+n.Name+" stays cordoned")
+	case order.Wait || r.failure == nil: // else it is kubernetes.core's behaviour, and its message alone
+		err = amend(err, "Node "+n.Name+" stays cordoned")
 	}
+	return report, err
 }
 
-// undoCordon outlasts a stop request. It leaves a cordon that is someone else's.
-func (n Node) undoCordon(ctx context.Context, report Report, cause error, wanted bool) (Report, error) {
-	if !wanted || !report.Cordoned {
-		return report, cause
+// undoCordon outlasts a stop request. It leaves a cordon that is not ours.
+func (n Node) undoCordon(ctx context.Context, report Report, ours bool, cause error) (Report, error) {
+	if report.Cordoned = false; ours {
+		if _, err := n.patch(context.WithoutCancel(ctx), false); err != nil {
+			report.Cordoned, cause = true, amend(cause, "The node stays cordoned: "+err.Error())
+		}
 	}
-	if _, err := n.patch(context.WithoutCancel(ctx), false); err != nil {
-		return report, amend(cause, "The node stays cordoned: "+err.Error())
-	}
-	report.Cordoned = false
 	return report, cause
 }
 
@@ -130,18 +125,18 @@ func (n Node) unlisted(err error) error {
 
 // prepare does all that can go wrong before a pod is touched.
 func (r *run) prepare(ctx context.Context) error {
-	now := time.Now()
-	if blocking := r.blocking(now); len(blocking) > 0 {
+	if blocking := r.blocking(time.Now()); len(blocking) > 0 {
 		return errors.New(deletionErrors(blocking))
 	}
-	pods := r.awaited(now)
-	if err := r.checkRights(ctx, pods); err != nil {
-		return err
-	}
-	if r.Surge {
+	pods := r.staying(remove)
+	missing := r.missingRights(ctx, pods)
+	if r.Surge && onlyToWrite(missing) { // the plan tells which Deployments need a patch
 		if err := r.planSurges(ctx, pods); err != nil {
 			return err
 		}
+	}
+	if err := r.demand(missing); err != nil {
+		return err
 	}
 	for _, f := range r.followUps {
 		if err := insist(ctx, func() error { return f.prepare(ctx, pods) }); err != nil {

@@ -223,6 +223,39 @@ func TestAPodThatLandsDuringTheWaitForReplacementsIsEvicted(t *testing.T) {
 	expect(t, "the drain", "[late web-a][][][web-b] <nil>", out.lists(), out.err)
 }
 
+func TestReplacementsAreAwaitedForPodsThatAreSkippedOrWereStopping(t *testing.T) {
+	web := ofDeployment("web", "v1")
+	for name, p := range map[string]*corev1.Pod{"skipped": pod("web-a", web, ready), "stopping": pod("web-a", web, ready, ending(epoch))} {
+		c := newCluster(p)
+		c.deployment, c.linger = settledDeployment(), func() time.Duration { return time.Hour }
+		out := c.drain(t, with(func(o *Order) { o.WaitForReplacements, o.SkipWaitForDeleteTimeout = true, 3 }))
+		expect(t, name, "timeout reached while pods were still running. Pod ns/web-a was evicted, but Deployment ns/web has 0 of the 1 ready pods that it had; "+
+			"not ready: web-a (it is terminating). Get the replacements ready, or raise delete_options.wait_timeout. Node n stays cordoned.", out.err)
+	}
+}
+
+func TestAnAnswerThatWasOvertakenHoldsNoLaterLoopUp(t *testing.T) {
+	web := ofDeployment("web", "v1")
+	first := pod("web-a", web, ready)
+	c := newCluster(first)
+	c.refuse = func(*corev1.Pod) error { return status(403, "denied") }
+	c.meanwhile = func() {
+		c.after(time.Millisecond, watch.Deleted, first)
+		c.after(time.Second, watch.Added, pod("late"))
+		c.after(2*time.Second, watch.Added, pod("web-b", web, ready))
+	}
+	out := c.drain(t, with(func(o *Order) { o.WaitForReplacements = true }))
+	expect(t, "the drain", "[web-a][][late][web-b] true", out.lists(), out.took < 3*time.Second)
+}
+
+func TestARestartingAPIServerMayForbidAtFirst(t *testing.T) {
+	c := newCluster(pod("a"))
+	fault := failing("evict", &net.OpError{Op: "dial", Err: errors.New("refused")}, status(403, "no roles yet"))
+	c.refuse = func(*corev1.Pod) error { return fault("evict") }
+	out := c.drain(t, plain)
+	expect(t, "the drain", "[a][][][] <nil>", out.lists(), out.err)
+}
+
 func TestOptionsThatMakeNoSense(t *testing.T) {
 	for want, o := range map[string]Options{
 		"wait_timeout":                 {WaitTimeout: -1},

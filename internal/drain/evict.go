@@ -2,6 +2,7 @@ package drain
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,6 +24,7 @@ func (r *run) removePods(ctx context.Context, resourceVersion string) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	l := loop{r, make(chan news), map[string]bool{}}
+	r.abandon() // of an earlier loop
 	if r.Wait {
 		go l.followPods(ctx, resourceVersion)
 	}
@@ -32,8 +34,8 @@ func (r *run) removePods(ctx context.Context, resourceVersion string) error {
 		}
 		ask, next := r.due(now)
 		for _, a := range ask {
-			if a.surge.due() {
-				go l.restart(ctx, a, a.pod)
+			if r.maybeRestart(a) {
+				go l.restart(ctx, a, a.pod, r.isTakingOver(a))
 			} else {
 				go l.ask(ctx, a, a.pod)
 			}
@@ -80,15 +82,24 @@ func (l loop) ask(ctx context.Context, a *account, pod *corev1.Pod) {
 	})
 }
 
-// restart judges the Deployment again, since the patch holds only for the version that was judged.
-func (l loop) restart(ctx context.Context, a *account, pod *corev1.Pod) {
+// restart judges the Deployment afresh, since the patch holds only for the version that was judged. Where a restart
+// is not safe it evicts the pod, unless that is taking over from another.
+func (l loop) restart(ctx context.Context, a *account, pod *corev1.Pod, takingOver bool) {
 	defer utilruntime.HandleCrash()
 	s, deployment, err := l.judgeSurge(ctx, pod)
-	patched := err == nil && s.due()
-	if patched {
+	unclear := false
+	switch {
+	case err != nil || s.underway:
+	case s.restarts():
 		err = l.API.Restart(ctx, deployment, replacesAnnotation, string(pod.UID))
-		s.restarted = true
+		s.restarted, unclear = true, isUnclear(err)
 		l.Log.Info("asked to restart a Deployment", "deployment", s.deployment, "pod", name(pod), "refusal", err)
+	case s.unsafe == unsettled && takingOver:
+		err = errors.New("its last restart is still under way")
+	default:
+		l.tell(ctx, func(time.Time) { a.surge = s })
+		l.ask(ctx, a, pod)
+		return
 	}
-	l.tell(ctx, func(now time.Time) { l.surged(a, s, patched, err, now) })
+	l.tell(ctx, func(now time.Time) { l.surged(a, s, err, unclear, now) })
 }

@@ -25,7 +25,7 @@ const (
 	wasRefused    = "Failed to delete pod %s due to: " // kubernetes.core's words
 	isTerminating = "Pod %s is still terminating: "
 	remains       = "Pod %s remains: "
-	hasLeft       = "Pod %s has left, but "
+	wasEvicted    = "Pod %s was evicted, but "
 
 	raiseTimeout = "raise delete_options.wait_timeout"
 	skipWait     = "set delete_options.skip_wait_for_delete_timeout"
@@ -92,7 +92,7 @@ func (l *ledger) explain(a *account, e evidence, now time.Time) holdup {
 
 func (e evidence) refusal(a *account) holdup {
 	h := holdup{lead: wasRefused, reason: a.refusal.Error()}
-	detail, wayOut := objection(a.pod, e.budgets[a])
+	detail, wayOut := objection(a, e.budgets[a])
 	cause, byBudget := apierrors.StatusCause(a.refusal, policyv1.DisruptionBudgetCause)
 	switch {
 	case detail != "":
@@ -108,7 +108,9 @@ func (e evidence) refusal(a *account) holdup {
 	default:
 		h.wayOut = "Run the task again when that has passed"
 	}
-	h.reason = sentences(h.reason, detail)
+	if h.reason = sentences(h.reason, detail); a.surge.unsafe != "" && !a.surge.several {
+		h.reason = sentences(h.reason, "The option "+a.surge.note())
+	}
 	return h
 }
 

@@ -52,15 +52,19 @@ func TestWhenABudgetObjects(t *testing.T) {
 		{pod("an unready pod that the budget does not need"), []budget{of(2, 2, 3)}, "/"},
 		{pod("an unready pod under AlwaysAllow"), []budget{of(1, 2, 3, lenient)}, "/"},
 		{pod("an unready pod that it needs"), []budget{of(1, 2, 3)},
-			closed + "1 of its 3 pods are healthy, and it needs 2 / Get the budget's pods ready, or raise delete_options.wait_timeout"},
+			closed + "1 of its 3 pods are healthy, and it needs 2 / Get the pod ready, or set the budget's unhealthyPodEvictionPolicy to AlwaysAllow"},
+		{pod("one whose fellow is not ready", ready), []budget{of(2, 2, 3)},
+			closed + "2 of its 3 pods are healthy, and it needs 2 / Get the budget's pods ready, or raise delete_options.wait_timeout"},
+		{pod("a Deployment's single replica", ready, ofDeployment("web", "v1")), []budget{of(1, 1, 1)},
+			closed + "1 of its 1 pods are healthy, and it needs 1 / Add a replica, relax the budget, or set delete_options.surge"},
 		{pod("a single replica", ready), []budget{of(1, 1, 1)},
-			closed + "1 of its 1 pods are healthy, and it needs 1 / Add a replica, relax the budget, or for a Deployment set delete_options.surge"},
+			closed + "1 of its 1 pods are healthy, and it needs 1 / Add a replica, or relax the budget"},
 		{pod("a budget that needs all", ready), []budget{of(3, 3, 3)},
 			closed + "3 of its 3 pods are healthy, and it needs 3 / Relax the budget, which can spare no pod even when all are healthy"},
 		{pod("one without a count", ready), []budget{of(0, 0, 0, broken)}, "the disruption budget ns/b cannot be computed: no scale / Correct the budget"},
 		{pod("two", ready), []budget{of(3, 2, 3), of(3, 2, 3)}, "the disruption budgets ns/b, ns/b overlap / Make one budget at most select each pod"},
 	} {
-		reason, wayOut := objection(c.pod, c.budgets)
+		reason, wayOut := objection(&account{pod: c.pod}, c.budgets)
 		expect(t, c.pod.Name, c.want, reason, "/", wayOut)
 	}
 }
@@ -70,10 +74,10 @@ func TestASummaryStaysShort(t *testing.T) {
 	holdups := map[*account]holdup{}
 	for i, p := range manyPods(12) {
 		pods = append(pods, &account{pod: p})
-		holdups[pods[i]] = holdup{remains, fmt.Sprintf("100%% cause %d.", max(i-4, 0)), "Mend it"}
+		holdups[pods[i]] = holdup{remains, fmt.Sprintf("%d%% of %q.", max(i-4, 0), p.Name), "Mend it"}
 	}
-	expect(t, "the summary", "Pod ns/p0 remains: 100% cause 0. Likewise ns/p1, ns/p2 and 2 more. Mend it. Pod ns/p5 remains: 100% cause 1. "+
-		"Pod ns/p6 remains: 100% cause 2. Pod ns/p7 remains: 100% cause 3. Pod ns/p8 remains: 100% cause 4. The result's lists explain 3 more pods",
+	expect(t, "the summary", `Pod ns/p0 remains: 0% of "p0". Likewise ns/p1, ns/p2 and 2 more. Mend it. Pod ns/p5 remains: 1% of "p5". `+
+		`Pod ns/p6 remains: 2% of "p6". Pod ns/p7 remains: 3% of "p7". Pod ns/p8 remains: 4% of "p8". The result's lists explain 3 more pods`,
 		summary(pods, holdups))
 }
 

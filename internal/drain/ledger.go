@@ -37,12 +37,15 @@ type ledger struct {
 	byUID    map[types.UID]*account
 
 	stirred map[string]time.Time // when a namespace, or a budget by namespace/name, last had news
-	failure *account             // the first whose refusal will not pass
+	outage  outage
+	begun   bool     // the first list is booked, and any other pod is a newcomer
+	failure *account // the first whose refusal will not pass
 }
 
 func newLedger(pods []corev1.Pod, selector labels.Selector, o Options, now time.Time) *ledger {
 	l := &ledger{Options: o, selector: selector, byUID: map[types.UID]*account{}, stirred: map[string]time.Time{}}
 	l.listed(pods, now)
+	l.begun = true
 	return l
 }
 
@@ -86,7 +89,7 @@ func (l *ledger) saw(pod *corev1.Pod, now time.Time) {
 
 func (l *ledger) open(pod *corev1.Pod) *account {
 	a := &account{pod: pod, verdict: classify(pod, l.Options), mayLand: isReplaced(pod) && (isPinned(pod) || toleratesCordon(pod))}
-	if a.verdict == remove || a.verdict.blocks() {
+	if l.begun && (a.verdict == remove || a.verdict.blocks()) {
 		earlier := filter(l.accounts, func(e *account) bool { return e.ledTo(pod) })
 		if len(earlier) > 0 {
 			a.verdict = leaveReturned
@@ -135,6 +138,11 @@ func (l *ledger) skipped(a *account, now time.Time) bool {
 // removed reports whether a pod has gone as far as the task is to see it go.
 func (l *ledger) removed(a *account) bool {
 	return a.verdict == remove && (a.gone() || (!l.Wait && (a.accepted || !l.affects(a.pod))))
+}
+
+// passed lists the pods that the loop is done with.
+func (l *ledger) passed(now time.Time) []*account {
+	return filter(l.accounts, func(a *account) bool { return l.removed(a) || (a.verdict == remove && l.skipped(a, now)) })
 }
 
 // awaited lists the pods that are yet to be removed.

@@ -162,3 +162,12 @@ func TestAnyOrderOfEvents(t *testing.T) {
 		})
 	}
 }
+
+func TestNewsOfABudgetDuringARequestIsNotLost(t *testing.T) {
+	books := newLedger([]corev1.Pod{*pod("a")}, labels.Everything(), defaults, epoch)
+	ask, _ := books.due(epoch)
+	books.budgetOpened("ns/b", epoch.Add(time.Millisecond))
+	books.answered(ask[0], errBudget, epoch.Add(2*time.Millisecond))
+	ask, _ = books.due(epoch.Add(2 * time.Millisecond))
+	expect(t, "what is due", "[ns/a]", names(ask))
+}

@@ -3,6 +3,7 @@ package drain
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -12,25 +13,27 @@ const causesNamed, podsNamed = 5, 3
 // summary groups pods by what holds them, in the order given. It names each way out once.
 func summary(pods []*account, holdups map[*account]holdup) string {
 	var causes []holdup
-	held := map[holdup][]string{}
+	held := map[holdup][]*account{}
 	for _, a := range pods {
-		h := holdups[a]
-		if held[h] == nil {
-			causes = append(causes, h)
+		cause := holdups[a]
+		// The API server's refusals quote the pod.
+		if cause.reason = strings.ReplaceAll(cause.reason, strconv.Quote(a.pod.Name), ""); held[cause] == nil {
+			causes = append(causes, cause)
 		}
-		held[h] = append(held[h], name(a.pod))
+		held[cause] = append(held[cause], a)
 	}
 	var parts []string
 	unnamed := len(pods)
-	for _, h := range causes[:min(len(causes), causesNamed)] {
-		parts = append(parts, fmt.Sprintf(h.lead, held[h][0])+h.reason)
-		if others := held[h][1:]; len(others) > 0 {
+	for _, cause := range causes[:min(len(causes), causesNamed)] {
+		first, others := held[cause][0], names(held[cause][1:])
+		parts = append(parts, fmt.Sprintf(cause.lead, name(first.pod))+holdups[first].reason)
+		if len(others) > 0 {
 			parts = append(parts, "Likewise "+andMore(others[:min(len(others), podsNamed-1)], len(others)))
 		}
-		if !slices.Contains(parts, h.wayOut) {
-			parts = append(parts, h.wayOut)
+		if !slices.Contains(parts, cause.wayOut) {
+			parts = append(parts, cause.wayOut)
 		}
-		unnamed -= len(held[h])
+		unnamed -= len(held[cause])
 	}
 	if unnamed > 0 {
 		parts = append(parts, fmt.Sprintf("The result's lists explain %d more pods", unnamed))

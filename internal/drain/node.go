@@ -2,9 +2,7 @@ package drain
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net"
 	"strings"
 	"time"
 
@@ -69,23 +67,13 @@ func (n Node) patch(ctx context.Context, unschedulable bool) (bool, error) {
 	}
 }
 
-// isUnclear reports whether a write that failed may have been carried out.
-func isUnclear(err error) bool {
-	_, answered := kube.StatusOf(err)
-	return err != nil && !answered && !isUnreached(err)
-}
-
-func isUnreached(err error) bool {
-	failure, ok := errors.AsType[*net.OpError](err)
-	return ok && failure.Op == "dial"
-}
-
 // AwaitReady returns when the node is Ready. limit is in seconds, and 0 is none. Check mode only warns.
 func (n Node) AwaitReady(ctx context.Context, limit int) error {
 	errLate := fmt.Errorf("timed out after %d s", limit)
 	ctx, cancel := within(ctx, limit, errLate)
 	defer cancel()
 	var pulse pulse
+	var outage outage
 	state, reached := "the API server has not answered", false
 	for began := time.Now(); ; {
 		node, err := n.API.Node(ctx, n.Name)
@@ -98,7 +86,7 @@ func (n Node) AwaitReady(ctx context.Context, limit int) error {
 				return nil
 			}
 		// The API server may run on the very node that is starting.
-		case n.CheckMode || !mayPass(err) || (!reached && !isUnreached(err)):
+		case n.CheckMode || !outage.mayPass(err, time.Now()) || (!reached && !isUnreached(err)):
 			return n.unreadable(err)
 		default:
 			state = err.Error()

@@ -18,7 +18,7 @@ func TestAwaitReadyOutlastsTheAPIServersReboot(t *testing.T) {
 		errs []error
 		want string
 	}{
-		{[]error{refused, status(503, "starting"), errors.New("cut")}, "<nil>"},
+		{[]error{refused, status(403, "no roles yet"), status(503, "starting"), errors.New("cut")}, "<nil>"},
 		{[]error{errors.New("unknown CA")}, "Failed to retrieve node 'n' due to: unknown CA"},
 		{[]error{refused, status(404, "")}, "Node n not found."},
 		{slices.Repeat([]error{refused}, 1000), "Node n did not become Ready, and was not uncordoned: timed out after 60 s: dial: refused. " +

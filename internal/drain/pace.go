@@ -3,11 +3,11 @@ package drain
 import (
 	"context"
 	"errors"
+	"net"
 	"net/http"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"ferry.kube/internal/kube"
 )
@@ -51,11 +51,34 @@ func mayPass(err error) bool {
 	return !answered || status.Code == http.StatusTooManyRequests || (status.Code >= http.StatusInternalServerError && status.Code != http.StatusNotImplemented)
 }
 
+// outage remembers when the API server was last out of reach.
+type outage struct{ last time.Time }
+
+// mayPass also holds for a 403 just after an outage: a server that starts answers before it has loaded the roles.
+func (o *outage) mayPass(err error, now time.Time) bool {
+	if isUnreached(err) {
+		o.last = now
+	}
+	return mayPass(err) || (apierrors.IsForbidden(err) && now.Sub(o.last) < patience)
+}
+
+func isUnreached(err error) bool {
+	failure, ok := errors.AsType[*net.OpError](err)
+	return ok && failure.Op == "dial"
+}
+
+// isUnclear reports whether a write that failed may have been carried out.
+func isUnclear(err error) bool {
+	_, answered := kube.StatusOf(err)
+	return err != nil && !answered && !isUnreached(err)
+}
+
 // insist repeats a call while its error may pass.
 func insist(ctx context.Context, call func() error) error {
+	var o outage
 	for began := time.Now(); ; {
 		err := call()
-		if err == nil || !mayPass(err) || time.Since(began) >= patience || !sleep(ctx, pace(time.Since(began), patience)) {
+		if err == nil || !o.mayPass(err, time.Now()) || time.Since(began) >= patience || !sleep(ctx, pace(time.Since(began), patience)) {
 			return err
 		}
 	}
@@ -72,8 +95,9 @@ func fetch[T any](ctx context.Context, call func() (T, error)) (value T, err err
 
 // poll looks until what it awaits is done, a look meets a verdict, or ctx ends.
 func poll(ctx context.Context, longest time.Duration, look func() (done bool, err error)) error {
+	var o outage
 	for began := time.Now(); ; {
-		if done, err := look(); (err == nil && done) || (err != nil && !mayPass(err)) {
+		if done, err := look(); (err == nil && done) || (err != nil && !o.mayPass(err, time.Now())) {
 			return err
 		}
 		if !sleep(ctx, pace(time.Since(began), longest)) {
@@ -81,37 +105,3 @@ func poll(ctx context.Context, longest time.Duration, look func() (done bool, er
 		}
 	}
 }
-
-// each makes a call for each item, side by side, and returns the answers in their order. All calls are made,
-// whatever becomes of the others.
-func each[I, A any](items []I, call func(I) (A, error)) ([]A, error) {
-	answers := make([]A, len(items))
-	var group errgroup.Group
-	group.SetLimit(kube.MaxInFlight)
-	for i, item := range items {
-		group.Go(func() (err error) {
-			defer utilruntime.HandleCrash()
-			answers[i], err = call(item)
-			return err
-		})
-	}
-	return answers, group.Wait()
-}
-
-// byKey is each for items that may repeat.
-func byKey[K comparable, A any](keys []K, call func(K) (A, error)) (map[K]A, error) {
-	answers := map[K]A{}
-	var distinct []K
-	for _, key := range keys {
-		if none, seen := answers[key]; !seen {
-			answers[key], distinct = none, append(distinct, key)
-		}
-	}
-	list, err := each(distinct, call)
-	for i, key := range distinct {
-		answers[key] = list[i]
-	}
-	return answers, err
-}
-
-var errDeadline = errors.New("timeout reached while pods were still running")

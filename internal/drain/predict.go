@@ -12,7 +12,7 @@ func (r *run) predict(ctx context.Context) Report {
 	skipped := filter(r.remaining(), func(a *account) bool { return r.skipped(a, now) })
 	r.explainAll(ctx, skipped)
 	if !r.DisableEviction {
-		r.predictRefusals(ctx, filter(going, func(a *account) bool { return !a.surge.due() && !a.surge.awaited() }))
+		r.predictRefusals(ctx, filter(going, func(a *account) bool { return !a.surge.restarts() }))
 	}
 	report := r.report(going, skipped, now)
 	report.Touched = len(r.awaited(now)) > 0
@@ -28,7 +28,7 @@ func (r *run) predictRefusals(ctx context.Context, pods []*account) {
 	}
 	held := map[holdup][]*account{}
 	for _, a := range pods {
-		if reason, wayOut := objection(a.pod, budgets[a]); reason != "" {
+		if reason, wayOut := objection(a, budgets[a]); reason != "" {
 			r.holdups[a] = holdup{"Pod %s cannot be evicted now, as ", reason, wayOut}
 			held[r.holdups[a]] = append(held[r.holdups[a]], a)
 		}

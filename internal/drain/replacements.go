@@ -49,13 +49,22 @@ func (r *replacement) prepare(ctx context.Context, pods []*account) (err error) 
 		}
 	}
 	r.before, err = r.count(ctx, workloads)
+	// A task that repeats one that ran out of time finds pods stopping. They count, where the workload's replicas
+	// keep one whose replacement is ready from counting twice.
+	for _, a := range pods {
+		w := workloadOf(a.pod)
+		if c := r.before[w]; c.object != nil && a.pod.DeletionTimestamp != nil && kube.Condition(a.pod, corev1.PodReady).Status == corev1.ConditionTrue {
+			c.ready++
+			r.before[w] = c
+		}
+	}
 	return err
 }
 
-func (r *replacement) look(ctx context.Context, gone []*account) (map[*account]holdup, error) {
-	gone = filter(gone, func(a *account) bool { return r.before[workloadOf(a.pod)].ready > 0 })
-	workloads := make([]workload, len(gone))
-	for i, a := range gone {
+func (r *replacement) look(ctx context.Context, passed []*account) (map[*account]holdup, error) {
+	passed = filter(passed, func(a *account) bool { return r.before[workloadOf(a.pod)].ready > 0 })
+	workloads := make([]workload, len(passed))
+	for i, a := range passed {
 		workloads[i] = workloadOf(a.pod)
 	}
 	now, err := r.count(ctx, workloads)
@@ -66,7 +75,7 @@ func (r *replacement) look(ctx context.Context, gone []*account) (map[*account]h
 	for i, w := range workloads {
 		if want := now[w].wanted(r.before[w]); now[w].ready < want {
 			reason := fmt.Sprintf("%s has %d of the %d ready pods that it had; %s", w, now[w].ready, want, now[w].shortfall())
-			holdups[gone[i]] = holdup{hasLeft, reason, "Get the replacements ready, or " + raiseTimeout}
+			holdups[passed[i]] = holdup{wasEvicted, reason, "Get the replacements ready, or " + raiseTimeout}
 		} else {
 			// Whatever befalls the workload from here on is not this drain's doing.
 			delete(r.before, w)

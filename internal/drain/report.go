@@ -50,19 +50,14 @@ func (l *ledger) remaining() []*account {
 // report puts each pod into one list. evicted and remaining are the caller's, as check mode has to predict them.
 func (r *run) report(evicted, remaining []*account, now time.Time) Report {
 	left := func(a *account) string { return whyLeft[a.verdict] }
-	held := func(a *account) string { return joined("; ", r.holdups[a].reason, a.surge.note()) }
 	report := Report{
-		Evicted: entries(evicted, held),
+		Evicted: entries(evicted, func(a *account) string { return joined("; ", r.holdups[a].reason, r.pending[a].reason, a.surge.note()) }),
 		Ignored: entries(r.staying(leaveDaemon, leaveMirror), left),
 		Remaining: entries(remaining, func(a *account) string {
-			switch {
-			case r.skipped(a, now):
-				return "skip_wait_for_delete_timeout gave up on it: " + r.holdups[a].reason
-			case a.surge.unsafe != "":
-				return held(a)
-			default:
-				return r.holdups[a].reason
+			if r.skipped(a, now) {
+				return joined("; ", "skip_wait_for_delete_timeout gave up on it: "+r.holdups[a].reason, r.pending[a].reason)
 			}
+			return r.holdups[a].reason
 		}),
 		Returned: entries(r.staying(leaveReturned), left),
 	}
@@ -76,7 +71,7 @@ func (r *run) warnOf(evicted, remaining []*account, now time.Time) {
 		r.Warn("cannot delete mirror Pods using API server: " + strings.Join(names(mirrors), ",") + ".")
 	}
 	for _, a := range slices.Concat(evicted, remaining) {
-		if a.surge.unsafe != "" && !a.surge.several {
+		if a.surge.unsafe != "" && !a.surge.several && !r.isTakingOver(a) {
 			r.Warn(fmt.Sprintf("Pod %s is left to a plain eviction: %s.", name(a.pod), a.surge.note()))
 		}
 	}

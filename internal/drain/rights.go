@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"ferry.kube/internal/kube"
 )
 
@@ -15,16 +13,20 @@ import (
 type need struct {
 	kube.Right
 	option string
+	pod    *account
 }
+
+func (n need) writes() bool { return n.Verb == "patch" || n.Verb == "delete" }
 
 // everywhere is the right for all objects of the kind.
 func (n need) everywhere() kube.Right {
 	return kube.Right{Verb: n.Verb, Group: n.Group, Resource: n.Resource}
 }
 
-func needsOf(pod *corev1.Pod, o Options) (needs []need) {
+func needsOf(a *account, o Options) (needs []need) {
+	pod := a.pod
 	add := func(option, verb, group, resource, name string) {
-		needs = append(needs, need{kube.Right{Verb: verb, Group: group, Resource: resource, Namespace: pod.Namespace, Name: name}, option})
+		needs = append(needs, need{kube.Right{Verb: verb, Group: group, Resource: resource, Namespace: pod.Namespace, Name: name}, option, a})
 	}
 	if o.DisableEviction && o.affects(pod) {
 		add("disable_eviction", "delete", "", "pods", pod.Name)
@@ -43,27 +45,42 @@ func needsOf(pod *corev1.Pod, o Options) (needs []need) {
 		}
 		if o.WaitForVolumeDetach {
 			add("wait_for_volume_detach", "get", "", "persistentvolumeclaims", claim.Name)
-			needs = append(needs, need{kube.Right{Verb: "list", Group: "storage.k8s.io", Resource: "volumeattachments"}, "wait_for_volume_detach"})
+			needs = append(needs, need{kube.Right{Verb: "list", Group: "storage.k8s.io", Resource: "volumeattachments"}, "wait_for_volume_detach", a})
 		}
 	}
 	return needs
 }
 
-// checkRights names all that the options need for these pods, and the user lacks.
-func (r *run) checkRights(ctx context.Context, pods []*account) error {
-	var needs []need
+// missingRights lists what the options may need for these pods, and the user lacks.
+func (r *run) missingRights(ctx context.Context, pods []*account) (needs []need) {
 	for _, a := range pods {
-		needs = append(needs, needsOf(a.pod, r.Options)...)
+		needs = append(needs, needsOf(a, r.Options)...)
 	}
 	// Most who drain have their rights everywhere, which takes one question for each kind.
 	needs = r.lacking(ctx, needs, need.everywhere)
-	needs = r.lacking(ctx, needs, func(n need) kube.Right { return n.Right })
-	if len(needs) == 0 {
+	return r.lacking(ctx, needs, func(n need) kube.Right { return n.Right })
+}
+
+// demand names all the missing rights at once. Check mode only warns of those to write, as it is often run without any.
+func (r *run) demand(needs []need) error {
+	needs = filter(needs, func(n need) bool { return n.Verb != "patch" || !n.pod.surge.ruledOut() })
+	switch {
+	case len(needs) == 0:
 		return nil
+	case r.CheckMode && onlyToWrite(needs):
+		r.Warn("With this user's rights the drain would fail: " + describeNeeds(needs) + ".")
+		return nil
+	default:
+		return fmt.Errorf("No pod was touched, because the user lacks rights: %s. Grant them, or leave the option out.", describeNeeds(needs))
 	}
+}
+
+func onlyToWrite(needs []need) bool { return len(filter(needs, need.writes)) == len(needs) }
+
+func describeNeeds(needs []need) string {
 	namespaces := map[need][]string{}
 	for _, n := range needs {
-		kind := need{n.everywhere(), n.option}
+		kind := need{Right: n.everywhere(), option: n.option}
 		namespaces[kind] = append(namespaces[kind], n.Namespace)
 	}
 	var lacks []string
@@ -75,7 +92,7 @@ func (r *run) checkRights(ctx context.Context, pods []*account) error {
 		lacks = append(lacks, lack)
 	}
 	slices.Sort(lacks)
-	return fmt.Errorf("No pod was touched, because the user lacks rights: %s. Grant them, or leave the option out.", strings.Join(lacks, "; "))
+	return strings.Join(lacks, "; ")
 }
 
 // lacking takes a question without an answer for a yes. Behind a proxy that passes no reviews, the call itself will tell.

@@ -44,7 +44,7 @@ func (l *ledger) queue(now time.Time) []turn {
 	var turns []turn
 	heldBack, scouted := l.heldBack(now), map[string]bool{}
 	for _, a := range l.awaited(now) {
-		if a.accepted || !l.affects(a.pod) || (a.surge.awaited() && a.leftAt.IsZero()) || heldBack(a) {
+		if a.accepted || !l.affects(a.pod) || l.leftToRollout(a) || heldBack(a) {
 			continue
 		}
 		at := a.answeredAt.Add(a.pause)
@@ -71,6 +71,13 @@ func (l *ledger) scoutAt(a *account) time.Time {
 
 func (l *ledger) inFlight() int {
 	return len(filter(l.accounts, func(a *account) bool { return a.asking }))
+}
+
+// abandon books that the answers still in flight will not be read.
+func (l *ledger) abandon() {
+	for _, a := range l.accounts {
+		a.asking, a.unclear = false, a.unclear || a.asking
+	}
 }
 
 // due returns the pods to ask for now, and the time at which a decision may change without news, if there is one.
@@ -111,7 +118,7 @@ func (l *ledger) refused(a *account, err error, now time.Time) {
 	if _, known := l.stirred[a.budget]; !known {
 		l.stirred[a.budget] = a.askedAt
 	}
-	if l.isFinal(err) && l.failure == nil && !a.gone() && l.affects(a.pod) {
+	if l.isFinal(err, now) && l.failure == nil && !a.gone() && l.affects(a.pod) {
 		l.failure = a
 	}
 }
@@ -128,7 +135,7 @@ func isOverlap(err error) bool {
 	return strings.Contains(err.Error(), "more than one PodDisruptionBudget")
 }
 
-func (l *ledger) isFinal(err error) bool {
+func (l *ledger) isFinal(err error, now time.Time) bool {
 	status, _ := kube.StatusOf(err)
 	switch status.Code {
 	case http.StatusTooManyRequests:
@@ -136,7 +143,7 @@ func (l *ledger) isFinal(err error) bool {
 	case http.StatusInternalServerError:
 		return isOverlap(err)
 	default:
-		return status.Code != http.StatusConflict && !mayPass(err)
+		return status.Code != http.StatusConflict && !l.outage.mayPass(err, now)
 	}
 }
 

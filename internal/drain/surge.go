@@ -8,7 +8,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	"ferry.kube/internal/kube"
 )
@@ -17,8 +19,12 @@ import (
 // knows the rollout for its own. Otherwise it would find the Deployment unsettled, and evict its last ready pod.
 const replacesAnnotation = "ferry.kube/replaces"
 
+// unsettled is the one objection to a restart that passes by itself.
+const unsettled = "it is not fully rolled out"
+
 // surge is what the option of that name does for one pod. The zero value is nothing.
 type surge struct {
+	judged     bool
 	deployment string // as namespace/name
 	selector   string
 	unsafe     string // why the pod is evicted as usual
@@ -29,7 +35,9 @@ type surge struct {
 
 func (s surge) awaited() bool { return s.underway || s.restarted }
 
-func (s surge) due() bool { return s.deployment != "" && s.unsafe == "" && !s.awaited() }
+func (s surge) restarts() bool { return s.deployment != "" && s.unsafe == "" }
+
+func (s surge) ruledOut() bool { return s.judged && !s.restarts() && s.unsafe != unsettled }
 
 func maySurge(pod *corev1.Pod) bool {
 	return kube.ControllerOf(pod).Kind == "ReplicaSet" && !kube.Finished(pod) && pod.DeletionTimestamp == nil
@@ -56,14 +64,17 @@ func (r *run) planSurges(ctx context.Context, pods []*account) error {
 func (n Node) judgeSurge(ctx context.Context, pod *corev1.Pod) (surge, *kube.Workload, error) {
 	d, err := n.deploymentOf(ctx, pod)
 	if d == nil {
-		return surge{}, nil, err
+		return surge{judged: true}, nil, err
 	}
-	s := surge{deployment: pod.Namespace + "/" + d.Metadata.Name, selector: d.PodSelector(), several: d.Spec.Replicas > 1}
+	s := surge{judged: true, deployment: pod.Namespace + "/" + d.Metadata.Name, selector: d.PodSelector(), several: d.Spec.Replicas > 1}
 	if s.underway = d.Spec.Template.Annotations[replacesAnnotation] == string(pod.UID); s.underway {
 		return s, d, nil
 	}
-	if s.unsafe = whyNotRestart(d); s.unsafe != "" {
+	if s.unsafe = whyNotRestart(d); s.unsafe != "" && s.unsafe != unsettled {
 		return s, d, nil
+	}
+	if !kube.Ready(pod) { // the Deployment's status may not show it yet
+		s.unsafe = unsettled
 	}
 	for _, volume := range pod.Spec.Volumes {
 		if volume.PersistentVolumeClaim == nil { // an ephemeral claim is each pod's own
@@ -125,22 +136,39 @@ func whyNotRestart(d *kube.Workload) string {
 	case d.Spec.Template.Spec.NodeName != "":
 		return "its pods are pinned by nodeName"
 	case status.ObservedGeneration < d.Metadata.Generation || status.Replicas != 1 || status.UpdatedReplicas != 1 || status.AvailableReplicas != 1:
-		return "it is not fully rolled out"
+		return unsettled
 	default:
 		return ""
 	}
 }
 
-// surged books an attempt at a restart. patched tells whether err is the patch's own.
-func (l *ledger) surged(a *account, s surge, patched bool, err error, now time.Time) {
+// maybeRestart reports whether a pod's Deployment is to be judged before the pod is evicted. An unsettled one may
+// have settled while a budget held the pod, and a newcomer's has not been judged at all.
+func (l *ledger) maybeRestart(a *account) bool {
+	return l.Surge && maySurge(a.pod) && !a.surge.awaited() && !a.surge.ruledOut() && (a.surge.restarts() || kube.Ready(a.pod))
+}
+
+// isTakingOver holds for the pod of an earlier task's restart that has landed beside the old one, as it can after
+// uncordon_on_failure. Once it is ready, the rollout may stop the old one at any moment.
+func (l *ledger) isTakingOver(a *account) bool {
+	return l.byUID[types.UID(a.pod.Annotations[replacesAnnotation])] != nil
+}
+
+// leftToRollout holds for a pod whose Deployment will stop it, or has. To ask again could only move its deletion
+// time, which the kubelet does not heed, unless the user wants it removed at once.
+func (l *ledger) leftToRollout(a *account) bool {
+	return a.surge.awaited() && (a.leftAt.IsZero() || !ptr.Equal(l.grace(), new(int64(0))))
+}
+
+// surged books an attempt at a restart. After an error it is not evicted instead, as it may be the last ready pod.
+func (l *ledger) surged(a *account, s surge, err error, unclear bool, now time.Time) {
+	unclear = unclear || a.unclear
 	if err != nil {
-		unclear := a.unclear || (patched && isUnclear(err))
-		// Evicting in its place could take the last ready pod down.
-		l.refused(a, fmt.Errorf("Deployment %s could not be restarted for delete_options.surge: %w", a.surge.deployment, err), now)
-		a.unclear = unclear
-		return
+		l.refused(a, fmt.Errorf("its Deployment could not be restarted for delete_options.surge: %w", err), now)
+	} else {
+		a.surge, a.request = s, request{}
 	}
-	a.surge, a.request = s, request{unclear: a.unclear}
+	a.unclear = unclear // a read that got no answer has changed nothing
 }
 
 // note says what surge has to do with a pod's removal, if anything.

@@ -53,11 +53,11 @@ func (d *detachment) prepare(ctx context.Context, pods []*account) error {
 	return err
 }
 
-func (d *detachment) look(ctx context.Context, gone []*account) (map[*account]holdup, error) {
-	if gone = filter(gone, func(a *account) bool { return len(claimsOf(a.pod)) > 0 }); len(gone) == 0 {
+func (d *detachment) look(ctx context.Context, passed []*account) (map[*account]holdup, error) {
+	if passed = filter(passed, func(a *account) bool { return len(claimsOf(a.pod)) > 0 }); len(passed) == 0 {
 		return nil, nil
 	}
-	if err := d.prepare(ctx, gone); err != nil { // for a pod that came, or a claim that was bound, since
+	if err := d.prepare(ctx, passed); err != nil { // for a pod that came, or a claim that was bound, since
 		return nil, err
 	}
 	attachments, err := d.API.AttachmentsOn(ctx, d.Name)
@@ -69,7 +69,7 @@ func (d *detachment) look(ctx context.Context, gone []*account) (map[*account]ho
 		return nil, d.unlisted(err)
 	}
 	holdups := map[*account]holdup{}
-	for _, a := range gone {
+	for _, a := range passed {
 		for _, claim := range claimsOf(a.pod) {
 			volume := d.volumes[claim]
 			i := slices.IndexFunc(attachments, func(va kube.Attachment) bool { return va.Spec.Source.PersistentVolumeName == volume })
@@ -78,7 +78,7 @@ func (d *detachment) look(ctx context.Context, gone []*account) (map[*account]ho
 				continue
 			}
 			reason := fmt.Sprintf("volume %s of its claim %s is still attached (VolumeAttachment %s)", volume, claim.Name, attachments[i].Metadata.Name)
-			holdups[a] = holdup{hasLeft, joined(": ", reason, attachments[i].Status.DetachError.Message), "Check the storage driver, or " + raiseTimeout}
+			holdups[a] = holdup{wasEvicted, joined(": ", reason, attachments[i].Status.DetachError.Message), "Check the storage driver, or " + raiseTimeout}
 		}
 	}
 	return holdups, nil

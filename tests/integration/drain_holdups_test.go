@@ -27,7 +27,7 @@ func TestAFailureExplainsEachPod(t *testing.T) {
 	r := n.drain(node, nil, checkMode).changed(true)
 	equal(t, "the prediction", r.lists(), "evicted: free kept pair pair solo")
 	equal(t, "the warnings", r.warnings(), "Pod "+solo+" cannot be evicted now, as the "+soloBudget+
-		". Add a replica, relax the budget, or for a Deployment set delete_options.surge.")
+		". Add a replica, relax the budget, or set delete_options.surge.")
 	equal(t, "cordoned, and the pods", fmt.Sprint(cordoned(t, node), " ", n.podsOn(node)), "false free kept pair pair solo")
 
 	r = n.drain(node, args{"wait_timeout": 6}).failedWith("timeout reached while pods were still running.", solo, soloBudget, "delete_options.surge",

@@ -56,6 +56,22 @@ func TestASurgeThatCannotFinishKeepsItsPod(t *testing.T) {
 	equal(t, "the fewest ready pods", fewest(), 1)
 }
 
+// The failure uncordons the node, on which the replacement then lands.
+func TestARepeatedSurgeEmptiesTheNode(t *testing.T) {
+	needsThrowaway(t)
+	n := newNamespace(t)
+	node := nodeToDrain(t)
+	n.place(node, app{name: "solo", container: slowStart})
+	fewest := n.fewestReady("solo")
+	kubectl(t, "cordon", "node-b")
+	t.Cleanup(func() { uncordon(t, "node-b") })
+	n.drain(node, args{"surge": true, "wait_timeout": 1}, args{"uncordon_on_failure": true}).failedWith("restarted for surge")
+	eventually(t, "the replacement has landed", func() bool { return n.podsOn(node) != "solo" })
+	uncordon(t, "node-b")
+	r := n.drain(node, args{"surge": true, "wait_timeout": 100}).changed(true)
+	equal(t, "the pods, those returned, and the fewest ready", fmt.Sprintf("%q %d %d", n.podsOn(node), len(r.Returned), fewest()), `"" 0 1`)
+}
+
 func TestReplacementsThatDoNotCome(t *testing.T) {
 	n := newNamespace(t)
 	node := nodeToDrain(t)
@@ -63,7 +79,7 @@ func TestReplacementsThatDoNotCome(t *testing.T) {
 	only := func(app string) args { return args{"pod_selectors": []string{"test=" + n.name, "app=" + app}} }
 
 	r := n.drain(node, args{"wait_for_replacements": true, "wait_timeout": 6, "terminate_grace_period": 0}, only("stuck")).failedWith(
-		"has left, but Deployment "+n.name+"/stuck has 0 of the 1 ready pods that it had; not ready: stuck-", "the pod is not scheduled")
+		"was evicted, but Deployment "+n.name+"/stuck has 0 of the 1 ready pods that it had; not ready: stuck-", "the pod is not scheduled")
 	contains(t, "the note on the pod", r.Evicted.reason("stuck"), "0 of the 1 ready pods")
 
 	task := n.startDrain(node, args{"wait_for_replacements": true, "wait_timeout": 100}, only("scaled"))
@@ -112,7 +128,7 @@ func TestOptionsNameTheRightsThatTheyLack(t *testing.T) {
 	n := newNamespace(t)
 	node := nodeToDrain(t)
 	_, usesData := n.claim("data", "ReadWriteMany")
-	n.place(node, app{name: "web", spec: usesData}, app{kind: "StatefulSet", name: "db"})
+	n.place(node, app{name: "web", spec: usesData}, app{name: "db", replicas: 2})
 	drainer := withToken(n.account("drainer", upstreamsRights))
 	options := args{"surge": true, "wait_for_volume_detach": true, "disable_eviction": true, "wait_timeout": 100}
 	here := " in namespace " + n.name
@@ -120,13 +136,15 @@ func TestOptionsNameTheRightsThatTheyLack(t *testing.T) {
 		r := n.drain(node, options, drainer, mode).failedWith("No pod was touched", "disable_eviction needs delete on pods"+here,
 			"surge needs get on deployments.apps"+here, "surge needs patch on deployments.apps"+here, "surge needs get on persistentvolumeclaims"+here,
 			"wait_for_volume_detach needs get on persistentvolumeclaims"+here, "wait_for_volume_detach needs list on volumeattachments.storage.k8s.io.")
-		equal(t, "changed, cordoned and the pods", fmt.Sprint(r.Changed, cordoned(t, node), " ", n.podsOn(node)), "false false db web")
+		equal(t, "changed, cordoned and the pods", fmt.Sprint(r.Changed, cordoned(t, node), " ", n.podsOn(node)), "false false db db web")
 	}
 
-	// Rights in the pods' namespace are enough.
+	contains(t, "a check's warnings", n.drain(node, args{"disable_eviction": true}, drainer, checkMode).changed(true).warnings(), "needs delete on pods")
+
+	// Rights in the pods' namespace are enough, and no Deployment needs a patch that would not be restarted.
 	n.kubectl("create", "rolebinding", "drainer", "--role", "drainer", "--serviceaccount", n.name+":drainer")
 	n.apply(fmt.Sprintf(`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: drainer}, rules: [%s]}`,
-		rule("pods", "delete")+rule("deployments.apps", "get, patch")+rule("persistentvolumeclaims", "get")))
+		rule("pods", "delete")+rule("deployments.apps", "get")+"{apiGroups: [apps], resources: [deployments], resourceNames: [web], verbs: [patch]},"+rule("persistentvolumeclaims", "get")))
 	n.drain(node, merged(options, args{"wait_for_volume_detach": false}), drainer).changed(true)
 	equal(t, "the pods", n.podsOn(node), "")
 }
