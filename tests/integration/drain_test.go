@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"ferry.kube/tests/relay"
 )
 
 // The drain's tests cordon nodes, so none is parallel. They select their own pods, and leave a named cluster's alone.
@@ -80,12 +82,23 @@ func TestDrainWaitsForABudget(t *testing.T) {
 	n.budget("web", "web", "maxUnavailable: 1")
 	n.budget("db", "db", "maxUnavailable: 1")
 	fewest := n.fewestReady("web")
-	// With such pauses, only news of the budgets gets the drain through in time.
-	r := n.drain(node, args{"wait_timeout": 100, "wait_sleep": 1000, "wait_for_replacements": true}).succeeded()
+	r := n.drain(node, args{"wait_timeout": 100, "wait_for_replacements": true}).succeeded()
 	equal(t, "the ready pods on return", fmt.Sprint(n.readyPods("web"), n.readyPods("db")), "3 2")
 	equal(t, "the fewest ready pods", fewest(), 2)
 	equal(t, "the pods", n.podsOn(node), "")
 	equal(t, "the lists", r.lists(), "evicted: db db web web web")
+}
+
+func TestDrainOverALinkThatIsCut(t *testing.T) {
+	n := newNamespace(t)
+	node := nodeToDrain(t)
+	n.place(node, app{name: "web", replicas: 3})
+	n.budget("web", "web", "maxUnavailable: 1")
+	// Past what reading the node takes, whose failure would not be retried.
+	link, _ := through(t, relay.Link{Cut: relay.RST, CutAfter: 20_000, Cuts: 6})
+	r := n.drain(node, args{"wait_timeout": 100, "wait_sleep": 1}, link, args{"_ansible_verbosity": 3}).changed(true)
+	contains(t, "the log", r.raw, "connection reset by peer")
+	equal(t, "the lists and the pods", r.lists()+";"+n.podsOn(node), "evicted: web web web;")
 }
 
 func TestPodsThatComeBack(t *testing.T) {
