@@ -131,7 +131,8 @@ func (e evidence) termination(pod *corev1.Pod, now time.Time) holdup {
 		// A kubelet does not shorten a period that has begun.
 		h.reason, h.wayOut = fmt.Sprintf("its grace period of %d s is still running", grace), "Run the task again later, or "+raiseTimeout
 	default:
-		h.reason, h.wayOut = "its grace period is over, but the kubelet has not confirmed its end", "Check the node's kubelet and runtime, or "+skipWait
+		h.reason = "its grace period is over, but the kubelet has not confirmed its end"
+		h.wayOut = "That can take some seconds; if the pod stays, check the node's kubelet and runtime, or " + skipWait
 	}
 	h.reason = joined(", and ", h.reason, finalizers)
 	return h
