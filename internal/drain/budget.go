@@ -3,7 +3,6 @@ package drain
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -16,65 +15,66 @@ import (
 // budget is a PodDisruptionBudget, with those of its pods that do not count as healthy.
 type budget struct {
 	*policyv1.PodDisruptionBudget
-	unready []*corev1.Pod
+	selector labels.Selector
+	unready  []*corev1.Pod
 }
 
-func (b budget) selector() labels.Selector {
-	selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector)
-	if err != nil { // as the API server reads it
-		return labels.Nothing()
-	}
-	return selector
-}
-
-func (b budget) name() string { return b.Namespace + "/" + b.Name }
+func (b *budget) name() string { return b.Namespace + "/" + b.Name }
 
 // budgetsOver finds the budgets that cover pods. With an error it returns as many as it could read.
-func (n Node) budgetsOver(ctx context.Context, pods []*account) (map[*account][]budget, error) {
+func (n Node) budgetsOver(ctx context.Context, pods []*account) (map[*account][]*budget, error) {
 	namespaces := make([]string, len(pods))
 	for i, a := range pods {
 		namespaces[i] = a.pod.Namespace
 	}
-	lists, err := byKey(namespaces, func(namespace string) ([]policyv1.PodDisruptionBudget, error) { return n.API.Budgets(ctx, namespace) })
-	over := map[*account][]budget{}
-	var closed []*policyv1.PodDisruptionBudget
+	lists, err := byKey(namespaces, func(namespace string) ([]*budget, error) { return n.budgetsIn(ctx, namespace) })
+	over := map[*account][]*budget{}
+	var closed []*budget
 	for _, a := range pods {
-		for i := range lists[a.pod.Namespace] {
-			if b := (budget{PodDisruptionBudget: &lists[a.pod.Namespace][i]}); b.selector().Matches(labels.Set(a.pod.Labels)) {
-				if over[a] = append(over[a], b); b.Status.DisruptionsAllowed <= 0 {
-					closed = append(closed, b.PodDisruptionBudget)
-				}
-			}
-		}
+		over[a] = filter(lists[a.pod.Namespace], func(b *budget) bool { return b.selector.Matches(labels.Set(a.pod.Labels)) })
+		closed = append(closed, filter(over[a], func(b *budget) bool { return b.Status.DisruptionsAllowed <= 0 })...)
 	}
-	unready, _ := byKey(closed, func(b *policyv1.PodDisruptionBudget) ([]*corev1.Pod, error) { // a detail, and no more
-		return n.unreadyPods(ctx, b.Namespace, budget{PodDisruptionBudget: b}.selector().String())
+	unready, _ := byKey(closed, func(b *budget) ([]*corev1.Pod, error) { // a detail, and no more
+		return n.unreadyPods(ctx, b.Namespace, b.selector.String())
 	})
-	for _, budgets := range over {
-		for i, b := range budgets {
-			budgets[i].unready = unready[b.PodDisruptionBudget]
-		}
+	for b, pods := range unready {
+		b.unready = pods
 	}
 	return over, err
 }
 
-func (n Node) unreadyPods(ctx context.Context, namespace, selector string) (pods []*corev1.Pod, err error) {
+func (n Node) budgetsIn(ctx context.Context, namespace string) (budgets []*budget, err error) {
+	list, err := n.API.Budgets(ctx, namespace)
+	for i := range list {
+		// The API server, too, passes over one whose selector it cannot read.
+		if selector, err := metav1.LabelSelectorAsSelector(list[i].Spec.Selector); err == nil {
+			budgets = append(budgets, &budget{PodDisruptionBudget: &list[i], selector: selector})
+		}
+	}
+	return budgets, err
+}
+
+// unreadyPods puts those that are leaving last, as they are the least likely to be the trouble.
+func (n Node) unreadyPods(ctx context.Context, namespace, selector string) ([]*corev1.Pod, error) {
 	list, err := n.API.PodsMatching(ctx, namespace, selector)
 	if err != nil {
 		return nil, err
 	}
+	var staying, leaving []*corev1.Pod
 	for i := range list.Items {
-		if pod := &list.Items[i]; !kube.Ready(pod) && !kube.Finished(pod) {
-			pods = append(pods, pod)
+		switch pod := &list.Items[i]; {
+		case kube.Ready(pod) || kube.Finished(pod):
+		case pod.DeletionTimestamp == nil:
+			staying = append(staying, pod)
+		default:
+			leaving = append(leaving, pod)
 		}
 	}
-	// Those that are leaving are the least likely to be the trouble.
-	leaving := func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }
-	return append(slices.DeleteFunc(slices.Clone(pods), leaving), filter(pods, leaving)...), nil
+	return append(staying, leaving...), nil
 }
 
 // objection says why budgets would refuse a pod's eviction now. The reason is "" if they would not.
-func objection(a *account, budgets []budget) (reason, wayOut string) {
+func objection(a *account, budgets []*budget) (reason, wayOut string) {
 	switch pod := a.pod; {
 	case len(budgets) == 0 || kube.Finished(pod) || pod.Status.Phase == corev1.PodPending || pod.DeletionTimestamp != nil:
 		return "", ""
@@ -94,12 +94,12 @@ func objection(a *account, budgets []budget) (reason, wayOut string) {
 const overlapWayOut = "Make one budget at most select each pod"
 
 // sparesNoUnready reports whether a pod that is not ready may go, although the budget allows no disruption.
-func (b budget) sparesNoUnready() bool {
+func (b *budget) sparesNoUnready() bool {
 	policy := b.Spec.UnhealthyPodEvictionPolicy
 	return (policy != nil && *policy == policyv1.AlwaysAllow) || (b.Status.DesiredHealthy > 0 && b.Status.CurrentHealthy >= b.Status.DesiredHealthy)
 }
 
-func (b budget) describe(held *account) (reason, wayOut string) {
+func (b *budget) describe(held *account) (reason, wayOut string) {
 	status := b.Status
 	reason = fmt.Sprintf("the disruption budget %s allows no disruption: %d of its %d pods are healthy, and it needs %d",
 		b.name(), status.CurrentHealthy, status.ExpectedPods, status.DesiredHealthy)

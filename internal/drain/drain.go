@@ -150,8 +150,10 @@ func (r *run) prepare(ctx context.Context) error {
 func (r *run) untouched() Report {
 	now, remaining := time.Now(), r.remaining()
 	for _, a := range remaining {
-		if r.holdups[a] = r.explain(a, evidence{}, now); a.verdict == remove && a.leftAt.IsZero() {
+		if a.verdict == remove && a.leftAt.IsZero() {
 			r.holdups[a], a.surge = holdup{reason: "the drain could not begin"}, surge{}
+		} else {
+			r.holdups[a] = r.explain(a, evidence{}, now)
 		}
 	}
 	return r.report(nil, remaining, now)

@@ -34,7 +34,7 @@ const (
 // evidence is what the cluster tells about the pods that remain. Any part may be missing.
 type evidence struct {
 	nodeTrouble string
-	budgets     map[*account][]budget
+	budgets     map[*account][]*budget
 	newPods     map[*account][]*corev1.Pod // of a restart, and not ready
 }
 
@@ -108,7 +108,7 @@ func (e evidence) refusal(a *account) holdup {
 	default:
 		h.wayOut = "Run the task again when that has passed"
 	}
-	if h.reason = sentences(h.reason, detail); a.surge.unsafe != "" && !a.surge.several {
+	if h.reason = sentences(h.reason, detail); a.surge.fellBack() {
 		h.reason = sentences(h.reason, "The option "+a.surge.note())
 	}
 	return h

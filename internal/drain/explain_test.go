@@ -31,11 +31,11 @@ func TestWhyAPodIsStillTerminating(t *testing.T) {
 }
 
 func TestWhenABudgetObjects(t *testing.T) {
-	of := func(healthy, needed, all int32, edits ...func(*budget)) budget {
-		b := budget{PodDisruptionBudget: &policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "b"},
+	of := func(healthy, needed, all int32, edits ...func(*budget)) *budget {
+		b := &budget{PodDisruptionBudget: &policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "b"},
 			Status: policyv1.PodDisruptionBudgetStatus{CurrentHealthy: healthy, DesiredHealthy: needed, ExpectedPods: all, DisruptionsAllowed: max(healthy-needed, 0)}}}
 		for _, edit := range edits {
-			edit(&b)
+			edit(b)
 		}
 		return b
 	}
@@ -44,25 +44,25 @@ func TestWhenABudgetObjects(t *testing.T) {
 	const closed = "the disruption budget ns/b allows no disruption: "
 	for _, c := range []struct {
 		pod     *corev1.Pod
-		budgets []budget
+		budgets []*budget
 		want    string
 	}{
-		{pod("an open budget", ready), []budget{of(3, 2, 3)}, "/"},
-		{pod("a finished pod", finished), []budget{of(1, 2, 3), of(1, 2, 3)}, "/"},
-		{pod("an unready pod that the budget does not need"), []budget{of(2, 2, 3)}, "/"},
-		{pod("an unready pod under AlwaysAllow"), []budget{of(1, 2, 3, lenient)}, "/"},
-		{pod("an unready pod that it needs"), []budget{of(1, 2, 3)},
+		{pod("an open budget", ready), []*budget{of(3, 2, 3)}, "/"},
+		{pod("a finished pod", finished), []*budget{of(1, 2, 3), of(1, 2, 3)}, "/"},
+		{pod("an unready pod that the budget does not need"), []*budget{of(2, 2, 3)}, "/"},
+		{pod("an unready pod under AlwaysAllow"), []*budget{of(1, 2, 3, lenient)}, "/"},
+		{pod("an unready pod that it needs"), []*budget{of(1, 2, 3)},
 			closed + "1 of its 3 pods are healthy, and it needs 2 / Get the pod ready, or set the budget's unhealthyPodEvictionPolicy to AlwaysAllow"},
-		{pod("one whose fellow is not ready", ready), []budget{of(2, 2, 3)},
+		{pod("one whose fellow is not ready", ready), []*budget{of(2, 2, 3)},
 			closed + "2 of its 3 pods are healthy, and it needs 2 / Get the budget's pods ready, or raise delete_options.wait_timeout"},
-		{pod("a Deployment's single replica", ready, ofDeployment("web", "v1")), []budget{of(1, 1, 1)},
+		{pod("a Deployment's single replica", ready, ofDeployment("web", "v1")), []*budget{of(1, 1, 1)},
 			closed + "1 of its 1 pods are healthy, and it needs 1 / Add a replica, relax the budget, or set delete_options.surge"},
-		{pod("a single replica", ready), []budget{of(1, 1, 1)},
+		{pod("a single replica", ready), []*budget{of(1, 1, 1)},
 			closed + "1 of its 1 pods are healthy, and it needs 1 / Add a replica, or relax the budget"},
-		{pod("a budget that needs all", ready), []budget{of(3, 3, 3)},
+		{pod("a budget that needs all", ready), []*budget{of(3, 3, 3)},
 			closed + "3 of its 3 pods are healthy, and it needs 3 / Relax the budget, which can spare no pod even when all are healthy"},
-		{pod("one without a count", ready), []budget{of(0, 0, 0, broken)}, "the disruption budget ns/b cannot be computed: no scale / Correct the budget"},
-		{pod("two", ready), []budget{of(3, 2, 3), of(3, 2, 3)}, "the disruption budgets ns/b, ns/b overlap / Make one budget at most select each pod"},
+		{pod("one without a count", ready), []*budget{of(0, 0, 0, broken)}, "the disruption budget ns/b cannot be computed: no scale / Correct the budget"},
+		{pod("two", ready), []*budget{of(3, 2, 3), of(3, 2, 3)}, "the disruption budgets ns/b, ns/b overlap / Make one budget at most select each pod"},
 	} {
 		reason, wayOut := objection(&account{pod: c.pod}, c.budgets)
 		expect(t, c.pod.Name, c.want, reason, "/", wayOut)

@@ -77,6 +77,6 @@ func (f failure) Error() string { return f.message }
 func (f failure) Unwrap() error { return f.cause }
 
 // amend adds sentences to an error's message.
-func amend(err error, more ...string) error {
-	return failure{sentences(append([]string{err.Error()}, more...)...) + ".", err}
+func amend(err error, more string) error {
+	return failure{sentences(err.Error(), more) + ".", err}
 }

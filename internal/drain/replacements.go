@@ -3,6 +3,8 @@ package drain
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -124,24 +126,27 @@ func (r *replacement) count(ctx context.Context, workloads []workload) (map[work
 		return nil, fmt.Errorf("delete_options.wait_for_replacements could not read a workload: %w", err)
 	}
 	type scope struct{ namespace, selector string }
-	scopes := make([]scope, len(workloads))
-	for i, w := range workloads {
-		if scopes[i].namespace = w.namespace; counts[w].object != nil {
-			scopes[i].selector = counts[w].object.PodSelector()
+	scopes := map[workload]scope{}
+	for w, c := range counts {
+		s := scope{namespace: w.namespace}
+		if c.object != nil {
+			s.selector = c.object.PodSelector()
 		}
+		scopes[w] = s
 	}
-	lists, err := byKey(scopes, func(s scope) (*corev1.PodList, error) { return r.API.PodsMatching(ctx, s.namespace, s.selector) })
+	lists, err := byKey(slices.Collect(maps.Values(scopes)), func(s scope) (*corev1.PodList, error) {
+		return r.API.PodsMatching(ctx, s.namespace, s.selector)
+	})
 	if err != nil {
 		return nil, fmt.Errorf("delete_options.wait_for_replacements could not list a workload's pods: %w", err)
 	}
-	for i, w := range workloads {
-		counts[w] = counts[w].of(w, lists[scopes[i]].Items)
+	for w, s := range scopes {
+		counts[w] = counts[w].of(w, lists[s].Items)
 	}
 	return counts, nil
 }
 
 func (c census) of(w workload, pods []corev1.Pod) census {
-	c.ready, c.unready = 0, nil
 	for i := range pods {
 		switch pod := &pods[i]; {
 		case workloadOf(pod) != w || kube.Finished(pod):

@@ -71,7 +71,7 @@ func (r *run) warnOf(evicted, remaining []*account, now time.Time) {
 		r.Warn("cannot delete mirror Pods using API server: " + strings.Join(names(mirrors), ",") + ".")
 	}
 	for _, a := range slices.Concat(evicted, remaining) {
-		if a.surge.unsafe != "" && !a.surge.several && !r.isTakingOver(a) {
+		if a.surge.fellBack() && !r.isTakingOver(a) {
 			r.Warn(fmt.Sprintf("Pod %s is left to a plain eviction: %s.", name(a.pod), a.surge.note()))
 		}
 	}

@@ -37,6 +37,9 @@ func (s surge) awaited() bool { return s.underway || s.restarted }
 
 func (s surge) restarts() bool { return s.deployment != "" && s.unsafe == "" }
 
+// fellBack holds for a single replica that is left to an eviction.
+func (s surge) fellBack() bool { return s.unsafe != "" && !s.several }
+
 func (s surge) ruledOut() bool { return s.judged && !s.restarts() && s.unsafe != unsettled }
 
 func maySurge(pod *corev1.Pod) bool {
