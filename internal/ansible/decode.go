@@ -101,6 +101,11 @@ func (d *decoder) set(field reflect.Value, option Option, v value, parent string
 	if option.Secret {
 		d.task.Mask(field.String())
 	}
+	if option.word {
+		if field.SetString(strings.ToLower(strings.TrimSpace(field.String()))); field.IsZero() {
+			return // as from a template of a variable that is not set
+		}
+	}
 	if option.Choices != nil && !slices.Contains(option.Choices, field.String()) {
 		d.problems = append(d.problems, fmt.Sprintf("value of %s must be one of: %s, got: %s",
 			option.Name, strings.Join(option.Choices, ", "), field.String()))

@@ -21,21 +21,20 @@ import (
 const stopGrace = 20 * time.Second
 
 // Module does a task's work. It fails by returning an error, with any values that it has all the same.
-type Module[O any] func(ctx context.Context, task *Task, options O) (Result, error)
+type Module[O Options] func(ctx context.Context, task *Task, options O) (Result, error)
 
 // Main runs module as the process, and does not return.
 //
 // Any goroutine that defers apimachinery's HandleCrash, as client-go's and the engines' do, ends the
 // process with a result if it panics.
-func Main[O any](name string, module Module[O]) {
+func Main[O Options](name string, module Module[O]) {
 	task := newTask(name)
 	flush, err := divertStderr(task.Log)
 	var once sync.Mutex // never unlocked: the first caller exits, and any other waits for that
 	exit := func(result Result, failure error) {
 		once.Lock()
-		if flush != nil {
-			flush()
-		}
+		flush()
+		task.end(result, failure)
 		if task.print(os.Stdout, result, failure) != nil || failure != nil {
 			os.Exit(1)
 		}
@@ -58,7 +57,8 @@ func Main[O any](name string, module Module[O]) {
 		exit(Result{"changed": true}, fmt.Errorf("%w, and could not finish cleaning up", context.Cause(ctx)))
 	})
 	var options O
-	if err := task.load(os.Args[1], &options); err != nil {
+	err = task.load(os.Args[1], &options)
+	if task.begin(options.logging()); err != nil {
 		exit(nil, err)
 	}
 	exit(module(ctx, task, options))

@@ -18,6 +18,7 @@ import (
 )
 
 type misbehaviour struct {
+	Logging
 	Do     string `option:"do"`
 	Signal int    `option:"signal"`
 }

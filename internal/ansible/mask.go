@@ -1,7 +1,6 @@
 package ansible
 
 import (
-	"bytes"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -84,9 +83,7 @@ func (s secrets) maskEncoded(v any) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	decoder := json.NewDecoder(bytes.NewReader(encoded))
-	decoder.UseNumber()
 	var plain any
-	err = decoder.Decode(&plain)
+	err = decodeExactly(encoded, &plain)
 	return s.maskAll(plain), err
 }

@@ -11,9 +11,9 @@ import (
 //	State string `option:"state" default:"drain" choices:"cordon,drain"`
 //	CA    string `option:"ca_cert,path" aliases:"ssl_ca_cert"`
 //
-// The flags after the name are required, path and secret. A pointer field stays nil when the option is
-// omitted, a struct field is a dict with suboptions, a map is a dict of any texts, and an embedded struct adds
-// its options to the outer one.
+// The flags after the name are required, path, secret, and word for a choice that may come in any case. A pointer
+// field stays nil when the option is omitted, a struct field is a dict with suboptions, a map is a dict of any texts,
+// and an embedded struct adds its options to the outer one.
 type Option struct {
 	Name       string
 	Type       string // Ansible's name for it
@@ -25,6 +25,7 @@ type Option struct {
 	Suboptions []Option
 
 	index []int
+	word  bool
 }
 
 // Spec lists the options that the struct type O declares.
@@ -46,6 +47,7 @@ func specOf(t reflect.Type) []Option {
 			Aliases:  commaList(field.Tag.Get("aliases")),
 			Choices:  commaList(field.Tag.Get("choices")),
 			index:    field.Index,
+			word:     slices.Contains(tag[1:], "word"),
 		}
 		if slices.Contains(tag[1:], "path") {
 			option.Type = "path"

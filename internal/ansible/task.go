@@ -2,6 +2,7 @@ package ansible
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -9,8 +10,11 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
+
+	"ferry.kube/internal/progress"
 )
 
 // Result holds a module's return values. Task adds failed, msg, warnings and log. A value may be a
@@ -23,28 +27,37 @@ type Task struct {
 	Diff      bool
 	Log       hclog.Logger
 
-	module  string
-	journal journal
+	module   string
+	began    time.Time
+	recorder recorder
 
 	mu          sync.Mutex
+	origin      origin
+	noLog       bool
 	verbose     bool
 	warnings    []string
 	secrets     secrets
 	credentials secrets
 }
 
+// newTask logs nothing until begin.
 func newTask(module string) *Task {
-	t := &Task{module: module}
-	t.Log = hclog.New(&hclog.LoggerOptions{Name: module, Level: hclog.Debug, JSONFormat: true, Output: &t.journal})
+	t := &Task{module: module, began: time.Now()}
+	t.recorder.hidden = t.hiddenInDiagnostics
+	t.Log = hclog.New(&hclog.LoggerOptions{Name: module, Level: hclog.Off, JSONFormat: true, Output: &t.recorder})
 	return t
 }
 
-// Warn adds a warning to the result, once.
+// Warn adds a warning to the result and the log, once.
 func (t *Task) Warn(warning string) {
 	t.mu.Lock()
-	defer t.mu.Unlock()
-	if !slices.Contains(t.warnings, warning) {
+	isNew := !slices.Contains(t.warnings, warning)
+	if isNew {
 		t.warnings = append(t.warnings, warning)
+	}
+	t.mu.Unlock()
+	if isNew {
+		t.Log.Warn("warning", "detail", warning)
 	}
 }
 
@@ -63,6 +76,12 @@ func (t *Task) MaskDiagnostics(credential string) {
 	t.credentials = t.credentials.with(credential)
 }
 
+func (t *Task) hiddenInDiagnostics() secrets {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.secrets.with(t.credentials...)
+}
+
 // load reads the args file into options and takes Ansible's own keys from it.
 func (t *Task) load(path string, options any) error {
 	data, err := os.ReadFile(path)
@@ -78,19 +97,57 @@ func (t *Task) load(path string, options any) error {
 		Diff      bool   `option:"_ansible_diff"`
 		Verbosity int    `option:"_ansible_verbosity"`
 		Module    string `option:"_ansible_module_name"`
+		NoLog     bool   `option:"_ansible_no_log"`
+		Origin    origin `option:"_ansible_ferry_kube"`
 	}
 	ownArgs := maps.Clone(args)
 	maps.DeleteFunc(ownArgs, func(name string, _ value) bool { return !isAnsibleKey(name) })
-	if err := t.decode(ownArgs, &own); err != nil {
-		return err
-	}
-	if own.Module != "" {
-		t.module = own.Module
-	}
+	err = t.decode(ownArgs, &own)
+	t.module = cmp.Or(own.Module, t.module)
 	t.mu.Lock()
 	t.CheckMode, t.Diff, t.verbose = own.CheckMode, own.Diff, own.Verbosity >= 3
+	t.origin, t.noLog = own.Origin, *cmp.Or(own.Origin.NoLog, &own.NoLog)
 	t.mu.Unlock()
+	if err != nil {
+		return err
+	}
 	return t.decode(args, options)
+}
+
+// begin starts the log, with what load has found out. That may be nothing.
+func (t *Task) begin(o Logging) {
+	level := o.level(t.Warn)
+	t.mu.Lock()
+	t.verbose = t.verbose || debugLogsWanted()
+	from, noLog, early := t.origin, t.noLog, slices.Clone(t.warnings)
+	t.mu.Unlock()
+	if noLog {
+		return
+	}
+	t.recorder.open(level, o.path(), from)
+	t.Log.SetLevel(min(level, hclog.Info)) // for progress
+	t.Log.Info("module started", "check_mode", t.CheckMode)
+	for _, warning := range early {
+		t.Log.Warn("warning", "detail", warning)
+	}
+}
+
+// end completes the log.
+func (t *Task) end(result Result, failure error) {
+	log := t.Log.With("duration", progress.Since(t.began), "changed", result["changed"] == true)
+	switch {
+	case failure != nil:
+		log.Error("module ended", "status", "failed", "error", failure.Error())
+	case result["skipped"] == true:
+		log.Info("module ended", "status", "skipped")
+	case result["changed"] == true:
+		log.Info("module ended", "status", "changed")
+	default:
+		log.Info("module ended", "status", "ok")
+	}
+	if err := t.recorder.close(); err != nil {
+		t.Warn(err.Error())
+	}
 }
 
 // print writes the one JSON object that Ansible reads.
@@ -105,20 +162,26 @@ func (t *Task) print(w io.Writer, result Result, failure error) error {
 	if len(t.warnings) > 0 {
 		all["warnings"] = t.warnings
 	}
-	if records := t.journal.last(t.recordsShown(failure)); len(records) > 0 {
-		all["log"] = records
+	if shown := t.recordsShown(failure); shown > 0 {
+		all["log"] = t.recorder.last(shown)
 	}
 	out, err := all.masked(t.secrets, t.secrets.with(t.credentials...))
 	if err != nil {
 		out = Result{"changed": all["changed"], "failed": true, "msg": "internal error: " + err.Error()}
 	}
+	return encode(w, out)
+}
+
+func encode(w io.Writer, v any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(out)
+	return encoder.Encode(v)
 }
 
 func (t *Task) recordsShown(failure error) int {
 	switch {
+	case t.noLog:
+		return 0
 	case t.verbose:
 		return recordsKept
 	case failure != nil:

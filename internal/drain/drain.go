@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"ferry.kube/internal/kube"
+	"ferry.kube/internal/progress"
 )
 
 // API is what a drain needs of the cluster. *kube.Client is one.
@@ -46,6 +47,7 @@ type Order struct {
 type run struct {
 	Node
 	*ledger
+	meter     *progress.Meter
 	followUps []followUp
 	holdups   map[*account]holdup // of the pods that remain
 	pending   map[*account]holdup // of the follow-ups
@@ -56,16 +58,21 @@ type run struct {
 func (n Node) Drain(ctx context.Context, order Order) (Report, error) {
 	timed, cancel := within(ctx, order.WaitTimeout, errDeadline)
 	defer cancel()
+	meter := progress.Start(n.Log, "cordoning node "+n.Name)
+	defer meter.Stop()
 	cordoned, err := n.SetUnschedulable(timed, true)
 	if err != nil && !order.UncordonOnFailure {
 		return Report{Cordoned: cordoned}, err
 	} else if err != nil {
 		return n.undoCordon(ctx, Report{}, cordoned, err)
 	}
+	meter.Say("looking at the pods of node " + n.Name)
 	r, resourceVersion, err := n.survey(timed, order)
 	if err != nil {
 		return n.undoCordon(ctx, Report{}, cordoned, err)
 	}
+	r.meter = meter
+	r.logPlan()
 	if err := r.prepare(timed); err != nil {
 		return n.undoCordon(ctx, r.untouched(), cordoned, err)
 	}
@@ -168,6 +175,7 @@ func (r *run) carryOut(ctx context.Context, resourceVersion string) error {
 		}
 		err = poll(ctx, r.longestPause(), func() (bool, error) {
 			if done, err := r.followUp(ctx); !done {
+				r.showProgress(time.Now())
 				return false, err
 			}
 			resourceVersion = r.relist(ctx) // for pods that have come in the meantime

@@ -28,6 +28,8 @@ func (r *run) removePods(ctx context.Context, resourceVersion string) error {
 	if r.Wait {
 		go l.followPods(ctx, resourceVersion)
 	}
+	r.showProgress(time.Now())
+	refresh := time.Tick(time.Second)
 	for now := time.Now(); !r.settled(now); now = time.Now() {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
@@ -47,6 +49,9 @@ func (r *run) removePods(ctx context.Context, resourceVersion string) error {
 		select {
 		case book := <-l.inbox:
 			book(time.Now())
+			r.logDepartures()
+		case <-refresh:
+			r.showProgress(time.Now())
 		case <-wake:
 		case <-ctx.Done():
 		}

@@ -140,8 +140,11 @@ func (e evidence) termination(pod *corev1.Pod, now time.Time) holdup {
 
 func (e evidence) rollout(a *account) holdup {
 	reason := fmt.Sprintf("Deployment %s was restarted for surge, and keeps it until the replacement is available", a.surge.deployment)
-	if pending := e.newPods[a]; len(pending) > 0 {
-		return holdup{remains, reason + "; " + describeUnready(pending), "Get the replacement ready and run the task again; the restart is not rolled back"}
+	switch pending, looked := e.newPods[a]; {
+	case len(pending) > 0:
+		reason += "; " + describeUnready(pending)
+	case looked:
+		return holdup{remains, reason + "; none is pending", "Check the Deployment's minReadySeconds and quota, and that no GitOps tool undid the restart"}
 	}
-	return holdup{remains, reason + "; none is pending", "Check the Deployment's minReadySeconds and quota, and that no GitOps tool undid the restart"}
+	return holdup{remains, reason, "Get the replacement ready and run the task again; the restart is not rolled back"}
 }

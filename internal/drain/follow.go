@@ -50,6 +50,7 @@ func (r *run) bookList(list *corev1.PodList, err error, now time.Time) {
 		r.blind = r.unlisted(err)
 	} else {
 		r.listed(list.Items, now)
+		r.logDepartures()
 	}
 }
 

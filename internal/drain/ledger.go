@@ -22,6 +22,7 @@ type account struct {
 	returned bool      // its successor has
 	leftAt   time.Time // when it was first seen terminating or gone
 	goneAt   time.Time
+	logged   bool // that it is gone
 
 	surge surge
 	request
@@ -178,7 +179,11 @@ func (l *ledger) settled(now time.Time) bool {
 	if l.failure != nil {
 		return l.inFlight() == 0 && len(l.queue(now)) == 0
 	}
-	return len(l.awaited(now)) == 0 && !slices.ContainsFunc(l.accounts, func(a *account) bool { return a.returnBy().After(now) })
+	return len(l.awaited(now)) == 0 && !l.expectsReturn(now)
+}
+
+func (l *ledger) expectsReturn(now time.Time) bool {
+	return slices.ContainsFunc(l.accounts, func(a *account) bool { return a.returnBy().After(now) })
 }
 
 // touched reports whether this run has, or may have, set a pod on its way.

@@ -10,10 +10,9 @@ import (
 // A message names this many; the result's lists have the rest.
 const causesNamed, podsNamed = 5, 3
 
-// summary groups pods by what holds them, in the order given. It names each way out once.
-func summary(pods []*account, holdups map[*account]holdup) string {
-	var causes []holdup
-	held := map[holdup][]*account{}
+// byCause groups pods by what holds them, in the order given.
+func byCause(pods []*account, holdups map[*account]holdup) (causes []holdup, held map[holdup][]*account) {
+	held = map[holdup][]*account{}
 	for _, a := range pods {
 		cause := holdups[a]
 		// The API server's refusals quote the pod.
@@ -22,6 +21,12 @@ func summary(pods []*account, holdups map[*account]holdup) string {
 		}
 		held[cause] = append(held[cause], a)
 	}
+	return causes, held
+}
+
+// summary names each way out once.
+func summary(pods []*account, holdups map[*account]holdup) string {
+	causes, held := byCause(pods, holdups)
 	var parts []string
 	unnamed := len(pods)
 	for _, cause := range causes[:min(len(causes), causesNamed)] {

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"ferry.kube/internal/kube"
+	"ferry.kube/internal/progress"
 )
 
 // Node is one node to work on. In check mode nothing is written.
@@ -59,6 +60,7 @@ func (n Node) patch(ctx context.Context, unschedulable bool) (bool, error) {
 	})
 	switch {
 	case err == nil:
+		n.Log.Info("node patched", "node", n.Name, "unschedulable", unschedulable)
 		return true, nil
 	case unclear:
 		return true, fmt.Errorf("Failed to patch node due to: %w. No answer came, so node %s may have been changed", err, n.Name)
@@ -75,6 +77,9 @@ func (n Node) AwaitReady(ctx context.Context, limit int) error {
 	var pulse pulse
 	var outage outage
 	state, reached := "the API server has not answered", false
+	waiting := "waiting for node " + n.Name + " to be Ready: "
+	meter := progress.Start(n.Log, waiting+state)
+	defer meter.Stop()
 	for began := time.Now(); ; {
 		node, err := n.API.Node(ctx, n.Name)
 		_, answered := kube.StatusOf(err)
@@ -95,6 +100,7 @@ func (n Node) AwaitReady(ctx context.Context, limit int) error {
 			n.Warn(fmt.Sprintf("Node %s is not Ready now, so the task would wait: %s.", n.Name, state))
 			return nil
 		}
+		meter.Say(waiting + state)
 		if !sleep(ctx, pace(time.Since(began), 2*time.Second)) {
 			return fmt.Errorf("Node %s did not become Ready, and was not uncordoned: %w: %s. Check its kubelet, or raise wait_ready_timeout.",
 				n.Name, context.Cause(ctx), state)

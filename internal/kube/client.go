@@ -2,6 +2,7 @@
 package kube
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -67,7 +68,9 @@ func (m machine) connect(given Connection, report Reporter) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	report.Log.Info("connecting", "server", server.String(), "from", b.origin, "proxy", proxy.Redacted(), "as", b.user.Impersonate)
+	credentials, subject := identify(config)
+	report.Log.Info("connecting", "server", server.String(), "from", b.origin, "proxy", proxy.Redacted(),
+		"user", cmp.Or(subject, b.userName), "credentials", credentials, "as", b.user.Impersonate)
 
 	transport, err := newTransport(config, proxy, *o.ProxyHeaders, report)
 	if err != nil {

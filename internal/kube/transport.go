@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
@@ -60,6 +61,7 @@ func newTransport(config *rest.Config, proxy *url.URL, headers ProxyHeaders, rep
 type wire struct {
 	pooled, fresh http.RoundTripper
 	report        Reporter
+	reads         sync.Map // the last status, by path
 }
 
 func (w *wire) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -79,17 +81,11 @@ func (w *wire) RoundTrip(request *http.Request) (*http.Response, error) {
 
 	start := time.Now()
 	response, err := next.RoundTrip(request.WithContext(ctx))
-	// The query is left out: it holds the command.
-	log := w.report.Log.With("method", request.Method, "path", request.URL.Path, "ms", time.Since(start).Milliseconds())
-	if err != nil {
-		log.Warn("API call failed", "error", err.Error())
-		if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-			err = fmt.Errorf("%w; set ca_cert to the cluster's CA", err)
-		}
-		return nil, err
+	w.log(request, response, err, start)
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		err = fmt.Errorf("%w; set ca_cert to the cluster's CA", err)
 	}
-	log.Debug("API call", "status", response.StatusCode)
-	return response, nil
+	return response, err
 }
 
 // interruptible is the layer over client-go's credentials, which run plugins and refresh tokens with no

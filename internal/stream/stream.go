@@ -9,8 +9,11 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
+
+	"ferry.kube/internal/progress"
 )
 
 // Streams are a command's standard streams. Stdin may be nil.
@@ -82,6 +85,16 @@ func (e Exec) run(ctx context.Context, p *protocol, argv []string, s Streams) (i
 	if err != nil {
 		return 0, err
 	}
-	e.Log.Debug("stream open", "protocol", p.name, "pod", e.Pod, "container", e.Container)
-	return newSession(conn, p, s, e.patience).run(ctx)
+	began, log := time.Now(), e.Log.With("protocol", p.name, "pod", e.Pod, "container", e.Container)
+	log.Info("stream open")
+	rc, err := newSession(conn, p, s, e.patience).run(ctx)
+	switch log = log.With("duration", progress.Since(began)); {
+	case err == nil:
+		log.Info("stream ended", "rc", rc)
+	case errors.Is(err, ErrBroken):
+		log.Warn("stream ended", "error", err)
+	default: // the caller has hung up, or the program could not start
+		log.Info("stream ended", "error", err)
+	}
+	return rc, err
 }

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"ferry.kube/internal/kube"
+	"ferry.kube/internal/progress"
 )
 
 const (
@@ -49,6 +50,8 @@ func (f Finder) search(ctx context.Context, ref reference) ([]Container, error) 
 // await returns the latest choice, also with an error.
 func (f Finder) await(ctx context.Context, ref reference) (choice, error) {
 	c := choice{absence: errors.New("the API server has not answered")}
+	meter := progress.Start(f.Log, c.awaited(f.Subject()))
+	defer meter.Stop()
 	reached, lastHope := false, time.Now()
 	for pause := firstPause; ; pause = min(pause*3/2, longestPause) {
 		s, err := f.look(ctx, ref)
@@ -72,6 +75,7 @@ func (f Finder) await(ctx context.Context, ref reference) (choice, error) {
 		} else if c.outlook == settled || ref.kind == podKind || time.Since(lastHope) >= secondThoughts {
 			return c, nil
 		}
+		meter.Say(c.awaited(f.Subject()))
 		select {
 		case <-ctx.Done():
 			return c, context.Cause(ctx)

@@ -48,6 +48,7 @@ func (j *job) gauge() *gauge {
 
 // attempt takes the whole way once, on one stream.
 func (j *job) attempt() error {
+	j.meter.Say("comparing the source with the destination")
 	seen, err := j.observe()
 	if err != nil {
 		return err
@@ -62,7 +63,7 @@ func (j *job) attempt() error {
 		return err
 	}
 	j.plan, j.fewestSteps = planned, min(j.fewestSteps, len(planned.steps)+len(planned.removals))
-	j.log.Info("planned", "base", planned.base, "entries", len(planned.steps), "removals", len(planned.removals))
+	j.logPlan()
 	if j.Diff && !j.ordered {
 		if j.outcome.Diff, err = describeChanges(planned, j.source, j.dest); err != nil {
 			return err
@@ -159,10 +160,7 @@ func (j *job) tally() {
 		return
 	}
 	files := j.plan.arriving(file)
-	j.outcome.Files, j.outcome.Bytes = len(files), 0
-	for _, s := range files {
-		j.outcome.Bytes += s.size
-	}
+	j.outcome.Files, j.outcome.Bytes = len(files), sizeOf(files)
 	j.outcome.Deleted = pluck(slices.Sorted(slices.Values(slices.Concat(j.plan.obstacles, j.plan.removals))), j.plan.inRoot)
 }
 

@@ -11,6 +11,8 @@ func (d *delivery) commit(existing, late []outfit) error {
 	moves := only(d.plan.steps, func(s *step) bool { return s.moves })
 	endsWithMoves := len(d.plan.removals)+len(late)+len(d.unlocked) == 0
 	d.ordered = true
+	d.meter.Say("putting the copy in place")
+	d.log.Info("committing", "renames", len(moves))
 	if err := d.dressInPlace(existing); err != nil {
 		return err
 	}

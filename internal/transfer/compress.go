@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"io"
 	"sync"
@@ -17,6 +18,8 @@ const (
 
 	firstPiece = 256 << 10
 	maxPiece   = 4 << 20
+	// pieceTime keeps an upload's progress moving on a slow link, as that counts whole pieces.
+	pieceTime = 2 * time.Second
 	// pieceWindow keeps the link busy, but lets the timing of one piece decide on the next but one. It also
 	// bounds what a cut upload loses in the buffers on the way.
 	pieceWindow = 2
@@ -33,6 +36,7 @@ type gauge struct {
 	carried int64
 	lag     time.Duration
 	slow    bool
+	stride  int64 // what the link carries in pieceTime, going by the last piece
 }
 
 // watching reports whether a download must travel in pieces, since each may or may not be compressed.
@@ -46,10 +50,11 @@ func (g *gauge) watching() bool {
 func (g *gauge) pieceSize() int64 {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.mode != "auto" {
-		return maxPiece
+	size := cmp.Or(g.stride, maxPiece)
+	if g.mode == "auto" {
+		size = min(size, 2*g.carried)
 	}
-	return min(max(2*g.carried, firstPiece), maxPiece)
+	return max(size, firstPiece)
 }
 
 // wants reports whether to compress a piece. shrinks is asked only if it matters.
@@ -63,6 +68,9 @@ func (g *gauge) wants(size int64, shrinks func() bool) bool {
 func (g *gauge) record(size int64, took time.Duration) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	if size >= minCompressed {
+		g.stride = int64(min(float64(size)*pieceTime.Seconds()/took.Seconds(), maxPiece))
+	}
 	if size >= minCompressed && g.carried < fastAfter {
 		g.lag += took - time.Duration(float64(size)/gzipRate*float64(time.Second))
 		g.carried, g.slow = g.carried+size, g.slow || g.lag > slowLag

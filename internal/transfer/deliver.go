@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/hashicorp/go-hclog"
+
+	"ferry.kube/internal/progress"
 )
 
 // destination is the file system that a copy writes to, on either side. An implementation may put off a
@@ -58,10 +60,12 @@ func tolerate(err error) (*declinedError, error) {
 
 // delivery carries out a plan: stage, prove, commit. After a cut it is given the next attempt's plan.
 type delivery struct {
-	dest   destination
-	carry  func(files []*step) error // writes files to their staged paths, and sets their sizes to what it moved
+	dest destination
+	// carry writes files to their staged paths, and sets their sizes to what it moved.
+	carry  func(files []*step, arrived *odometer) error
 	policy policy
 	log    hclog.Logger
+	meter  *progress.Meter
 	warn   func(string)
 
 	source    source
@@ -81,14 +85,19 @@ type delivery struct {
 // stage brings everything to the destination and proves it, but touches nothing that is there. It returns the
 // changes of mode and owner that are left for the commit.
 func (d *delivery) stage() (existing, late []outfit, _ error) {
+	d.meter.Say("preparing the destination")
 	if err := d.prepare(); err != nil {
 		return nil, nil, err
 	}
 	if files := only(d.plan.arriving(file), func(s *step) bool { return !s.whole }); len(files) > 0 {
-		if err := d.carry(files); err != nil {
+		arrived := newOdometer(d.plan.arriving(file))
+		d.meter.Track(arrived.status)
+		if err := d.carry(files, arrived); err != nil {
 			return nil, nil, err
 		}
+		d.log.Info("carried", "files", len(files), "bytes", arrived.moved.Load(), "duration", progress.Since(arrived.began))
 	}
+	d.meter.Say("checking what has arrived")
 	if err := d.dropVanished(); err != nil {
 		return nil, nil, err
 	}

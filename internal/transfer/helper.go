@@ -24,6 +24,7 @@ func (r *remoteFS) connectThroughHelper(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		r.Log.Info("working through a helper", "container", helper.Name)
 		if r.shell, err = r.start(ctx, runner); err != nil && stream.Lacks(err, "sh") || err == nil && !r.hasBasics() {
 			return errors.New("helper_image must have sh and the basic file utilities, as busybox does")
 		} else if err != nil {

@@ -28,8 +28,8 @@ func (c Copier) Pull(ctx context.Context, remotePath, localPath string) (Outcome
 		j.to.path = target // a link that the user names is followed, and not replaced
 	}
 	j.survey = func() (source, error) { return surveyRemote(j.remote, remotePath, j.policy.rules, c.Warn) }
-	j.carry = func(files []*step) error {
-		return (&downloader{from: j.remote, to: local, gauge: j.gauge(), received: map[*step]bool{}}).download(files)
+	j.carry = func(files []*step, arrived *odometer) error {
+		return (&downloader{from: j.remote, to: local, gauge: j.gauge(), arrived: arrived, received: map[*step]bool{}}).download(files)
 	}
 	outcome, err := j.run(ctx)
 	return outcome, errors.Join(err, local.close(err != nil))
@@ -56,6 +56,7 @@ type downloader struct {
 	from     *remoteFS
 	to       *localFS
 	gauge    *gauge
+	arrived  *odometer
 	received map[*step]bool
 	deflater deflater
 	shrinks  atomic.Bool // the last piece did, or would have
@@ -107,13 +108,17 @@ func (d *downloader) askInBatches(files []*step, send sender) error {
 	return nil
 }
 
+func (d *downloader) write(s *step, fresh bool, content io.Reader) (int64, error) {
+	return d.to.write(s, fresh, io.TeeReader(content, d.arrived))
+}
+
 func (d *downloader) operandOf(s *step) string { return d.from.operand(s.source) }
 
 // emptinessOf finds out with one cat that files which claim to be empty are.
 func (d *downloader) emptinessOf(batch []*step) request {
 	return examine(1, func(output string) (err error) {
 		for i := 0; err == nil && output == "" && i < len(batch); i++ {
-			_, err = d.to.write(batch[i], true, strings.NewReader(""))
+			_, err = d.write(batch[i], true, strings.NewReader(""))
 			d.received[batch[i]] = true
 		}
 		return err
@@ -139,7 +144,7 @@ func (d *downloader) archiveOf(batch []*step) request {
 			name := "./" + strings.TrimPrefix(header.Name, "./")
 			if s := awaited[name]; s != nil && header.Typeflag == tar.TypeReg && header.Size <= smallFile {
 				delete(awaited, name)
-				if n, err := d.to.write(s, true, archive); err == nil {
+				if n, err := d.write(s, true, archive); err == nil {
 					unpacked[s] = n
 				} else if is[*fs.PathError](err) {
 					return err
@@ -166,7 +171,7 @@ func declinedFor(s *step) func(*ContainerError) error {
 
 func (d *downloader) askForSmall(s *step, send sender) error {
 	r := d.piece(s.size, []string{"cat", d.operandOf(s)}, func(output io.Reader) (err error) {
-		if s.size, err = d.to.write(s, true, io.LimitReader(output, maxUnannounced+1)); s.size > maxUnannounced {
+		if s.size, err = d.write(s, true, io.LimitReader(output, maxUnannounced+1)); s.size > maxUnannounced {
 			return errEndless(s.source)
 		}
 		return err
@@ -204,7 +209,7 @@ func (d *downloader) askForLarge(s *step, send sender) error {
 			if got != offset { // the file ended in an earlier piece
 				return nil
 			}
-			n, err := d.to.write(s, offset == 0, io.LimitReader(output, size))
+			n, err := d.write(s, offset == 0, io.LimitReader(output, size))
 			got += n
 			return err
 		}, nil)

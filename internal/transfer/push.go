@@ -34,8 +34,8 @@ func (c Copier) push(ctx context.Context, from originals, remotePath string) (Ou
 		j.remote.askWho()
 		return from.survey(j.policy.rules, c.Warn)
 	}
-	j.carry = func(files []*step) error {
-		u := uploader{from: from, to: j.remote, gauge: j.gauge()}
+	j.carry = func(files []*step, arrived *odometer) error {
+		u := uploader{from: from, to: j.remote, gauge: j.gauge(), arrived: arrived}
 		return j.remote.exchange(func(send sender) error { u.send = send; return u.upload(files) })
 	}
 	return j.run(ctx)
@@ -46,11 +46,13 @@ type uploader struct {
 	from     originals
 	to       *remoteFS
 	gauge    *gauge
+	arrived  *odometer
 	send     sender
 	deflater deflater
 	// An archive is collected in memory, as the container must be told its length first.
 	archive *tar.Writer
 	buffer  bytes.Buffer
+	packed  int64 // the sizes of its files
 }
 
 func (u *uploader) upload(files []*step) error {
@@ -80,7 +82,7 @@ func (u *uploader) upload(files []*step) error {
 func (u *uploader) sendFile(s *step, content io.ReaderAt) error {
 	for at, operand := s.kept, u.to.operand(s.staged); ; {
 		size := min(max(s.size-at, 0), u.gauge.pieceSize())
-		err := u.sendPiece(io.NewSectionReader(content, at, size), func(size string, compressed bool) []string {
+		err := u.sendPiece(io.NewSectionReader(content, at, size), size, func(size string, compressed bool) []string {
 			if compressed {
 				return []string{"feed", size, "unzip", operand}
 			}
@@ -95,8 +97,9 @@ func (u *uploader) sendFile(s *step, content io.ReaderAt) error {
 func (u *uploader) pack(s *step, content io.ReaderAt) error {
 	if u.archive == nil {
 		u.buffer.Reset()
-		u.archive = tar.NewWriter(&u.buffer)
+		u.archive, u.packed = tar.NewWriter(&u.buffer), 0
 	}
+	u.packed += s.size
 	// GNU's format carries long names and any bytes in them, and busybox reads it.
 	header := &tar.Header{Typeflag: tar.TypeReg, Format: tar.FormatGNU, Name: u.to.operand(s.staged), Size: s.size, Mode: int64(s.mode & 0o777)}
 	if err := u.archive.WriteHeader(header); err != nil {
@@ -116,7 +119,7 @@ func (u *uploader) sendArchive() error {
 	if u.archive = nil; err != nil {
 		return err
 	}
-	return u.sendPiece(io.NewSectionReader(bytes.NewReader(u.buffer.Bytes()), 0, int64(u.buffer.Len())), func(size string, compressed bool) []string {
+	return u.sendPiece(io.NewSectionReader(bytes.NewReader(u.buffer.Bytes()), 0, int64(u.buffer.Len())), u.packed, func(size string, compressed bool) []string {
 		if compressed {
 			return []string{"feed", size, "unzip_untar"}
 		}
@@ -124,7 +127,8 @@ func (u *uploader) sendArchive() error {
 	})
 }
 
-func (u *uploader) sendPiece(piece *io.SectionReader, words func(size string, compressed bool) []string) error {
+// sendPiece counts content, the files' share of the piece, when the container has it. Buffers can hold minutes of a slow link.
+func (u *uploader) sendPiece(piece *io.SectionReader, content int64, words func(size string, compressed bool) []string) error {
 	plain := piece.Size()
 	size := plain
 	r := request{payload: &exactly{piece, size}}
@@ -132,7 +136,11 @@ func (u *uploader) sendPiece(piece *io.SectionReader, words func(size string, co
 		r.window = pieceWindow
 	}
 	compressed := u.gauge.wants(size, func() bool { return u.deflater.shrinks(piece, size) })
-	r.succeeded = func(took time.Duration) error { u.gauge.record(plain, took); return nil }
+	r.succeeded = func(took time.Duration) error {
+		u.gauge.record(plain, took)
+		u.arrived.moved.Add(content)
+		return nil
+	}
 	if compressed {
 		packed, err := u.deflater.deflate(r.payload)
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"ferry.kube/internal/progress"
 	"ferry.kube/internal/stream"
 )
 
@@ -36,7 +37,10 @@ func (e *unreachableError) Error() string {
 
 // run makes the attempts, cleans up, and words a failure.
 func (j *job) run(ctx context.Context) (Outcome, error) {
+	j.meter = progress.Start(j.log, "starting a shell in the container, or in its helper")
+	defer j.meter.Stop()
 	err := j.persist(ctx)
+	j.meter.Say("cleaning up")
 	var unswept error
 	if lost, ok := errors.AsType[*unreachableError](err); ok && ctx.Err() == nil {
 		if unswept = lost.cause; errors.Is(unswept, errCompleted) && j.lastOrder {
@@ -91,7 +95,8 @@ func (j *job) persist(ctx context.Context) error {
 				return fmt.Errorf("%w; gave up, as the last %d attempts got no further", err, fruitless)
 			}
 		}
-		j.log.Info("trying again", "cause", err)
+		j.log.Warn("trying again", "cause", err)
+		j.meter.Say("reconnecting, as " + err.Error())
 		if cause := j.remote.reconnect(ctx, j.retry.reconnectWithin); cause != nil {
 			return &unreachableError{err, cause}
 		}

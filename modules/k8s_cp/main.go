@@ -21,6 +21,7 @@ import (
 
 type options struct {
 	kube.Connection
+	ansible.Logging
 	target.Selection
 	transfer.Options
 	RemotePath   string  `option:"remote_path,required"`

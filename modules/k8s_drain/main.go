@@ -15,6 +15,7 @@ import (
 
 type options struct {
 	kube.Connection
+	ansible.Logging
 	Name              string        `option:"name,required"`
 	State             string        `option:"state" default:"drain" choices:"cordon,drain,uncordon"`
 	PodSelectors      []string      `option:"pod_selectors" aliases:"label_selectors"`

@@ -19,6 +19,7 @@ import (
 
 type options struct {
 	kube.Connection
+	ansible.Logging
 	target.Selection
 	command.Options
 }
@@ -71,10 +72,12 @@ func (o options) execute(ctx context.Context, job fanout.Job, runner stream.Runn
 	case err != nil:
 		return resultOf(argv, command.Outcome{}), failure(job.Pod, err)
 	case reason != "":
+		job.Log.Info("command not needed", "detail", reason)
 		return notRun(argv, false, "Did not run command since "+reason, "skipped, since "+reason), nil
 	case checkMode:
 		return notRun(argv, true, wouldRun, ""), nil
 	}
+	job.Log.Info("running the command", "program", argv[0], "arguments", len(argv)-1) // they may be secrets
 	outcome, err := o.Run(ctx, runner, argv, job.Warn)
 	result := resultOf(argv, outcome)
 	if errors.Is(err, command.ErrTimedOut) {

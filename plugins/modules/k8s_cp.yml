@@ -14,6 +14,7 @@ DOCUMENTATION:
       C(sha256sum) are used if they are there.
   extends_documentation_fragment:
     - ferry.kube.connection
+    - ferry.kube.logging
     - ferry.kube.pods
   options:
     container:
@@ -206,7 +207,7 @@ RETURN:
     type: list
     elements: dict
   log:
-    description: The module's last log records.
-    returned: on failure, and with -vvv
+    description: The module's last 20 log records on a failure, and its last 200 where they are asked for.
+    returned: on failure, with -vvv and with ANSIBLE_DEBUG_LOGS; never with no_log
     type: list
     elements: dict

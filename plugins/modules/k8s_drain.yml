@@ -11,6 +11,7 @@ DOCUMENTATION:
     - A failure says what holds each pod, and the way out.
   extends_documentation_fragment:
     - ferry.kube.connection
+    - ferry.kube.logging
   options:
     name:
       description: The node.
@@ -184,7 +185,7 @@ RETURN:
     returned: when the API server refused a call
     type: int
   log:
-    description: The module's last log records.
-    returned: on failure, and with -vvv
+    description: The module's last 20 log records on a failure, and its last 200 where they are asked for.
+    returned: on failure, with -vvv and with ANSIBLE_DEBUG_LOGS; never with no_log
     type: list
     elements: dict

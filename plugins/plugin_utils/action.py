@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 import os
 import re
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from ansible.errors import AnsibleActionFail, AnsibleFileNotFound
 from ansible.module_utils.common.text.converters import to_text
 from ansible.plugins.action import ActionBase
 
-from ansible_collections.ferry.kube.plugins.plugin_utils import executable
+from ansible_collections.ferry.kube.plugins.plugin_utils import executable, logfile, progress
 
 # A kubeconfig's text where paths belong. The module reports that without quoting it, as a failed search would.
 FILE_TEXT = re.compile(r"\n.|^\s*\{|[^/:]{256}|^[\w+/=]{512}")
@@ -24,6 +25,14 @@ def without(omit: object, values: dict[str, Any]) -> dict[str, Any]:
         for name, value in values.items()
         if not (isinstance(omit, str) and value == omit)
     }
+
+
+def log_variables(local: bool) -> dict[str, str]:
+    """Return the controller's settings for the log, which ssh and become would drop."""
+    variables = {name: os.environ.get(name, "").strip() for name in ("ANSIBLE_DEBUG_LOGS", "FERRY_LOG_LEVEL")}
+    if local:
+        variables["FERRY_LOG_FILE"] = logfile.resolve(os.environ.get("FERRY_LOG_FILE"))
+    return {name: value for name, value in variables.items() if value}
 
 
 class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no type information
@@ -56,16 +65,31 @@ class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no typ
                 path = executable.for_controller(self.module)
             else:
                 path = executable.for_managed_host(self.module, self._run_script, self._upload)
-            self._task.environment = [*(environment or []), {"FERRY_KUBE_EXECUTABLE": path}]
-            return result | self._execute_module(  # type: ignore[no-any-return]
-                module_name=f"ferry.kube.{self.module}", module_args=args, task_vars=task_vars, wrap_async=wrap_async
-            )
+            self._task.environment = [log_variables(local), *(environment or []), {"FERRY_KUBE_EXECUTABLE": path}]
+            host = str(task_vars.get("inventory_hostname", ""))
+            with self._progress(host, local) as progress_file:
+                args["_ansible_ferry_kube"] = self._origin(host) | {"progress_file": progress_file}
+                return result | self._execute_module(  # type: ignore[no-any-return]
+                    f"ferry.kube.{self.module}", module_args=args, task_vars=task_vars, wrap_async=wrap_async
+                )
         except AnsibleFileNotFound as error:  # Ansible 2.16 would end a whole loop on it
             raise AnsibleActionFail(f"Failed to find the kubeconfig: {error}") from error
         finally:
             self._task.environment = environment
             # An async job has taken its directory over by now.
             self._remove_tmp_path(self._connection._shell.tmpdir)
+
+    def _origin(self, host: str) -> dict[str, Any]:
+        """Return what the module's log needs to know of the task."""
+        task = self._task
+        name = task.get_name().encode(errors="replace").decode()  # the module refuses what is not UTF-8
+        return {"task": name, "task_id": task._uuid, "host": host, "no_log": bool(task.no_log)}
+
+    def _progress(self, host: str, local: bool) -> AbstractContextManager[str | None]:
+        if not local or self._task.async_val or self._task.no_log or not progress.has_audience():
+            return nullcontext()
+        directory = self._connection._shell.tmpdir or self._make_tmp_path()
+        return progress.shown(os.path.join(directory, "progress"), host, shared=self._is_become_unprivileged())
 
     def _upstream_defaults(self, task_vars: dict[str, Any]) -> dict[str, Any]:
         """Return what module_defaults would have given kubernetes.core's module.

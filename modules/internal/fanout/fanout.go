@@ -10,11 +10,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hashicorp/go-hclog"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"ferry.kube/internal/ansible"
+	"ferry.kube/internal/progress"
 	"ferry.kube/internal/stream"
 	"ferry.kube/internal/target"
 )
@@ -56,6 +58,13 @@ func Run(ctx context.Context, task *ansible.Task, o target.Selection, containers
 	reports := make([]report, len(containers))
 	slots := make(chan struct{}, o.Parallel)
 	var running sync.WaitGroup
+	var done atomic.Int64
+	meter := progress.Start(task.Log, "")
+	defer meter.Stop()
+	meter.Track(func() progress.Status {
+		n := done.Load()
+		return progress.Status{Detail: fmt.Sprintf("%d of %d pods are done", n, len(containers)), Fields: []any{"done", n, "total", len(containers)}}
+	})
 	for i, container := range containers {
 		r := &reports[i]
 		r.pod = container.Pod
@@ -65,7 +74,11 @@ func Run(ctx context.Context, task *ansible.Task, o target.Selection, containers
 		running.Go(func() {
 			defer utilruntime.HandleCrash()
 			defer func() { <-slots }()
-			r.result, r.err = work.named(ctx, Job{container, task.Log.With("pod", r.pod), r.warn})
+			log := task.Log.With("pod", r.pod)
+			if r.result, r.err = work.named(ctx, Job{container, log, r.warn}); r.err != nil {
+				log.Error("pod failed", "error", r.err)
+			}
+			done.Add(1)
 		})
 	}
 	running.Wait()

@@ -1,0 +1,65 @@
+package ansible
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/go-hclog"
+)
+
+// Logging holds the log's options. Every module's options embed it.
+type Logging struct {
+	LogFile  string `option:"log_file,path"`
+	LogLevel string `option:"log_level,word" choices:"error,warn,info,debug,trace"`
+}
+
+func (o Logging) logging() Logging { return o }
+
+// Options is a struct that embeds Logging.
+type Options interface{ logging() Logging }
+
+// origin is what the action plugin tells about the task. A module that is run by hand has none of it.
+type origin struct {
+	Task         string `option:"task"`
+	TaskID       string `option:"task_id"`
+	Host         string `option:"host"`
+	NoLog        *bool  `option:"no_log"` // Ansible's own key is also true with no_target_syslog
+	ProgressFile string `option:"progress_file"`
+}
+
+// labels tell one task's lines from another's in a shared file. The callback plugin uses the same names.
+func (o origin) labels() map[string]any {
+	labels := map[string]any{"pid": os.Getpid()}
+	if o.TaskID != "" {
+		labels["task"], labels["task_id"], labels["host"] = o.Task, o.TaskID, o.Host
+	}
+	return labels
+}
+
+// setting drops the newline or carriage return of a variable that comes from a file.
+func setting(name string) string { return strings.TrimSpace(os.Getenv(name)) }
+
+func debugLogsWanted() bool {
+	wanted, _ := toBool(quoted(setting("ANSIBLE_DEBUG_LOGS"))) // the variable is the operator's, which reports a bad value
+	return wanted
+}
+
+func (o Logging) path() string {
+	fromVariable, _ := toPath(quoted(setting("FERRY_LOG_FILE"))) // what quoted gives is text
+	return cmp.Or(strings.TrimRight(o.LogFile, "\r\n"), fromVariable)
+}
+
+// level only warns of a bad variable, which would otherwise fail every task of an operator.
+func (o Logging) level(warn func(string)) hclog.Level {
+	level := hclog.LevelFromString(cmp.Or(o.LogLevel, setting("FERRY_LOG_LEVEL"), "info"))
+	if slices.Contains([]hclog.Level{hclog.NoLevel, hclog.Off}, level) {
+		if o.LogLevel == "" { // a bad option has failed the task
+			warn(fmt.Sprintf("FERRY_LOG_LEVEL must be one of: error, warn, info, debug, trace, got: %s. The level is info.", setting("FERRY_LOG_LEVEL")))
+		}
+		return hclog.Info
+	}
+	return level
+}

@@ -1,0 +1,58 @@
+package drain
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"ferry.kube/internal/progress"
+)
+
+func (r *run) logPlan() {
+	toRemove, blocking := len(r.staying(remove)), len(r.blocking(time.Now()))
+	r.Log.Info("planned", "node", r.Name, "pods", len(r.accounts), "to_remove", toRemove, "blocking", blocking)
+}
+
+func (r *run) logDepartures() {
+	for _, a := range r.accounts {
+		if a.verdict == remove && a.gone() && !a.logged {
+			a.logged = true
+			r.Log.Info("pod gone", "pod", name(a.pod), "uid", a.pod.UID)
+		}
+	}
+}
+
+// showProgress hands the meter a finished text, as only this goroutine may read the ledger.
+func (r *run) showProgress(now time.Time) {
+	status := r.status(r.pending, now)
+	if r.blind != nil {
+		status.Detail += "; the last look at the cluster failed: " + r.blind.Error()
+	}
+	r.meter.Say(status.Detail, status.Fields...)
+}
+
+// status names the pods that are still awaited, and why. pending holds those that await a follow-up.
+func (l *ledger) status(pending map[*account]holdup, now time.Time) progress.Status {
+	holdups := map[*account]holdup{}
+	maps.Copy(holdups, pending)
+	for _, a := range l.awaited(now) {
+		holdups[a] = l.explain(a, evidence{}, now)
+	}
+	pods := filter(l.accounts, func(a *account) bool { return holdups[a] != holdup{} })
+	total := len(filter(l.accounts, func(a *account) bool { return a.verdict == remove }))
+	causes, held := byCause(pods, holdups)
+	parts := []string{fmt.Sprintf("waiting for %d of %d pods", len(pods), total)}
+	for _, cause := range causes[:min(len(causes), causesNamed)] {
+		reason := strings.TrimSuffix(holdups[held[cause][0]].reason, ".")
+		parts = append(parts, fmt.Sprintf("%s (%s)", some(names(held[cause])), reason))
+	}
+	if more := len(causes) - causesNamed; more > 0 {
+		parts = append(parts, fmt.Sprintf("and %d more causes", more))
+	}
+	detail := joined(": ", parts[0], strings.Join(parts[1:], "; "))
+	if len(pods) == 0 && l.expectsReturn(now) {
+		detail = "the pods are gone; watching for any that come back"
+	}
+	return progress.Status{Detail: detail, Fields: []any{"done", total - len(pods), "total", total}}
+}

@@ -1,0 +1,81 @@
+package kube
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"k8s.io/client-go/rest"
+	certutil "k8s.io/client-go/util/cert"
+
+	"ferry.kube/internal/progress"
+)
+
+// identify says what kind of credentials are sent, and whom they name if that can be told without a call.
+func identify(config *rest.Config) (kind, subject string) {
+	switch {
+	case len(config.CertData) > 0 || config.CertFile != "": // the server takes it before a token
+		return "certificate", commonName(config.TLSClientConfig)
+	case config.BearerToken != "":
+		return "token", tokenSubject(config.BearerToken)
+	case config.Username != "":
+		return "password", ""
+	case config.ExecProvider != nil:
+		return "plugin " + filepath.Base(config.ExecProvider.Command), ""
+	case config.AuthProvider != nil:
+		return config.AuthProvider.Name, ""
+	default:
+		return "none", ""
+	}
+}
+
+// commonName leaves a bad certificate for the transport to report.
+func commonName(config rest.TLSClientConfig) string {
+	text := config.CertData
+	if len(text) == 0 {
+		text, _ = os.ReadFile(config.CertFile)
+	}
+	if chain, err := certutil.ParseCertsPEM(text); err == nil {
+		return chain[0].Subject.CommonName
+	}
+	return ""
+}
+
+// tokenSubject returns "" unless the token is a JWT, as a service account's is.
+func tokenSubject(token string) string {
+	var claims struct{ Sub string }
+	if parts := strings.Split(token, "."); len(parts) == 3 {
+		payload, _ := base64.RawURLEncoding.DecodeString(parts[1])
+		_ = json.Unmarshal(payload, &claims)
+	}
+	return claims.Sub
+}
+
+// log leaves the query out, as it holds the command.
+func (w *wire) log(request *http.Request, response *http.Response, err error, start time.Time) {
+	log := w.report.Log.With("method", request.Method, "path", request.URL.Path, "duration", progress.Since(start), "ms", time.Since(start).Milliseconds())
+	switch {
+	case err == nil:
+		log.Log(w.levelOf(request, response.StatusCode), "API call", "status", response.StatusCode)
+	case request.Context().Err() != nil: // nobody waits for it any more
+		log.Debug("API call failed", "error", err.Error())
+	default:
+		w.reads.Delete(request.URL.Path)
+		log.Warn("API call failed", "error", err.Error())
+	}
+}
+
+// levelOf keeps a wait's polling from drowning the rest: a read that is answered as the last time is a detail.
+func (w *wire) levelOf(request *http.Request, status int) hclog.Level {
+	if request.Method == http.MethodGet && request.Header.Get("Upgrade") == "" {
+		if last, _ := w.reads.Swap(request.URL.Path, status); last == status && status < http.StatusTooManyRequests {
+			return hclog.Debug
+		}
+	}
+	return hclog.Info
+}

@@ -1,0 +1,180 @@
+"""Logs every task's result, in the format of the modules' own log."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from dataclasses import dataclass, field
+from datetime import datetime, timezone
+from typing import TYPE_CHECKING, Any
+
+from ansible.plugins.callback import CallbackBase
+
+from ansible_collections.ferry.kube.plugins.plugin_utils import logfile
+from ansible_collections.ferry.kube.plugins.plugin_utils.redact import Redactor
+
+if TYPE_CHECKING:
+    from ansible.executor.task_result import TaskResult
+    from ansible.inventory.host import Host
+    from ansible.playbook.play import Play
+    from ansible.playbook.task import Task
+
+DOCUMENTATION = r"""
+name: full_log
+type: notification
+short_description: Log the result of every task as a JSON line
+version_added: 0.1.0
+author: The ferry.kube maintainers
+description:
+  - Appends one line for each task, loop item and retry when it ends, with the play, task, path, host, status,
+    duration and result. It runs beside any stdout callback.
+  - The modules of ferry.kube write their own records to the same file, with the same field names.
+  - Of a task with C(no_log) it tells only that it ran. From other results it leaves out the arguments, and hides
+    file content, C(content), C(stdin), C(env), Kubernetes Secrets and what is named like a credential.
+requirements:
+  - Enable it with C(ANSIBLE_CALLBACKS_ENABLED=ferry.kube.full_log), or C(callbacks_enabled) in C(ansible.cfg).
+options:
+  log_file:
+    description:
+      - The file, which is created with mode 0600. In a pod, V(/proc/1/fd/1) sends the log to C(kubectl logs).
+      - One that cannot be written gives a warning.
+    type: str
+    env:
+      - name: FERRY_LOG_FILE
+"""
+
+LEVELS = {"failed": "error", "unreachable": "error", "retry": "warn"}
+
+# Each ends those after it too, and so starts their clocks anew.
+SCOPES = TASK, ITEM, ATTEMPT = "task", "item", "attempt"
+
+
+@dataclass
+class Run:
+    """One task on one host."""
+
+    began: dict[str, float] = field(default_factory=lambda: dict.fromkeys(SCOPES, time.monotonic()))
+    # A loop's last result repeats those of its items, but comes without their arguments.
+    redactor: Redactor = field(default_factory=Redactor)
+    no_log: bool = False
+
+    def end(self, scope: str) -> float:
+        now = time.monotonic()
+        duration = now - self.began[scope]
+        self.began.update(dict.fromkeys(SCOPES[SCOPES.index(scope) :], now))
+        return round(duration, 3)
+
+
+class CallbackModule(CallbackBase):  # type: ignore[misc]  # ansible-core ships no type information
+    CALLBACK_VERSION = 2.0
+    CALLBACK_TYPE = "notification"
+    CALLBACK_NAME = "ferry.kube.full_log"
+    CALLBACK_NEEDS_ENABLED = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._path = self._play = ""
+        self._file: logfile.LogFile | None = None
+        self._banners: dict[str, str] = {}
+        self._runs: dict[tuple[str, str], Run] = {}
+
+    def v2_playbook_on_play_start(self, play: Play) -> None:
+        self._play = play.get_name()
+        if self._file:
+            return
+        self._path = logfile.resolve(self.get_option("log_file"))
+        if not self._path:
+            self._give_up("FERRY_LOG_FILE is not set")
+            return
+        try:
+            self._file = logfile.LogFile(self._path)
+        except OSError as error:
+            self._fail(error)
+
+    def v2_playbook_on_task_start(self, task: Task, is_conditional: bool = False) -> None:
+        self._banners[task._uuid] = task.get_name()
+
+    def v2_playbook_on_handler_task_start(self, task: Task) -> None:
+        self.v2_playbook_on_task_start(task)
+
+    def v2_runner_on_start(self, host: Host, task: Task) -> None:
+        self._runs[host.get_name(), task._uuid] = Run()
+
+    def v2_runner_on_ok(self, result: TaskResult) -> None:
+        self._log(result, TASK, "changed" if result.is_changed() else "ok")
+
+    def v2_runner_on_failed(self, result: TaskResult, ignore_errors: bool = False) -> None:
+        self._log(result, TASK, "failed", ignore_errors)
+
+    def v2_runner_on_skipped(self, result: TaskResult) -> None:
+        self._log(result, TASK, "skipped")
+
+    def v2_runner_on_unreachable(self, result: TaskResult) -> None:
+        self._log(result, TASK, "unreachable", result._task.ignore_unreachable is True)
+
+    def v2_runner_item_on_ok(self, result: TaskResult) -> None:
+        self._log(result, ITEM, "changed" if result.is_changed() else "ok")
+
+    def v2_runner_item_on_failed(self, result: TaskResult) -> None:
+        if result.is_unreachable():
+            self._log(result, ITEM, "unreachable", result._task.ignore_unreachable is True)
+        else:
+            self._log(result, ITEM, "failed", result._task.ignore_errors is True)
+
+    def v2_runner_item_on_skipped(self, result: TaskResult) -> None:
+        self._log(result, ITEM, "skipped")
+
+    def v2_runner_retry(self, result: TaskResult) -> None:
+        self._log(result, ATTEMPT, "retry")
+
+    def _log(self, result: TaskResult, scope: str, status: str, ignored: bool = False) -> None:
+        task, host = result._task, result._host.get_name()
+        key = (host, task._uuid)
+        run = self._runs.pop(key, Run()) if scope == TASK else self._runs.setdefault(key, Run())
+        record = {
+            "@level": "warn" if ignored else LEVELS.get(status, "info"),
+            "@message": f"{scope} ended",
+            "@module": "full_log",
+            "@timestamp": datetime.now(timezone.utc).astimezone().isoformat("T", "microseconds").replace("+00:00", "Z"),
+            "pid": os.getpid(),
+            "play": self._play,
+            "task_id": task._uuid,
+            "action": task.resolved_action or task.action,
+            "path": task.get_path(),
+            "host": host,
+            "status": status,
+            "changed": result.is_changed(),
+            "duration": run.end(scope),
+        }
+        if ignored:
+            record["ignored"] = True
+        self._write(record | self._outcome(result, scope, run))
+
+    def _outcome(self, result: TaskResult, scope: str, run: Run) -> dict[str, Any]:
+        task, values = result._task, result._result
+        no_log = bool(task.no_log or values.get("_ansible_no_log") or "censored" in values)
+        run.no_log |= no_log
+        if no_log or (scope == TASK and run.no_log):
+            # Ansible's own censoring keeps warnings and errors, and by now the name has a loop's item filled in.
+            return {"task": self._banners.get(task._uuid, ""), "result": {"censored": "the task has no_log"}}
+        run.redactor.learn([task.args, task.environment, os.environ])
+        outcome = {"task": task.get_name(), "result": run.redactor.clean(values)}
+        if task.delegate_to:
+            outcome["delegate_to"] = str(task.delegate_to)
+        return outcome
+
+    def _write(self, record: dict[str, Any]) -> None:
+        line = json.dumps(record, ensure_ascii=False, separators=(",", ":")) + "\n"
+        try:
+            if self._file:
+                self._file.append(line.encode(errors="replace"))
+        except OSError as error:
+            self._fail(error)
+
+    def _fail(self, error: OSError) -> None:
+        self._give_up(f"the log file {self._path} (FERRY_LOG_FILE) cannot be written: {error.strerror or error}")
+
+    def _give_up(self, why: str) -> None:
+        self.disabled = True
+        self._display.warning(f"{self.CALLBACK_NAME} is off, as {why}.")

@@ -1,0 +1,53 @@
+"""Shows a module's progress while it runs. Ansible itself reads a module's output only at the end."""
+
+from __future__ import annotations
+
+import json
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any, BinaryIO
+
+from ansible import constants
+from ansible.utils.display import Display
+
+POLL_SECONDS = 0.25
+
+
+def has_audience() -> bool:
+    """A program that reads JSON may have joined stderr to stdout."""
+    return "json" not in constants.DEFAULT_STDOUT_CALLBACK
+
+
+@contextmanager
+def shown(path: str, host: str, shared: bool) -> Iterator[str]:
+    """Create a file for the module's progress records, and show each that comes."""
+    with open(path, "w+b") as file:
+        # Under become the module is another user, whom Ansible lets into the directory.
+        os.chmod(path, 0o622 if shared else 0o600)
+        ended = threading.Event()
+        follower = threading.Thread(target=follow, args=(file, host, ended), daemon=True)
+        follower.start()
+        try:
+            yield path
+        finally:
+            ended.set()
+            follower.join()
+
+
+def follow(file: BinaryIO, host: str, ended: threading.Event) -> None:
+    unfinished = b""
+    while not ended.wait(POLL_SECONDS):
+        *lines, unfinished = (unfinished + file.read()).split(b"\n")
+        for line in lines:
+            # Ansible does not flush stdout, so behind a pipe a line there would come only with the next task.
+            Display().display(describe(json.loads(line), host), stderr=True)
+
+
+def describe(record: dict[str, Any], host: str) -> str:
+    where = f" pod {record['pod']}:" if "pod" in record else ""
+    line = f"progress: [{host}] {timedelta(seconds=round(record['duration']))}{where} {record['detail']}"
+    # A reason comes from the cluster, and may hold newlines or a terminal's escapes.
+    return "".join(character if character.isprintable() else " " for character in line)

@@ -1,0 +1,104 @@
+"""Takes out of any task's result what the log must never hold.
+
+Ansible masks only what a module declares secret, and a log in a pod has more readers than a terminal.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+HIDDEN = "********"
+
+# All that lies under these keys is hidden. Those of a diff hold a file's content.
+PAYLOAD_KEYS = frozenset("content stdin env ansible_env".split())
+DIFF_KEYS = frozenset("before after prepared".split())
+SECRET_OBJECT_KEYS = frozenset("data stringData".split())
+# Only texts under these are: a pod's volume has a "secret" that merely names one.
+CREDENTIAL_KEY = re.compile(
+    r"(password|passwd|passphrase|token|secret|authorization|basic_auth|(api|private|secret|access)[_-]?key"
+    r"|client-key-data|last-applied-configuration)$",
+    re.IGNORECASE,
+)
+
+# A shorter secret is hidden only where it is a whole line. Otherwise DEBUG=1 would spoil every number.
+SHORTEST_SOUGHT = 8
+
+
+def is_credential(key: str, value: object) -> bool:
+    return isinstance(value, str) and CREDENTIAL_KEY.search(key) is not None
+
+
+def texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, (Mapping, list, tuple)):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from texts(item)
+    elif is_vaulted(value):
+        yield str(value)
+
+
+def is_vaulted(value: object) -> bool:
+    """Before Ansible 2.19 such a value reaches a callback as it is, and str() decrypts it."""
+    return getattr(value, "__ENCRYPTED__", False) is True
+
+
+class Redactor:
+    """Hides by key, and wherever else a value turns up that it has learnt: `cat` prints its stdin."""
+
+    def __init__(self) -> None:
+        self._lines: set[str] = set()
+        self._sought: set[str] = set()
+
+    def learn(self, given: object) -> None:
+        """Remember the secrets among a task's arguments or variables."""
+        if isinstance(given, (list, tuple)):
+            for item in given:
+                self.learn(item)
+        elif isinstance(given, Mapping):
+            for key, value in given.items():
+                if key in PAYLOAD_KEYS or CREDENTIAL_KEY.search(str(key)):
+                    self._remember(value)
+                else:
+                    self.learn(value)
+
+    def _remember(self, value: object) -> None:
+        for text in texts(value):
+            self._lines.update(filter(None, map(str.strip, text.splitlines())))
+            if len(text.strip()) >= SHORTEST_SOUGHT:
+                self._sought.add(text.strip())
+
+    def clean(self, value: object, hidden_keys: frozenset[str] = PAYLOAD_KEYS) -> Any:  # noqa: ANN401  # it is JSON
+        """Return a copy that JSON can hold."""
+        if isinstance(value, Mapping):
+            return self._clean_dict(value, hidden_keys)
+        if isinstance(value, (list, tuple, set, frozenset)):
+            return [self.clean(item, hidden_keys) for item in value]
+        if value is None or isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
+            return value
+        return HIDDEN if is_vaulted(value) else self._clean_text(str(value))
+
+    def _clean_dict(self, entries: Mapping[Any, Any], hidden_keys: frozenset[str]) -> dict[str, Any]:
+        if entries.get("kind") in ("Secret", "SecretList"):
+            hidden_keys |= SECRET_OBJECT_KEYS
+        cleaned: dict[str, Any] = {}
+        for name, value in entries.items():
+            key = str(name)
+            if key == "invocation" or key.startswith("_ansible_"):  # the task's arguments, and Ansible's own notes
+                continue
+            if value and (key in hidden_keys or is_credential(key, value)):
+                cleaned[key] = dict.fromkeys(map(str, value), HIDDEN) if isinstance(value, Mapping) else HIDDEN
+            else:
+                cleaned[key] = self.clean(value, hidden_keys | DIFF_KEYS if key == "diff" else hidden_keys)
+        return cleaned
+
+    def _clean_text(self, text: str) -> str:
+        for secret in sorted((secret for secret in self._sought if secret in text), key=len, reverse=True):
+            text = text.replace(secret, HIDDEN)
+        return "".join(
+            line.replace(line.strip(), HIDDEN) if line.strip() in self._lines else line
+            for line in text.splitlines(keepends=True)
+        )
