@@ -57,7 +57,7 @@ class Run:
     began: dict[str, float] = field(default_factory=lambda: dict.fromkeys(SCOPES, time.monotonic()))
     # A loop's last result repeats those of its items, but comes without their arguments.
     redactor: Redactor = field(default_factory=Redactor)
-    no_log: bool = False
+    no_log: bool | None = None  # of any item or attempt so far
 
     def end(self, scope: str) -> float:
         now = time.monotonic()
@@ -153,9 +153,11 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]  # ansible-core ships 
 
     def _outcome(self, result: TaskResult, scope: str, run: Run) -> dict[str, Any]:
         task, values = result._task, result._result
-        no_log = bool(task.no_log or values.get("_ansible_no_log") or "censored" in values)
-        run.no_log |= no_log
-        if no_log or (scope == TASK and run.no_log):
+        # A template that was not evaluated counts as true. At the end of a loop its items have told.
+        asked = run.no_log if scope == TASK and run.no_log is not None else task.no_log
+        no_log = bool(asked or values.get("_ansible_no_log") or "censored" in values)
+        run.no_log = run.no_log or no_log
+        if no_log:
             # Ansible's own censoring keeps warnings and errors, and by now the name has a loop's item filled in.
             return {"task": self._banners.get(task._uuid, ""), "result": {"censored": "the task has no_log"}}
         run.redactor.learn([task.args, task.environment, os.environ])

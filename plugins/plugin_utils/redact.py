@@ -28,7 +28,7 @@ SHORTEST_SOUGHT = 8
 
 
 def is_credential(key: str, value: object) -> bool:
-    return isinstance(value, str) and CREDENTIAL_KEY.search(key) is not None
+    return (isinstance(value, str) or is_vaulted(value)) and CREDENTIAL_KEY.search(key) is not None
 
 
 def texts(value: object) -> Iterator[str]:
@@ -60,7 +60,7 @@ class Redactor:
                 self.learn(item)
         elif isinstance(given, Mapping):
             for key, value in given.items():
-                if key in PAYLOAD_KEYS or CREDENTIAL_KEY.search(str(key)):
+                if key in PAYLOAD_KEYS or is_credential(str(key), value):
                     self._remember(value)
                 else:
                     self.learn(value)
