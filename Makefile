@@ -24,6 +24,7 @@ test: unit integration
 
 unit:
 	go test -run '$(RUN)' ./...
+	python3 -B -m unittest discover --start-directory tests/unit
 
 # The throwaway cluster has no network, so the modules are fetched first.
 integration: dist

@@ -15,3 +15,6 @@ major_changes:
     failure says what holds each pod, and the result lists them under ``evicted``, ``ignored``, ``remaining`` and ``returned``.
   - k8s_drain - has ``uncordon_on_failure`` and ``wait_ready``, and the ``delete_options`` ``surge``, ``critical_last``,
     ``wait_for_replacements``, ``wait_for_volume_detach`` and ``skip_wait_for_delete_timeout``.
+  - k8s_cp, k8s_drain, k8s_exec - show the progress of long work, and append their log to ``log_file`` or
+    ``FERRY_LOG_FILE`` at ``log_level``. The result has ``log`` on failure, with ``-vvv`` and with ``ANSIBLE_DEBUG_LOGS``.
+  - full_log - this callback plugin adds every task's result to that file, which in an operator can be the pod's log.

@@ -34,15 +34,20 @@ type sample struct {
 	Texts map[string]string `option:"texts"`
 }
 
-func load(t *testing.T, text string) (*Task, sample, error) {
+func argsFile(t *testing.T, text string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "args")
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
+	return path
+}
+
+func load(t *testing.T, text string) (*Task, sample, error) {
+	t.Helper()
 	task := newTask("sample")
 	var options sample
-	err := task.load(path, &options)
+	err := task.load(argsFile(t, text), &options)
 	return task, options, err
 }
 
@@ -131,22 +136,5 @@ func TestMasking(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
-	}
-}
-
-func TestLogIsShownOnFailureAndWhenVerbose(t *testing.T) {
-	for _, c := range []struct {
-		verbosity string
-		failure   error
-		want      int
-	}{{"2", nil, 0}, {"0", errors.New("no"), recordsOnFailure}, {"3", nil, recordsKept}} {
-		task, _, _ := load(t, `{"name": "n", "token": "hush", "_ansible_verbosity": `+c.verbosity+`}`)
-		for range 2 * recordsKept {
-			task.Log.Info("step", "with", "a hush")
-		}
-		records, _ := printed(t, task, nil, c.failure)["log"].([]any)
-		if text, _ := json.Marshal(records); len(records) != c.want || bytes.Contains(text, []byte("hush")) {
-			t.Errorf("%+v: got %d records: %.200s", c, len(records), text)
-		}
 	}
 }

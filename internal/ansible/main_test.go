@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -23,7 +22,10 @@ type misbehaviour struct {
 	Signal int    `option:"signal"`
 }
 
-func misbehave(ctx context.Context, _ *Task, o misbehaviour) (Result, error) {
+// long makes a line that a pipe takes in parts.
+var long = strings.Repeat("x", longestText)
+
+func misbehave(ctx context.Context, task *Task, o misbehaviour) (Result, error) {
 	switch o.Do {
 	case "panic":
 		panic("boom")
@@ -35,7 +37,13 @@ func misbehave(ctx context.Context, _ *Task, o misbehaviour) (Result, error) {
 	case "chatter":
 		fmt.Fprintln(os.Stderr, "from a plugin")
 		klog.Error("from client-go")
+		task.MaskDiagnostics("a plugin") // as a token is, after the plugin has printed it
 		return Result{"text": "a\xffb"}, nil
+	case "log at length":
+		for i := range 300 {
+			task.Log.Info("step", "n", i, "a", long, "b", long, "c", long)
+		}
+		return nil, nil
 	case "lose args":
 		_ = os.Remove(os.Args[1])
 	case "outlast a hangup":
@@ -58,20 +66,20 @@ func TestMain(m *testing.M) {
 func TestThereIsAlwaysOneResult(t *testing.T) {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP) // so that the module does not inherit a nohup of ours
 	for args, parts := range map[string][]string{
-		`{"do": "outlast a hangup"}`:                 {"args file is gone"},
-		`{"do": "panic"}`:                            {`"failed":true`, "internal error in sample", "boom"},
-		`{"do": "panic aside"}`:                      {`"failed":true`, "boom", "main_test.go"},
-		`{"do": "chatter", "_ansible_verbosity": 3}`: {"from a plugin", "from client-go", `a\ufffdb`},
-		`{"do": "lose args"}`:                        {`"failed":true`, "args file is gone"},
-		`{"do": "signal", "signal": 1}`:              {`"failed":true`, "hangup"},
-		`{"do": "signal", "signal": 2}`:              {`"failed":true`, "interrupt"},
-		`{"do": "signal", "signal": 15}`:             {`"failed":true`, "terminated"},
-		`{"do": `:                                    {`"failed":true`, "one JSON object"},
+		`{"do": "outlast a hangup"}`:                   {"args file is gone"},
+		`{"do": "panic"}`:                              {`"failed":true`, "internal error in sample", "boom"},
+		`{"do": "panic aside"}`:                        {`"failed":true`, "boom", "main_test.go"},
+		`{"do": "chatter", "_ansible_verbosity": 3}`:   {"from ********", "from client-go", `a\ufffdb`},
+		`{"do": "chatter", "log_file": "/dev/stdout"}`: {"/dev/stdout", "the module's own output"},
+		`{"do": "chatter", "log_file": "/dev/stderr"}`: {"/dev/stderr", "the module's own output"},
+		`{"log_level": "loud"}`:                        {`"failed":true`, "value of log_level must be one of: error, warn, info, debug, trace, got: loud"},
+		`{"do": "lose args"}`:                          {`"failed":true`, "args file is gone"},
+		`{"do": "signal", "signal": 1}`:                {`"failed":true`, "hangup"},
+		`{"do": "signal", "signal": 2}`:                {`"failed":true`, "interrupt"},
+		`{"do": "signal", "signal": 15}`:               {`"failed":true`, "terminated"},
+		`{"do": `:                                      {`"failed":true`, "one JSON object"},
 	} {
-		path := filepath.Join(t.TempDir(), "args")
-		if err := os.WriteFile(path, []byte(args), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		path := argsFile(t, args)
 		var stderr bytes.Buffer
 		cmd := exec.CommandContext(t.Context(), os.Args[0], path)
 		if strings.Contains(args, "outlast") {

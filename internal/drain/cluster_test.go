@@ -235,6 +235,7 @@ type outcome struct {
 	took     time.Duration
 	left     []corev1.Pod
 	warnings []string
+	log      string
 }
 
 func (c *cluster) drain(t *testing.T, order Order) outcome {
@@ -244,10 +245,12 @@ func (c *cluster) drain(t *testing.T, order Order) outcome {
 
 func (c *cluster) run(t *testing.T, work func(context.Context, Node) (Report, error)) (out outcome) {
 	t.Helper()
+	var log strings.Builder
+	defer func() { out.log = log.String() }()
 	synctest.Test(t, func(t *testing.T) {
 		c.changed = make(chan struct{})
 		c.meanwhile()
-		node := Node{API: c, Name: "n", Log: hclog.NewNullLogger(), Warn: func(w string) { out.warnings = append(out.warnings, w) }}
+		node := Node{API: c, Name: "n", Log: hclog.New(&hclog.LoggerOptions{Output: &log, DisableTime: true}), Warn: func(w string) { out.warnings = append(out.warnings, w) }}
 		out.Report, out.err = work(t.Context(), node)
 		c.mu.Lock()
 		out.took, out.left = time.Since(epoch), c.pods

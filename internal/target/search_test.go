@@ -163,3 +163,20 @@ func TestWaiting(t *testing.T) {
 		})
 	}
 }
+
+func TestWhatAWaitIsFor(t *testing.T) {
+	const unmade = ", container a: it has not been created yet"
+	for pods, want := range map[string]string{
+		"":                                   "no pod in namespace n matches label_selectors k=v",
+		"1ready 2pending":                    "pod 2pending" + unmade,
+		"1pending 2pending 3pending 4broken": "pod 1pending" + unmade + "; pod 2pending" + unmade + "; pod 3pending" + unmade + "; and 1 more",
+	} {
+		s := sighting{reference: reference{selector: "k=v"}}
+		for name := range strings.FieldsSeq(pods) {
+			s.pods = append(s.pods, podIn(t, name))
+		}
+		if got := (Finder{Selection: Selection{Namespace: "n", AllPods: true}}).choose(s).awaited("x"); got != "waiting for pod x: "+want {
+			t.Errorf("%s: got %s", pods, got)
+		}
+	}
+}

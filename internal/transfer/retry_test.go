@@ -191,6 +191,15 @@ func TestAContainerThatIsGoneIsNotWaitedFor(t *testing.T) {
 	}
 }
 
+func TestPiecesFitASlowLink(t *testing.T) {
+	for rate, want := range map[int64]int64{1 << 10: firstPiece, 512 << 10: 1 << 20, 100 << 20: maxPiece} {
+		g := &gauge{mode: "never"}
+		if g.record(maxPiece, maxPiece*time.Second/time.Duration(rate)); g.pieceSize() != want {
+			t.Errorf("at %d bytes a second a piece has %d, want %d", rate, g.pieceSize(), want)
+		}
+	}
+}
+
 func TestGauge(t *testing.T) {
 	for _, c := range []struct {
 		mode          string

@@ -17,8 +17,8 @@ POLL_SECONDS = 0.25
 
 
 def has_audience() -> bool:
-    """A program that reads JSON may have joined stderr to stdout."""
-    return "json" not in constants.DEFAULT_STDOUT_CALLBACK
+    """A program that reads JSON may have joined stderr to stdout, as ansible-runner does."""
+    return "json" not in constants.DEFAULT_STDOUT_CALLBACK + os.environ.get("ORIGINAL_STDOUT_CALLBACK", "")
 
 
 @contextmanager
@@ -42,8 +42,17 @@ def follow(file: BinaryIO, host: str, ended: threading.Event) -> None:
     while not ended.wait(POLL_SECONDS):
         *lines, unfinished = (unfinished + file.read()).split(b"\n")
         for line in lines:
-            # Ansible does not flush stdout, so behind a pipe a line there would come only with the next task.
-            Display().display(describe(json.loads(line), host), stderr=True)
+            show(describe(json.loads(line), host))
+
+
+def show(line: str) -> None:
+    # Ansible does not flush stdout, so behind a pipe a line there would come only with the next task.
+    display = Display()
+    if queue := getattr(display, "_final_q", None):
+        # display() would do the same, but ansible-runner's wrapper of it writes to the worker's own stderr.
+        queue.send_display("display", line, stderr=True)
+    else:
+        display.display(line, stderr=True)
 
 
 def describe(record: dict[str, Any], host: str) -> str:

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,6 +21,7 @@ import (
 type play struct {
 	t   *testing.T
 	dir string
+	env []string
 }
 
 func newPlay(t *testing.T, target string, files tree.Tree) play {
@@ -28,25 +30,39 @@ func newPlay(t *testing.T, target string, files tree.Tree) play {
 	if err := os.CopyFS(dir, os.DirFS("targets/"+target)); err != nil {
 		t.Fatal(err)
 	}
-	return play{t, files.Write(t, dir)}
+	return play{t: t, dir: files.Write(t, dir)}
 }
 
-func (p play) command(name string, arguments ...string) string {
-	p.t.Helper()
+func (p play) prepare(name string, arguments ...string) *exec.Cmd {
 	cmd := exec.CommandContext(p.t.Context(), name, arguments...)
-	cmd.Dir, cmd.Env = p.dir, append(os.Environ(), "HOME="+p.dir, "XDG_CACHE_HOME=",
-		"ANSIBLE_REMOTE_TMP="+p.dir+"/.tmp", "ANSIBLE_ASYNC_DIR="+p.dir+"/.async")
+	cmd.Dir, cmd.Env = p.dir, slices.Concat(os.Environ(), p.env, []string{
+		"HOME=" + p.dir, "XDG_CACHE_HOME=", "ANSIBLE_REMOTE_TMP=" + p.dir + "/.tmp", "ANSIBLE_ASYNC_DIR=" + p.dir + "/.async",
+	})
+	return cmd
+}
+
+func (p play) playbook(vars args, flags ...string) *exec.Cmd {
+	vars = merged(vars, args{"config": kubeconfig})
+	return p.prepare("ansible-playbook", append(flags, p.dir+"/playbook.yml", "--extra-vars", string(must(json.Marshal(vars))))...)
+}
+
+func (p play) output(cmd *exec.Cmd) string {
+	p.t.Helper()
 	out, err := cmd.CombinedOutput()
 	if err != nil {
-		p.t.Fatalf("%s: %v\n%s", name, err, out)
+		p.t.Fatalf("%s: %v\n%s", cmd.Args[0], err, out)
 	}
 	return string(out)
 }
 
+func (p play) command(name string, arguments ...string) string {
+	p.t.Helper()
+	return p.output(p.prepare(name, arguments...))
+}
+
 func (p play) run(vars args, flags ...string) string {
 	p.t.Helper()
-	vars = merged(vars, args{"config": kubeconfig})
-	return p.command("ansible-playbook", append(flags, "playbook.yml", "--extra-vars", string(must(json.Marshal(vars))))...)
+	return p.output(p.playbook(vars, flags...))
 }
 
 func (p pod) vars() args { return args{"ns": p.name, "pod": p.pod} }
@@ -188,7 +204,10 @@ func TestPlaybookOnAManagedHostSendsTheExecutableOnce(t *testing.T) {
 	t.Parallel()
 	p := newPod(t, busybox)
 	book := newPlay(t, "managed_host", tree.Tree{"files": tree.Dir, "files/cluster": kubeconfigFile()})
+	book.env = []string{"FERRY_LOG_FILE=/the/controller/alone", "FERRY_LOG_LEVEL=debug"}
 	out := book.run(p.vars(), "-vvv")
+	contains(t, "the commands", out, "FERRY_LOG_LEVEL=debug")
+	lacks(t, "the commands", out, "FERRY_LOG_FILE=/")
 	equal(t, "the runs", p.sh("cat /tmp/runs"), "1\n2\n")
 	equal(t, "the number of uploads", strings.Count(out, "/plugins/bin/"), 1)
 	equal(t, "the number of cached executables", len(must(filepath.Glob(book.dir+"/.cache/ferry.kube/k8s_exec-*"))), 1)

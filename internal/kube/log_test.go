@@ -1,0 +1,52 @@
+package kube
+
+import (
+	"encoding/base64"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/go-hclog"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd/api"
+	certutil "k8s.io/client-go/util/cert"
+)
+
+func TestIdentify(t *testing.T) {
+	cert, _, err := certutil.GenerateSelfSignedCertKey("ann", nil, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	jwt := "head." + base64.RawURLEncoding.EncodeToString([]byte(`{"sub": "system:serviceaccount:a:b"}`)) + ".signature"
+	for want, config := range map[string]rest.Config{
+		"certificate/ann":                 {TLSClientConfig: rest.TLSClientConfig{CertData: cert}, BearerToken: jwt},
+		"certificate/":                    {TLSClientConfig: rest.TLSClientConfig{CertFile: "/no/such/file"}},
+		"token/system:serviceaccount:a:b": {BearerToken: jwt},
+		"token/":                          {BearerToken: "an.opaque.one"},
+		"password/":                       {Username: "u", Password: "p"},
+		"plugin aws/":                     {ExecProvider: &api.ExecConfig{Command: "/bin/aws", Args: []string{"secret"}}},
+		"none/":                           {},
+	} {
+		kind, subject := identify(&config)
+		if subject, _, _ = strings.Cut(subject, "@"); kind+"/"+subject != want { // the generator adds the time
+			t.Errorf("got %s/%s, want %s", kind, subject, want)
+		}
+	}
+}
+
+func TestOnlyRepeatedReadsAreDetails(t *testing.T) {
+	w := &wire{}
+	for i, c := range []struct {
+		method, path string
+		status       int
+		want         hclog.Level
+	}{
+		{"GET", "/a", 404, hclog.Info}, {"GET", "/a", 404, hclog.Debug}, {"GET", "/b", 404, hclog.Info}, {"GET", "/a", 200, hclog.Info},
+		{"GET", "/a", 503, hclog.Info}, {"GET", "/a", 503, hclog.Info}, {"POST", "/c", 201, hclog.Info}, {"POST", "/c", 201, hclog.Info},
+	} {
+		request, _ := http.NewRequest(c.method, c.path, nil)
+		if got := w.levelOf(request, c.status); got != c.want {
+			t.Errorf("call %d, %+v: got %v", i, c, got)
+		}
+	}
+}

@@ -1,0 +1,62 @@
+---
+- name: Every outcome
+  hosts: localhost
+  gather_facts: false
+  module_defaults:
+    group/ferry.kube.k8s:
+      kubeconfig: "{{ config }}"
+      namespace: "{{ ns }}"
+      pod: "{{ pod }}"
+  tasks:
+    - name: Copy
+      ansible.builtin.copy:
+        content: "{{ secret }}"
+        dest: "{{ playbook_dir }}/copied"
+        mode: "0600"
+      diff: true
+      notify: Handle
+
+    - name: Read back
+      ansible.builtin.slurp:
+        src: "{{ playbook_dir }}/copied"
+
+    - name: Hide
+      ansible.builtin.command: echo {{ item }}
+      loop: ["{{ secret }}"]
+      changed_when: false
+      no_log: true
+
+    - name: Hide ours
+      ferry.kube.k8s_exec:
+        command: "{{ secret }}"
+      no_log: "{{ secret is defined }}"
+      register: hidden
+      ignore_errors: true
+
+    - name: Loop
+      ferry.kube.k8s_exec:
+        command: sh -c 'cat; echo "$A"; exit {{ item }}'
+        stdin: "{{ secret }} in"
+        env: { A: "{{ secret }} env" }
+      loop: [0, 1, 2]
+      when: item != 1
+      no_log: "{{ secret is undefined }}"
+      register: looped
+      ignore_errors: true
+
+    - name: Retry
+      ansible.builtin.debug:
+        msg: again
+      register: tried
+      until: tried.attempts == 2
+      retries: 3
+      delay: 0
+
+    - name: Skip
+      ansible.builtin.fail:
+      when: secret is undefined
+
+  handlers:
+    - name: Handle
+      ansible.builtin.debug:
+        msg: handled

@@ -1,0 +1,12 @@
+---
+- name: A drain lasts until the test has seen its progress
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Drain the node
+      ferry.kube.k8s_drain:
+        kubeconfig: "{{ config }}"
+        name: "{{ node }}"
+        pod_selectors: ["test={{ ns }}"]
+        delete_options:
+          wait_timeout: 100
