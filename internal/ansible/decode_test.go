@@ -132,7 +132,7 @@ func TestMasking(t *testing.T) {
 	want := map[string]any{
 		"stdout": "a ******** found", "list": []any{"VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"}, "rc": 1.0,
 		"pods":    []any{map[string]any{"stdout": "******** found", "msg": "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER", "warnings": []any{"was ********"}}},
-		"changed": false, "failed": true, "msg": "********, ********", "warnings": []any{"Both option check and its alias verify are set."},
+		"log": []any{}, "changed": false, "failed": true, "msg": "********, ********", "warnings": []any{"Both option check and its alias verify are set."},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

@@ -97,7 +97,10 @@ func (r *recorder) close() (err error) {
 	if r.file != nil {
 		err = r.file.close()
 	}
-	r.file, r.progress = nil, nil // progress that is still on its way is out of date
+	if r.progress != nil {
+		_ = r.progress.close() // it is a convenience, which the user did not ask for
+	}
+	r.file, r.progress = nil, nil
 	return err
 }
 
