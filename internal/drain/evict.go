@@ -29,7 +29,7 @@ func (r *run) removePods(ctx context.Context, resourceVersion string) error {
 		go l.followPods(ctx, resourceVersion)
 	}
 	r.showProgress(time.Now())
-	refresh := time.Tick(time.Second)
+	refresh := time.Tick(300 * time.Millisecond) // explaining all pods at each event would cost too much
 	for now := time.Now(); !r.settled(now); now = time.Now() {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)

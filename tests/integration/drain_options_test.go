@@ -171,7 +171,7 @@ func TestTheExampleUpgradesEachNodeInTurn(t *testing.T) {
 	web, solo := n.fewestReady("web"), n.fewestReady("solo")
 
 	// The upgrade notes the state of its node, and restarts the kubelet.
-	book := play{t, tree.Tree{
+	book := play{t: t, dir: tree.Tree{
 		"hosts": tree.File("[nodes]\nnode-a\nnode-b\n[nodes:vars]\nansible_connection=local\nansible_become=false\nansible_python_interpreter={{ ansible_playbook_python }}\n"),
 		"upgrade": tree.File(`echo $1 $(kubectl get nodes -o 'jsonpath={range .items[*]}{.spec.unschedulable},{end}') \
 			$(kubectl get pods -A --field-selector spec.nodeName=$1 -o 'jsonpath={.items[*].metadata.labels.app}') >>${0%/*}/seen &&
