@@ -131,8 +131,8 @@ func TestMasking(t *testing.T) {
 		"pods": []Result{{"stdout": "stdout found", "msg": "found", "warnings": []string{"was found"}}}}, errors.New("stdout, found"))
 	want := map[string]any{
 		"stdout": "a ******** found", "list": []any{"VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"}, "rc": 1.0,
-		"pods":    []any{map[string]any{"stdout": "******** found", "msg": "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER", "warnings": []any{"was ********"}}},
-		"log": []any{}, "changed": false, "failed": true, "msg": "********, ********", "warnings": []any{"Both option check and its alias verify are set."},
+		"pods": []any{map[string]any{"stdout": "******** found", "msg": "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER", "warnings": []any{"was ********"}}},
+		"log":  []any{}, "changed": false, "failed": true, "msg": "********, ********", "warnings": []any{"Both option check and its alias verify are set."},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

@@ -54,7 +54,7 @@ func divertStderr(log hclog.Logger) (flush func(), err error) {
 type clientLog struct{ log hclog.Logger }
 
 // clientLevels go by klog's verbosity. Above these it would log URLs, which hold commands, and headers and bodies.
-var clientLevels = []hclog.Level{hclog.Info, hclog.Debug, hclog.Debug, hclog.Trace, hclog.Trace}
+var clientLevels = []hclog.Level{hclog.Info, hclog.Trace, hclog.Trace, hclog.Trace, hclog.Trace}
 
 func (clientLog) Init(logr.RuntimeInfo)          {}
 func (c clientLog) WithName(string) logr.LogSink { return c }

@@ -81,6 +81,8 @@ func TestTheModulesLog(t *testing.T) {
 	equal(t, "the file", p.sh("cat /tmp/f"), "content-4d1b")
 	lacks(t, "a plain success", r.raw, `"log"`)
 	all, _ := readLog(t, path)
+	contains(t, "client-go's records", all.where("@message", "client-go").show("line"), "Feature gate")
+	all = slices.DeleteFunc(all, func(record args) bool { return record["@message"] == "client-go" })
 	equal(t, "the story", all.show("@message", "user", "method", "status", "protocol", "bytes"), `module started
 connecting system:serviceaccount:`+p.name+`:user
 API call GET 200
@@ -137,6 +139,7 @@ func TestPlaybookLogsEveryTask(t *testing.T) {
 	all, text := readLog(t, cmd.Dir+"/run.log")
 	results := all.where("@module", "full_log")
 	equal(t, "the results", results.show("task", "@message", "status", "@level"), `Copy task ended changed info
+Read back item ended ok info
 Read back task ended ok info
 Hide item ended ok info
 Hide task ended ok info
@@ -152,6 +155,7 @@ Handle task ended ok info`)
 	contains(t, "the first", results[:1].show("play", "action", "path", "host", "result"),
 		"Every outcome ansible.builtin.copy "+book.dir+"/playbook.yml:11 localhost ", fmt.Sprintf("checksum:%x", sha1.Sum([]byte(secret))))
 	equal(t, "whether it has a duration", results[0]["duration"].(float64) > 0, true)
+	contains(t, "a loop whose no_log came out false", results[2:3].show("result"), "content:********", "item:copied")
 	loop := results.where("task", "Loop")
 	contains(t, "the loop's result", loop[3:].show("result"), "rc:2", "stdout_lines:[******** ********]")
 	equal(t, "the modules' ends", all.where("@message", "module ended").show("task", "host", "task_id", "status"),
@@ -186,15 +190,15 @@ func TestPlaybookShowsADrainsProgressBeforeItEnds(t *testing.T) {
 		t.Fatal("the playbook did not start")
 	}
 	// The drain can only succeed if its progress is seen while it runs.
-	var out string
+	var out strings.Builder
 	for lines.Scan() {
-		if out += lines.Text() + "\n"; strings.HasPrefix(lines.Text(), "progress: ") && strings.Contains(lines.Text(), "disruption budget") {
+		if fmt.Fprintln(&out, lines.Text()); strings.HasPrefix(lines.Text(), "progress: ") && strings.Contains(lines.Text(), "disruption budget") {
 			n.kubectl("delete", "pdb", "web", "--ignore-not-found")
 		}
 	}
 	if err := cmd.Wait(); err != nil {
-		t.Errorf("%v: %s", err, out)
+		t.Errorf("%v: %s", err, &out)
 	}
-	contains(t, "the output", out, "waiting for 1 of 1 pods: "+n.name+"/"+held+" (Cannot evict pod")
+	contains(t, "the output", out.String(), "waiting for 1 of 1 pods: "+n.name+"/"+held+" (Cannot evict pod")
 	equal(t, "the pods on the node", n.podsOn(node), "")
 }

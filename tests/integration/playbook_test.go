@@ -55,9 +55,9 @@ func (p play) output(cmd *exec.Cmd) string {
 	return string(out)
 }
 
-func (p play) command(name string, arguments ...string) string {
+func (p play) command(name string, arguments ...string) {
 	p.t.Helper()
-	return p.output(p.prepare(name, arguments...))
+	p.output(p.prepare(name, arguments...))
 }
 
 func (p play) run(vars args, flags ...string) string {

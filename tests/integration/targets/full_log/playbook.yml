@@ -18,7 +18,9 @@
 
     - name: Read back
       ansible.builtin.slurp:
-        src: "{{ playbook_dir }}/copied"
+        src: "{{ playbook_dir }}/{{ item }}"
+      loop: [copied]
+      no_log: "{{ secret is undefined }}"
 
     - name: Hide
       ansible.builtin.command: echo {{ item }}
@@ -40,7 +42,6 @@
         env: { A: "{{ secret }} env" }
       loop: [0, 1, 2]
       when: item != 1
-      no_log: "{{ secret is undefined }}"
       register: looped
       ignore_errors: true
 
