@@ -46,8 +46,11 @@ options:
 
 LEVELS = {"failed": "error", "unreachable": "error", "retry": "warn"}
 
+TASK = "task"
+ITEM = "item"
+ATTEMPT = "attempt"
 # Each ends those after it too, and so starts their clocks anew.
-SCOPES = TASK, ITEM, ATTEMPT = "task", "item", "attempt"
+SCOPES = (TASK, ITEM, ATTEMPT)
 
 
 @dataclass
