@@ -91,6 +91,7 @@ func TestAHelperIsAddedOnlyWhereItServes(t *testing.T) {
 	p.copy(withHelper, write, args{"container": "witness"}).changed(true)
 	equal(t, "the number of helpers", p.helpers(), 0)
 	p.copy(withHelper, write, withToken(p.account("user", execRules))).failedWith("helper_image", "pods/ephemeralcontainers")
+	p.copy(withHelper, write, args{"content": "y"}, withToken(p.account("least", execRules+rule("pods/ephemeralcontainers", "patch")))).changed(true)
 	p.copy(withHelper, write, args{"helper_image": "absent"}).failedWith("helper_image absent", "cannot start")
 	p.copy(withHelper, write, args{"helper_image": "distroless"}).failedWith("helper_image distroless", `"sh": executable file not found`)
 }

@@ -72,13 +72,15 @@ func TestEachKindLeadsToItsOwnPods(t *testing.T) {
 	n.ready("track=canary", 1)
 	n.kubectl("rollout", "status", "ds/agent")
 	agents := strings.Fields(n.kubectl("get", "pods", "-l", "app=agent", "-o", "jsonpath={.items[*].metadata.name}"))
+	least := withToken(n.account("least", leastForADeployment+rule("replicasets.apps", "get")+rule("statefulsets.apps", "get")+
+		rule("daemonsets.apps", "get")+rule("jobs.batch", "get")+rule("services", "get")+`{apiGroups: [""], resources: [pods], resourceNames: [db-1], verbs: [get]}`))
 	for ref, want := range map[string][]string{
 		"deploy/web": web, "deployment.apps/web\n": web, "rs/" + n.get("pod/"+web[0], "{.metadata.ownerReferences[0].name}"): web,
 		"sts/db": n.ready("app=db", 2), "svc/db": {"db-0", "db-1"}, "ds/agent": agents, "job/a-job": job, "pod/db-1": {"db-1"},
 	} {
 		r := n.hostname(args{"pod": ref}).succeeded()
 		equal(t, ref, r.Stdout+" "+r.Pod+" "+r.Container, want[0]+" "+want[0]+" main")
-		equal(t, "all of "+ref, n.hostname(args{"pod": ref}, allPods).hosts(), strings.Join(want, " "))
+		equal(t, "all of "+ref, n.hostname(args{"pod": ref}, allPods, least).hosts(), strings.Join(want, " "))
 	}
 	equal(t, "the matches", n.hostname(args{"label_selectors": []string{"app in (web,other)", "!track"}}, allPods).hosts(), strings.Join(web, " "))
 
