@@ -69,7 +69,7 @@ func TestWhenTheResultHasALog(t *testing.T) {
 		{``, "false", nil, -1},
 		{`"log_level": "error"`, "1", nil, 0},
 		{`"log_level": "error"`, "", failure, 1},
-		{`"_ansible_no_log": true`, "1", failure, -1},
+		{`"_ansible_no_log": true`, "1", failure, 0},
 		{`"_ansible_no_log": true, "_ansible_ferry_kube": {"no_log": false}`, "", failure, recordsOnFailure},
 	} {
 		t.Setenv("ANSIBLE_DEBUG_LOGS", c.debugLogs)

@@ -180,8 +180,6 @@ func encode(w io.Writer, v any) error {
 
 func (t *Task) recordsShown(failure error) int {
 	switch {
-	case t.noLog:
-		return 0
 	case t.verbose:
 		return recordsKept
 	case failure != nil:

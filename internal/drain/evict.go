@@ -77,8 +77,8 @@ func (l loop) ask(ctx context.Context, a *account, pod *corev1.Pod) {
 		request = l.API.Delete
 	}
 	err := request(ctx, pod, l.grace())
-	l.Log.Info("asked to remove a pod", "pod", name(pod), "uid", pod.UID, "refusal", err)
 	l.tell(ctx, func(now time.Time) {
+		l.logAnswer(a, err)
 		l.answered(a, err, now)
 		if a.budget != "" && l.Wait && !l.watched[pod.Namespace] {
 			l.watched[pod.Namespace] = true

@@ -3,8 +3,11 @@ package drain
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/hashicorp/go-hclog"
 
 	"ferry.kube/internal/progress"
 )
@@ -12,6 +15,15 @@ import (
 func (r *run) logPlan() {
 	toRemove, blocking := len(r.staying(remove)), len(r.blocking(time.Now()))
 	r.Log.Info("planned", "node", r.Name, "pods", len(r.accounts), "to_remove", toRemove, "blocking", blocking)
+}
+
+// logAnswer comes before the booking. A budget may refuse hundreds of times, which progress sums up.
+func (r *run) logAnswer(a *account, refusal error) {
+	level := hclog.Info
+	if refusal != nil && a.refusal != nil && refusal.Error() == a.refusal.Error() {
+		level = hclog.Debug
+	}
+	r.Log.Log(level, "asked to remove a pod", "pod", name(a.pod), "uid", a.pod.UID, "refusal", refusal)
 }
 
 func (r *run) logDepartures() {
@@ -36,11 +48,11 @@ func (r *run) showProgress(now time.Time) {
 func (l *ledger) status(pending map[*account]holdup, now time.Time) progress.Status {
 	holdups := map[*account]holdup{}
 	maps.Copy(holdups, pending)
-	for _, a := range l.awaited(now) {
+	for _, a := range slices.Concat(l.awaited(now), l.blocking(now)) {
 		holdups[a] = l.explain(a, evidence{}, now)
 	}
 	pods := filter(l.accounts, func(a *account) bool { return holdups[a] != holdup{} })
-	total := len(filter(l.accounts, func(a *account) bool { return a.verdict == remove }))
+	total := len(filter(l.accounts, func(a *account) bool { return a.verdict == remove || a.verdict.blocks() }))
 	causes, held := byCause(pods, holdups)
 	parts := []string{fmt.Sprintf("waiting for %d of %d pods", len(pods), total)}
 	for _, cause := range causes[:min(len(causes), causesNamed)] {

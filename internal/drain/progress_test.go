@@ -20,6 +20,7 @@ func TestADrainTellsItsStory(t *testing.T) {
 		"node patched: node=n unschedulable=true":             1,
 		"planned: node=n pods=4 to_remove=3 blocking=0":       1,
 		"asked to remove a pod: pod=ns/a ":                    1,
+		"asked to remove a pod: pod=ns/held ":                 1,
 		"pod gone: pod=ns/a ":                                 1,
 		"pod gone: ":                                          2,
 		"progress: ":                                          2,
@@ -32,11 +33,11 @@ func TestADrainTellsItsStory(t *testing.T) {
 	}
 }
 
-func TestProgressNamesWhatFollowsAnEviction(t *testing.T) {
+func TestProgressNamesAllThatHoldsADrain(t *testing.T) {
 	gone, restarted := &account{pod: pod("a"), goneAt: epoch, verdict: remove}, &account{pod: pod("b"), verdict: remove}
 	restarted.surge = surge{deployment: "ns/web", restarted: true}
-	l := &ledger{Options: defaults, accounts: []*account{gone, restarted}}
-	expect(t, "the status", "waiting for 2 of 2 pods: ns/a (its volume is attached); "+
-		"ns/b (Deployment ns/web was restarted for surge, and keeps it until the replacement is available)",
+	l := &ledger{Options: defaults, accounts: []*account{gone, restarted, {pod: pod("late"), verdict: blockUnmanaged}}}
+	expect(t, "the status", "waiting for 3 of 3 pods: ns/a (its volume is attached); "+
+		"ns/b (Deployment ns/web was restarted for surge, and keeps it until the replacement is available); ns/late ("+obstacles[0].reason+")",
 		l.status(map[*account]holdup{gone: {wasEvicted, "its volume is attached", "Wait"}}, epoch).Detail)
 }

@@ -69,7 +69,7 @@ func (m machine) connect(given Connection, report Reporter) (*Client, error) {
 		return nil, err
 	}
 	credentials, subject := identify(config)
-	report.Log.Info("connecting", "server", server.String(), "from", b.origin, "proxy", proxy.Redacted(),
+	report.Log.Info("connecting", "server", server.String(), "from", b.origin, "proxy", hostOf(proxy),
 		"user", cmp.Or(subject, b.userName), "credentials", credentials, "as", b.user.Impersonate)
 
 	transport, err := newTransport(config, proxy, *o.ProxyHeaders, report)

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -56,6 +57,14 @@ func tokenSubject(token string) string {
 	return claims.Sub
 }
 
+// hostOf leaves out the user too, which for some proxies is a token.
+func hostOf(proxy *url.URL) string {
+	if proxy == nil {
+		return ""
+	}
+	return proxy.Scheme + "://" + proxy.Host
+}
+
 // log leaves the query out, as it holds the command.
 func (w *wire) log(request *http.Request, response *http.Response, err error, start time.Time) {
 	log := w.report.Log.With("method", request.Method, "path", request.URL.Path, "duration", progress.Since(start), "ms", time.Since(start).Milliseconds())
@@ -65,17 +74,18 @@ func (w *wire) log(request *http.Request, response *http.Response, err error, st
 	case request.Context().Err() != nil: // nobody waits for it any more
 		log.Debug("API call failed", "error", err.Error())
 	default:
-		w.reads.Delete(request.URL.Path)
+		w.answers.Delete(request.Method + request.URL.Path)
 		log.Warn("API call failed", "error", err.Error())
 	}
 }
 
-// levelOf keeps a wait's polling from drowning the rest: a read that is answered as the last time is a detail.
+// levelOf keeps a wait from drowning the rest: a read that is answered as the last time is a detail, and so is
+// an eviction that is put off again.
 func (w *wire) levelOf(request *http.Request, status int) hclog.Level {
-	if request.Method == http.MethodGet && request.Header.Get("Upgrade") == "" {
-		if last, _ := w.reads.Swap(request.URL.Path, status); last == status && status < http.StatusTooManyRequests {
-			return hclog.Debug
-		}
+	last, _ := w.answers.Swap(request.Method+request.URL.Path, status)
+	isRead := request.Method == http.MethodGet && request.Header.Get("Upgrade") == ""
+	if last == status && (status == http.StatusTooManyRequests || (isRead && status < http.StatusInternalServerError)) {
+		return hclog.Debug
 	}
 	return hclog.Info
 }

@@ -3,6 +3,7 @@ package kube
 import (
 	"encoding/base64"
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -34,7 +35,13 @@ func TestIdentify(t *testing.T) {
 	}
 }
 
-func TestOnlyRepeatedReadsAreDetails(t *testing.T) {
+func TestAProxysUserIsNotLogged(t *testing.T) {
+	if got := hostOf(&url.URL{Scheme: "http", User: url.User("token"), Host: "proxy:3128"}); got != "http://proxy:3128" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestWhichCallsAreDetails(t *testing.T) {
 	w := &wire{}
 	for i, c := range []struct {
 		method, path string
@@ -43,6 +50,7 @@ func TestOnlyRepeatedReadsAreDetails(t *testing.T) {
 	}{
 		{"GET", "/a", 404, hclog.Info}, {"GET", "/a", 404, hclog.Debug}, {"GET", "/b", 404, hclog.Info}, {"GET", "/a", 200, hclog.Info},
 		{"GET", "/a", 503, hclog.Info}, {"GET", "/a", 503, hclog.Info}, {"POST", "/c", 201, hclog.Info}, {"POST", "/c", 201, hclog.Info},
+		{"POST", "/c", 429, hclog.Info}, {"POST", "/c", 429, hclog.Debug},
 	} {
 		request, _ := http.NewRequest(c.method, c.path, nil)
 		if got := w.levelOf(request, c.status); got != c.want {

@@ -61,7 +61,7 @@ func newTransport(config *rest.Config, proxy *url.URL, headers ProxyHeaders, rep
 type wire struct {
 	pooled, fresh http.RoundTripper
 	report        Reporter
-	reads         sync.Map // the last status, by path
+	answers       sync.Map // the last status, by method and path
 }
 
 func (w *wire) RoundTrip(request *http.Request) (*http.Response, error) {

@@ -37,6 +37,9 @@ func newJob(c Copier, upload bool) (*job, error) {
 func (j *job) gauge() *gauge {
 	if j.link == nil {
 		j.link = &gauge{mode: j.Compress}
+		if j.policy.upload {
+			j.link.stride = firstPiece
+		}
 		if !j.remote.has("gzip") {
 			if j.link.mode = "never"; j.Compress == "always" {
 				j.warn("the container has no gzip, so the copy is not compressed")

@@ -92,7 +92,7 @@ func (d *delivery) takeStock(stages []string) (dirs map[string]bool, _ error) {
 	}
 	dirs = map[string]bool{}
 	var unfit []string
-	var stock int64
+	var files, stock int64
 	for _, e := range listing {
 		s := planned[e.path]
 		switch {
@@ -102,14 +102,14 @@ func (d *delivery) takeStock(stages []string) (dirs map[string]bool, _ error) {
 			dirs[e.path] = true
 		case e.size == s.size || s.size > smallFile && e.size < s.size && e.mode&ownerWrite != 0:
 			s.kept, s.whole, s.suspect = e.size, e.size == s.size, true
-			stock += 1 + e.size
+			files, stock = files+1, stock+e.size
 		default:
 			unfit = append(unfit, e.path)
 		}
 	}
 	clear(d.spoiled)
-	d.mostStaged = max(d.mostStaged, stock)
-	d.log.Info("resuming", "staged", stock)
+	d.mostStaged = max(d.mostStaged, files+stock)
+	d.log.Info("resuming", "files", files, "staged", stock)
 	return dirs, d.dest.remove(unfit)
 }
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
 from typing import TYPE_CHECKING, Any
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from ansible.plugins.callback import CallbackBase
 
 from ansible_collections.ferry.kube.plugins.plugin_utils import logfile
-from ansible_collections.ferry.kube.plugins.plugin_utils.redact import Redactor
+from ansible_collections.ferry.kube.plugins.plugin_utils.redact import PAYLOAD_KEYS, Redactor
 
 if TYPE_CHECKING:
     from ansible.executor.task_result import TaskResult
@@ -131,6 +132,9 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]  # ansible-core ships 
     def v2_runner_retry(self, result: TaskResult) -> None:
         self._log(result, ATTEMPT, "retry")
 
+    def v2_playbook_on_stats(self, stats: object) -> None:
+        self._use_file(logfile.LogFile.flush)
+
     def _log(self, result: TaskResult, scope: str, status: str, ignored: bool = False) -> None:
         task, host = result._task, result._host.get_name()
         key = (host, task._uuid)
@@ -164,16 +168,21 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]  # ansible-core ships 
             # Ansible's own censoring keeps warnings and errors, and by now the name has a loop's item filled in.
             return {"task": self._banners.get(task._uuid, ""), "result": {"censored": "the task has no_log"}}
         run.redactor.learn([task.args, task.environment, os.environ])
-        outcome = {"task": task.get_name(), "result": run.redactor.clean(values)}
-        if task.delegate_to:
+        # Before Ansible 2.19, nothing tells whether the file of variables was a vault.
+        hidden_keys = PAYLOAD_KEYS | {"ansible_facts"} if task.action.endswith("include_vars") else PAYLOAD_KEYS
+        outcome = {"task": task.get_name(), "result": run.redactor.clean(values, hidden_keys)}
+        if task.delegate_to and "results" not in values:  # a loop's items have their own
             outcome["delegate_to"] = str(task.delegate_to)
         return outcome
 
     def _write(self, record: dict[str, Any]) -> None:
         line = json.dumps(record, ensure_ascii=False, separators=(",", ":")) + "\n"
+        self._use_file(lambda file: file.append(line.encode(errors="replace")))
+
+    def _use_file(self, use: Callable[[logfile.LogFile], None]) -> None:
         try:
             if self._file:
-                self._file.append(line.encode(errors="replace"))
+                use(self._file)
         except OSError as error:
             self._fail(error)
 

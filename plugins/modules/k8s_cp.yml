@@ -208,6 +208,6 @@ RETURN:
     elements: dict
   log:
     description: The module's last 20 log records on a failure, and its last 200 where they are asked for.
-    returned: on failure, with -vvv and with ANSIBLE_DEBUG_LOGS; never with no_log
+    returned: on failure, with -vvv and with ANSIBLE_DEBUG_LOGS; empty with no_log
     type: list
     elements: dict

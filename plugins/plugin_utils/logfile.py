@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import fcntl
 import os
-import time
-from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
+from queue import SimpleQueue
+from threading import Event, Thread
 
 # How long the file may hold the playbook up. A pipe's reader can stop.
 PATIENCE_SECONDS = 5
-
-T = TypeVar("T")
 
 
 def resolve(setting: str | None) -> str:
@@ -21,38 +18,47 @@ def resolve(setting: str | None) -> str:
     return path and os.path.join(os.getcwd(), path)
 
 
-def patiently(attempt: Callable[[], T]) -> T:
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while time.monotonic() < deadline:
-        with suppress(BlockingIOError):
-            return attempt()
-        time.sleep(0.001)
-    raise TimeoutError(f"it took no more within {PATIENCE_SECONDS}s; check what reads or locks it")
-
-
 class LogFile:
-    """Appends whole lines. Its methods raise OSError."""
+    """Appends whole lines, on a thread that finishes each however long the reader takes. Methods raise OSError."""
 
     def __init__(self, path: str) -> None:
+        # Opening a FIFO would wait for a reader.
         self._fd = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK | os.O_NOCTTY, 0o600)
+        os.set_blocking(self._fd, True)
+        self._lines: SimpleQueue[tuple[bytes, Event]] = SimpleQueue()
+        self._failure: OSError | None = None
+        self._caught_up = Event()
+        self._caught_up.set()
+        Thread(target=self._work, daemon=True).start()
 
     def append(self, line: bytes) -> None:
-        # A pipe takes a long line in parts, so all writers lock, the modules too.
-        patiently(lambda: self._lock(fcntl.LOCK_EX | fcntl.LOCK_NB))
-        try:
-            rest = memoryview(line)
-            while rest:
-                rest = rest[self._write(rest) :]
-        finally:
-            self._lock(fcntl.LOCK_UN)
+        """Wait for the write, so that the next task's lines follow it, unless the file is behind already."""
+        behind, self._caught_up = not self._caught_up.is_set(), Event()
+        self._lines.put((line, self._caught_up))
+        self._caught_up.wait(0 if behind else PATIENCE_SECONDS)
+        if self._failure:
+            raise self._failure
 
-    def _write(self, data: memoryview) -> int:
-        return patiently(lambda: os.write(self._fd, data))
+    def flush(self) -> None:
+        if not self._caught_up.wait(PATIENCE_SECONDS):
+            raise TimeoutError(f"it took no more within {PATIENCE_SECONDS}s; check what reads or locks it")
+        if self._failure:
+            raise self._failure
+
+    def _work(self) -> None:
+        while True:
+            line, written = self._lines.get()
+            # A pipe takes a long line in parts, so all writers lock, the modules too.
+            self._lock(fcntl.LOCK_EX)
+            try:
+                rest = memoryview(line)
+                while rest:
+                    rest = rest[os.write(self._fd, rest) :]
+            except OSError as error:
+                self._failure = error
+            self._lock(fcntl.LOCK_UN)
+            written.set()
 
     def _lock(self, operation: int) -> None:
-        try:
+        with suppress(OSError):  # not every kind of file can be locked
             fcntl.flock(self._fd, operation)
-        except BlockingIOError:
-            raise
-        except OSError:
-            pass  # not every kind of file can be locked

@@ -16,28 +16,37 @@ HIDDEN = "********"
 PAYLOAD_KEYS = frozenset("content stdin env ansible_env".split())
 DIFF_KEYS = frozenset("before after prepared".split())
 SECRET_OBJECT_KEYS = frozenset("data stringData".split())
-# Only texts under these are: a pod's volume has a "secret" that merely names one.
+# Only plain values under these are: a pod's volume has a "secret" that merely names one.
 CREDENTIAL_KEY = re.compile(
-    r"(password|passwd|passphrase|token|secret|authorization|basic_auth|(api|private|secret|access)[_-]?key"
-    r"|client-key-data|last-applied-configuration)$",
+    r"(password|passwd|passphrase|_pass|token|secret|authorization|basic_auth|(api|private|secret|access)[_-]?key"
+    r"|client-key-data|last-applied-configuration)s?$",
     re.IGNORECASE,
 )
+# The task's arguments, and the whole list of a loop with "extended".
+DROPPED_KEYS = frozenset("invocation ansible_loop".split())
 
 # A shorter secret is hidden only where it is a whole line. Otherwise DEBUG=1 would spoil every number.
 SHORTEST_SOUGHT = 8
 
 
 def is_credential(key: str, value: object) -> bool:
-    return (isinstance(value, str) or is_vaulted(value)) and CREDENTIAL_KEY.search(key) is not None
+    values = value if isinstance(value, list) else [value]
+    return CREDENTIAL_KEY.search(key) is not None and all(map(is_plain, values))
+
+
+def is_plain(value: object) -> bool:
+    return (isinstance(value, (str, int, float)) and not isinstance(value, bool)) or is_vaulted(value)
 
 
 def texts(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, (Mapping, list, tuple)):
-        for item in value.values() if isinstance(value, Mapping) else value:
+    """Yield the plain values within, and a variable also as `env` prints it."""
+    if isinstance(value, Mapping):
+        yield from (f"{name}={item}" for name, item in value.items() if is_plain(item))
+        value = list(value.values())
+    if isinstance(value, (list, tuple)):
+        for item in value:
             yield from texts(item)
-    elif is_vaulted(value):
+    elif is_plain(value):
         yield str(value)
 
 
@@ -84,10 +93,12 @@ class Redactor:
     def _clean_dict(self, entries: Mapping[Any, Any], hidden_keys: frozenset[str]) -> dict[str, Any]:
         if entries.get("kind") in ("Secret", "SecretList"):
             hidden_keys |= SECRET_OBJECT_KEYS
+        if "_ansible_item_label" in entries:  # a label is how users keep an item off the terminal
+            entries = {**entries, entries.get("ansible_loop_var", "item"): entries["_ansible_item_label"]}
         cleaned: dict[str, Any] = {}
         for name, value in entries.items():
             key = str(name)
-            if key == "invocation" or key.startswith("_ansible_"):  # the task's arguments, and Ansible's own notes
+            if key in DROPPED_KEYS or key.startswith("_ansible_"):
                 continue
             if value and (key in hidden_keys or is_credential(key, value)):
                 cleaned[key] = dict.fromkeys(map(str, value), HIDDEN) if isinstance(value, Mapping) else HIDDEN

@@ -112,7 +112,8 @@ func TestVolumeDetach(t *testing.T) {
 	detach := n.attach(data, node)
 	n.kubectl("patch", "volumeattachment", stuck+"-"+node, "--subresource", "status", "--patch", `{"status": {"detachError": {"message": "the disk is busy"}}}`)
 
-	n.drain(node, args{"wait_for_volume_detach": true, "wait_timeout": 3, "terminate_grace_period": 0}, args{"pod_selectors": "app=stuck,test=" + n.name}).failedWith(
+	least := withToken(n.account("least", upstreamsRights+rule("persistentvolumeclaims", "get")+rule("volumeattachments.storage.k8s.io", "list")))
+	n.drain(node, args{"wait_for_volume_detach": true, "wait_timeout": 3, "terminate_grace_period": 0}, least, args{"pod_selectors": "app=stuck,test=" + n.name}).failedWith(
 		"volume "+stuck+" of its claim stuck is still attached", "the disk is busy")
 
 	options, requests := gateway(t, "")

@@ -114,7 +114,7 @@ func TestASlowCopyLogsItsProgress(t *testing.T) {
 	for name, r := range p.replacements(files) {
 		connection, _ := through(t, relay.Link{BytesPerSecond: 400 << 10})
 		path := t.TempDir() + "/log"
-		p.copy(r.options, connection, args{"log_file": path}).changed(true)
+		p.copy(r.options, connection, args{"log_file": path, "compress": "never"}).changed(true)
 		files.Expect(t, r.read())
 		all, _ := readLog(t, path)
 		lines := all.where("@message", "progress").show("detail")
@@ -129,7 +129,7 @@ func TestPlaybookLogsEveryTask(t *testing.T) {
 	t.Parallel()
 	const secret = "text-b83d0"
 	p := newPod(t, busybox)
-	book := newPlay(t, "full_log", tree.Tree{"elsewhere": tree.Dir})
+	book := newPlay(t, "full_log", tree.Tree{"elsewhere": tree.Dir, "loaded.json": tree.File(`{"loaded": "` + secret + `"}`)})
 	// A relative path must be one file, although the modules run in the playbook's directory.
 	book.env = []string{"ANSIBLE_CALLBACKS_ENABLED=ferry.kube.full_log", "FERRY_LOG_FILE=run.log"}
 	cmd := book.playbook(merged(p.vars(), args{"secret": secret}))
@@ -143,6 +143,9 @@ Read back item ended ok info
 Read back task ended ok info
 Hide item ended ok info
 Hide task ended ok info
+Use what was hidden item ended ok info
+Use what was hidden task ended ok info
+Load variables task ended ok info
 Hide ours task ended failed warn
 Loop item ended changed info
 Loop item ended skipped info

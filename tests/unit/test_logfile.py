@@ -24,6 +24,16 @@ class LogFileTest(unittest.TestCase):
             threading.Thread(target=logfile.LogFile(self.path).append, args=(line,), daemon=True).start()
         self.assertTrue(sorted(self.pipe.readline() for _ in lines) == lines)
 
-    def test_a_reader_that_stops_is_not_waited_for(self):
-        with mock.patch.object(logfile, "PATIENCE_SECONDS", 0.1), self.assertRaisesRegex(OSError, "took no more"):
-            logfile.LogFile(self.path).append(bytes(10_000_000))
+    def test_a_reader_that_pauses_is_not_waited_for_and_misses_nothing(self):
+        log, lines = logfile.LogFile(self.path), [bytes(10_000_000) + b"\n", b"next\n"]
+        with mock.patch.object(logfile, "PATIENCE_SECONDS", 0.1):
+            for line in lines:
+                log.append(line)
+            self.assertRaisesRegex(OSError, "took no more", log.flush)
+        self.assertTrue([self.pipe.readline() for _ in lines] == lines)
+        log.flush()
+
+    def test_a_reader_that_has_gone_is_an_error(self):
+        log = logfile.LogFile(self.path)
+        self.pipe.close()
+        self.assertRaises(BrokenPipeError, log.append, b"line\n")

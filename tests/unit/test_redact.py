@@ -16,7 +16,11 @@ class Vaulted:
 
 KEPT = {
     "plain values": {"checksum": "ab12", "rc": 0, "changed": True, "n": None, "load": 0.5, "stdout": " a\r\n\nb"},
-    "a volume that names a secret": {"secret": {"secretName": "tls"}, "automountServiceAccountToken": True},
+    "a volume that names a secret": {
+        "secret": {"secretName": "tls"},
+        "automountServiceAccountToken": True,
+        "imagePullSecrets": [{"name": "a"}],
+    },
     "a ConfigMap": {"kind": "ConfigMap", "data": {"a": "b"}},
     "a revision": {"before": "1f2e", "after": "3d4c"},
 }
@@ -45,8 +49,16 @@ CHANGED = {
         {"stdout": "one\r\n two\r\nend", "stdout_lines": ["one", " two", "end"]},
         {"stdout": f"{HIDDEN}\r\nend", "stdout_lines": [HIDDEN, f" {HIDDEN}", "end"]},
     ),
-    "a variable in a message": ({"env": {"A": "long enough"}}, {"msg": "A=long enough!"}, {"msg": f"A={HIDDEN}!"}),
+    "a variable in a message": ({"env": {"A": "long enough"}}, {"msg": "is long enough!"}, {"msg": f"is {HIDDEN}!"}),
     "a short one": ({"env": {"A": "1"}}, {"out": "1", "sum": "a1b"}, {"out": HIDDEN, "sum": "a1b"}),
+    "what env prints": ({"env": {"PW": "pw1"}}, {"out": "A=b\nPW=pw1\n"}, {"out": f"A=b\n{HIDDEN}\n"}),
+    "a number": ({"env": {"PIN": 9988776655}}, {"out": "is 9988776655"}, {"out": f"is {HIDDEN}"}),
+    "credentials of other shapes": ({}, {"db_pass": 1234, "tokens": ["a"]}, {"db_pass": HIDDEN, "tokens": HIDDEN}),
+    "an item with a label": (
+        {},
+        {"results": [{"ansible_loop_var": "f", "f": {"text": "a"}, "_ansible_item_label": "f1", "ansible_loop": {}}]},
+        {"results": [{"ansible_loop_var": "f", "f": "f1"}]},
+    ),
     "a loop's item": ({"content": Vaulted()}, {"item": ["from the vault"]}, {"item": [HIDDEN]}),
     "a dict kubeconfig": ({"kubeconfig": {"users": [{"user": {"token": "t0"}}]}}, {"out": "t0"}, {"out": HIDDEN}),
     "a vaulted value": ({}, {"a": Vaulted()}, {"a": HIDDEN}),

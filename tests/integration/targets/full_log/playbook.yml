@@ -27,6 +27,17 @@
       loop: ["{{ secret }}"]
       changed_when: false
       no_log: true
+      register: echoed
+
+    - name: Use what was hidden
+      ansible.builtin.assert:
+        that: item.rc == 0
+      loop: "{{ echoed.results }}"
+      loop_control:
+        label: a label
+
+    - name: Load variables
+      ansible.builtin.include_vars: loaded.json
 
     - name: Hide ours
       ferry.kube.k8s_exec:
