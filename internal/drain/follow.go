@@ -50,7 +50,6 @@ func (r *run) bookList(list *corev1.PodList, err error, now time.Time) {
 		r.blind = r.unlisted(err)
 	} else {
 		r.listed(list.Items, now)
-		r.logDepartures()
 	}
 }
 
@@ -60,6 +59,7 @@ func (r *run) relist(ctx context.Context) (resourceVersion string) {
 	if r.bookList(list, err, time.Now()); err != nil {
 		return ""
 	}
+	r.logDepartures()
 	return list.ResourceVersion
 }
 

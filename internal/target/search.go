@@ -50,7 +50,8 @@ func (f Finder) search(ctx context.Context, ref reference) ([]Container, error) 
 // await returns the latest choice, also with an error.
 func (f Finder) await(ctx context.Context, ref reference) (choice, error) {
 	c := choice{absence: errors.New("the API server has not answered")}
-	meter := progress.Start(f.Log, c.awaited(f.Subject()))
+	subject := f.Subject()
+	meter := progress.Start(f.Log, c.awaited(subject))
 	defer meter.Stop()
 	reached, lastHope := false, time.Now()
 	for pause := firstPause; ; pause = min(pause*3/2, longestPause) {
@@ -75,7 +76,7 @@ func (f Finder) await(ctx context.Context, ref reference) (choice, error) {
 		} else if c.outlook == settled || ref.kind == podKind || time.Since(lastHope) >= secondThoughts {
 			return c, nil
 		}
-		meter.Say(c.awaited(f.Subject()))
+		meter.Say(c.awaited(subject))
 		select {
 		case <-ctx.Done():
 			return c, context.Cause(ctx)

@@ -68,10 +68,11 @@ func (g *gauge) wants(size int64, shrinks func() bool) bool {
 func (g *gauge) record(size int64, took time.Duration) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if size >= minCompressed {
-		g.stride = int64(min(float64(size)*pieceTime.Seconds()/took.Seconds(), maxPiece))
+	if size < minCompressed {
+		return
 	}
-	if size >= minCompressed && g.carried < fastAfter {
+	g.stride = int64(min(float64(size)*pieceTime.Seconds()/took.Seconds(), maxPiece))
+	if g.carried < fastAfter {
 		g.lag += took - time.Duration(float64(size)/gzipRate*float64(time.Second))
 		g.carried, g.slow = g.carried+size, g.slow || g.lag > slowLag
 	}

@@ -89,8 +89,9 @@ func (d *delivery) stage() (existing, late []outfit, _ error) {
 	if err := d.prepare(); err != nil {
 		return nil, nil, err
 	}
-	if files := only(d.plan.arriving(file), func(s *step) bool { return !s.whole }); len(files) > 0 {
-		arrived := newOdometer(d.plan.arriving(file))
+	arriving := d.plan.arriving(file)
+	if files := only(arriving, func(s *step) bool { return !s.whole }); len(files) > 0 {
+		arrived := newOdometer(arriving)
 		d.meter.Track(arrived.status)
 		if err := d.carry(files, arrived); err != nil {
 			return nil, nil, err

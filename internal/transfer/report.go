@@ -10,8 +10,8 @@ import (
 )
 
 func (j *job) logPlan() {
-	p := j.plan
-	j.log.Info("planned", "base", p.base, "entries", len(p.steps), "files", len(p.arriving(file)), "bytes", sizeOf(p.arriving(file)), "removals", len(p.removals))
+	p, files := j.plan, j.plan.arriving(file)
+	j.log.Info("planned", "base", p.base, "entries", len(p.steps), "files", len(files), "bytes", sizeOf(files), "removals", len(p.removals))
 	if !j.log.IsTrace() {
 		return
 	}
