@@ -1,45 +1,70 @@
 PLATFORM ?= $(shell go env GOHOSTOS)_$(shell go env GOHOSTARCH)
+PLATFORMS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 VERSION := $(shell sed -n 's/^version: //p' galaxy.yml)
-ARCHIVE := $(CURDIR)/dist/ferry-kube-$(VERSION).tar.gz
+GALAXY_ARCHIVE := dist/ferry-kube-$(VERSION).tar.gz
+FULL_ARCHIVE := dist/ferry-kube-$(VERSION)-all-platforms.tar.gz
+# The smaller of the two that runs on this machine.
+ARCHIVE := $(if $(filter linux_amd64,$(PLATFORM)),$(GALAXY_ARCHIVE),$(FULL_ARCHIVE))
 TOOLS := tests/cluster/tools
-SCRIPTS := .ci/run $(TOOLS) tests/cluster/cluster tests/cluster/with $(wildcard internal/*/*.sh internal/*/testdata/dispatch plugins/modules/*.sh)
+PACK := $(if $(shell command -v ansible-galaxy),,$(TOOLS) client) scripts/pack
+SCRIPTS := .ci/run scripts/pack $(TOOLS) tests/cluster/cluster tests/cluster/with tests/molecule/run \
+	$(wildcard internal/*/*.sh internal/*/testdata/dispatch plugins/*/*.sh tests/molecule/*/files/*.sh)
 
-# RUN=pattern picks tests by name.
+# Nothing of the machine or the checkout goes into an executable. plugins/plugin_utils/build.py builds the same way.
+go-for = CGO_ENABLED=0 GOFLAGS=-mod=readonly GOWORK=off GOAMD64=v1 GOARM64=v8.0 \
+	GOOS=$(word 1,$(subst _, ,$1)) GOARCH=$(word 2,$(subst _, ,$1)) go $2 -trimpath
+
+# RUN=pattern picks Go tests by name, and SCENARIO=name a scenario of tests/molecule.
 RUN ?= .
 
-.PHONY: build dist demo test unit integration lint clean
+.PHONY: build dist demo test unit integration molecule lint clean $(GALAXY_ARCHIVE) $(FULL_ARCHIVE)
 .NOTPARALLEL:
 
-build:
-	CGO_ENABLED=0 GOOS=$(word 1,$(subst _, ,$(PLATFORM))) GOARCH=$(word 2,$(subst _, ,$(PLATFORM))) \
-		go build -trimpath -ldflags '-s -w' -o plugins/bin/$(PLATFORM)/ ./modules/k8s_cp ./modules/k8s_exec ./modules/k8s_drain
+build: build-$(PLATFORM)
 
-dist: build
-	$(if $(shell command -v ansible-galaxy),,$(TOOLS) client) ansible-galaxy collection build --force --output-path dist
+build-%:
+	$(call go-for,$*,build) -buildvcs=false -ldflags='-s -w' -o plugins/bin/$*/ ./modules/k8s_cp ./modules/k8s_drain ./modules/k8s_exec
 
-demo: dist
-	tests/cluster/with "$(ARCHIVE)" ansible-playbook examples/demo.yml
+$(GALAXY_ARCHIVE): build-linux_amd64
+	$(PACK) $@ linux_amd64
+	@test $$(wc -c <$@) -lt 20000000 || { echo "$@ is over Galaxy's limit of 20 MB" >&2; exit 1; }
 
-test: unit integration
+$(FULL_ARCHIVE): $(PLATFORMS:%=build-%)
+	$(PACK) $@ $(PLATFORMS)
+
+dist: $(GALAXY_ARCHIVE) $(FULL_ARCHIVE)
+	cd dist && shasum -a 256 $(notdir $^) >SHA256SUMS
+
+demo: $(ARCHIVE)
+	tests/cluster/with $(ARCHIVE) ansible-playbook examples/demo.yml
+
+test: unit integration molecule
 
 unit:
 	go test -run '$(RUN)' ./...
 	python3 -B -m unittest discover --start-directory tests/unit
 
-# The throwaway cluster has no network, so the modules are fetched first.
-integration: dist
+# The throwaway cluster has no network, so what the tests need is fetched first.
+integration: $(ARCHIVE)
 	go mod download
-	tests/cluster/with "$(ARCHIVE)" go test -tags integration -count 1 -parallel 6 -timeout 20m -v -run '$(RUN)' ./tests/integration
+	tests/cluster/with $(ARCHIVE) go test -tags integration -count 1 -parallel 6 -timeout 20m -v -run '$(RUN)' ./tests/integration
+
+molecule: $(ARCHIVE) $(if $(filter-out install,$(SCENARIO)),,dist)
+	$(TOOLS) oldest true
+	tests/cluster/with $(ARCHIVE) tests/molecule/run $(SCENARIO)
+
+vet-%:
+	$(call go-for,$*,vet) ./internal/... ./modules/...
 
 # mypy and ansible-lint need the collection under its name.
 lint: export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/dist/lint
-lint: dist
-	go vet ./...
+lint: $(ARCHIVE) $(PLATFORMS:%=vet-%)
 	$(TOOLS) lint golangci-lint run
 	$(TOOLS) lint shellcheck $(SCRIPTS)
+	$(TOOLS) lint actionlint
 	$(TOOLS) lint ruff check
 	$(TOOLS) lint ruff format --check
-	$(TOOLS) client ansible-galaxy collection install --force --offline "$(ARCHIVE)"
+	$(TOOLS) client ansible-galaxy collection install --force --offline $(ARCHIVE)
 	MYPYPATH=dist/lint $(TOOLS) lint mypy --package ansible_collections.ferry.kube.plugins
 	$(TOOLS) lint mypy tests/cluster/registry.py
 	$(TOOLS) client ansible-lint

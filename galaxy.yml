@@ -17,6 +17,8 @@ build_ignore:
   - ".*"
   - "*_test.go"
   - "*/testdata"
+  - Makefile
   - dist
   - pyproject.toml
+  - scripts
   - tests

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import shlex
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -13,6 +14,7 @@ from ansible.module_utils.common.text.converters import to_text
 from ansible.plugins.action import ActionBase
 
 from ansible_collections.ferry.kube.plugins.plugin_utils import executable, logfile, progress
+from ansible_collections.ferry.kube.plugins.plugin_utils.cache import UnavailableError
 
 # A kubeconfig's text where paths belong. The module reports that without quoting it, as a failed search would.
 FILE_TEXT = re.compile(r"\n.|^\s*\{|[^/:]{256}|^[\w+/=]{512}")
@@ -61,10 +63,7 @@ class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no typ
             local = self._connection.transport == "local"
             if local:
                 self.find_local_files(args)
-            if local and not self._is_become_unprivileged():  # another user may be unable to reach the collection
-                path = executable.for_controller(self.module)
-            else:
-                path = executable.for_managed_host(self.module, self._run_script, self._upload)
+            path = self._executable(local)
             self._task.environment = [log_variables(local), *(environment or []), {"FERRY_KUBE_EXECUTABLE": path}]
             host = str(task_vars.get("inventory_hostname", ""))
             with self._progress(host, local) as progress_file:
@@ -78,6 +77,18 @@ class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no typ
             self._task.environment = environment
             # An async job has taken its directory over by now.
             self._remove_tmp_path(self._connection._shell.tmpdir)
+
+    def _executable(self, local: bool) -> str:
+        try:
+            if getattr(self._connection._shell, "_IS_WINDOWS", False):
+                raise UnavailableError("there is none for Windows. Add delegate_to: localhost to the task.")
+            # Another user may be unable to reach the collection.
+            if local and not self._is_become_unprivileged() and (path := executable.in_place(self.module)):
+                return path
+            remote_tmp = self.get_shell_option("remote_tmp", default="~/.ansible/tmp")
+            return executable.on_host(self.module, self._run_script, remote_tmp, self._upload)
+        except (UnavailableError, OSError) as error:
+            raise AnsibleActionFail(f"Could not get the executable of ferry.kube.{self.module} ready: {error}") from None
 
     def _origin(self, host: str) -> dict[str, Any]:
         """Return what the module's log needs to know of the task."""
@@ -145,8 +156,11 @@ class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no typ
         self._fixup_perms2([directory, path])
         return path
 
-    def _run_script(self, script: str) -> str:
+    def _run_script(self, script: str) -> tuple[int, str, str]:
+        # The rest of the task's environment may hold secrets, and is not needed.
+        environment: dict[str, Any] = {}
+        self._compute_environment_string(environment)
+        if cache_home := environment.get("XDG_CACHE_HOME"):
+            script = f"XDG_CACHE_HOME={shlex.quote(str(cache_home))}; {script}"
         outcome = self._low_level_execute_command(script, sudoable=True)
-        if outcome["rc"] != 0:
-            raise AnsibleActionFail(f"Could not prepare {self.module} on the managed host: {outcome['stderr']}")
-        return str(outcome["stdout"])
+        return outcome["rc"], outcome["stdout"], outcome["stderr"]

@@ -16,6 +16,7 @@ import subprocess
 import sys
 import tarfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 OCI = "application/vnd.oci.image."
 GNU_TOOLS = """bash cat chmod chown cmp cp cut date dd df diff du env false find grep gzip head id ln ls
@@ -24,7 +25,7 @@ tee test touch tr true truncate uname wc xargs yes""".split()
 
 USERS = {"nonroot": "1001"}
 
-Image = dict[str, tuple[str, str]]  # path in the image -> ("file", host path) or ("link", target)
+Image = dict[str, tuple[str, str]]  # path in the image -> ("file", host path), ("link", target) or ("text", text)
 
 
 def dynamic(tools: list[str]) -> Image:
@@ -32,9 +33,26 @@ def dynamic(tools: list[str]) -> Image:
     for tool in ["dash", *tools]:
         path = shutil.which(tool, path="/usr/bin:/bin") or sys.exit(f"{tool} is not installed")
         image[f"bin/{tool}"] = ("file", path)
-        for lib in re.findall(r"(/\S+) \(", subprocess.getoutput(f"ldd {path}")):
-            image[lib.lstrip("/")] = ("file", lib)
+        image |= {lib.lstrip("/"): ("file", lib) for lib in libraries(path)}
     return image
+
+
+def libraries(path: str) -> list[str]:
+    return re.findall(r"(/\S+) \(", subprocess.run(["ldd", path], capture_output=True, text=True).stdout)
+
+
+def postgres() -> Image:
+    """PostgreSQL finds its parts relative to itself, so its installation becomes the image's root."""
+    prefix = Path(shutil.which("postgres") or sys.exit("postgresql is not installed")).parents[1]
+    code = [f"bin/{name}" for name in ("initdb", "pg_dump", "pg_isready", "pg_restore", "postgres", "psql")]
+    code += ["lib/dict_snowball.so", "lib/plpgsql.so"]
+    paths = [prefix / name for name in code]
+    paths += [Path(os.path.normpath(lib)) for name in code for lib in libraries(str(prefix / name))]
+    for pattern in ("*.bki", "*.sample", "*.sql", "*.txt", "extension/plpgsql*", "timezonesets/*", "tsearch_data/*"):
+        paths += prefix.glob(f"share/{pattern}")
+    return {str(path).removeprefix(str(prefix)).lstrip("/"): ("file", str(path)) for path in paths} | {
+        "etc/passwd": ("text", "postgres:x:999:999::/tmp:/bin/sh\n")
+    }
 
 
 def images() -> dict[str, Image]:
@@ -42,8 +60,10 @@ def images() -> dict[str, Image]:
     applets = subprocess.check_output([busybox, "--list"], text=True).split()
     coreutils = [t for t in GNU_TOOLS if t not in ("find", "gzip", "xargs", "diff", "cmp")]
     only_sleep: Image = {"bin/sleep": ("file", busybox)}
+    shell: Image = {f"bin/{a}": ("link", "busybox") for a in applets} | {"bin/busybox": ("file", busybox)}
     return {
-        "busybox": {f"bin/{a}": ("link", "busybox") for a in applets} | {"bin/busybox": ("file", busybox)},
+        "busybox": shell,
+        "postgres": shell | postgres(),
         "debian": dynamic([*GNU_TOOLS, "tar"]),
         "nofind": dynamic([*coreutils, "tar"]),
         "notar": dynamic(coreutils),
@@ -63,6 +83,10 @@ def layer(image: Image) -> bytes:
         for name, (kind, source) in sorted(image.items()):
             if kind == "file":
                 tar.add(os.path.realpath(source), name)
+            elif kind == "text":
+                entry = tarfile.TarInfo(name)
+                entry.size = len(source)
+                tar.addfile(entry, io.BytesIO(source.encode()))
             else:
                 entry = tarfile.TarInfo(name)
                 entry.type, entry.linkname = tarfile.SYMTYPE, source

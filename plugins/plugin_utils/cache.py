@@ -1,0 +1,76 @@
+"""A user's directory of executables on some host, which no other user can write. cache.sh does the work there."""
+
+from __future__ import annotations
+
+import fcntl
+import re
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+# Runs a line of sh, and returns its exit code, stdout and stderr.
+Shell = Callable[[str], tuple[int, str, str]]
+
+SHARED_BASES = ("/var/tmp", "/tmp")
+GO_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "armv7l": "arm", "i686": "386"}
+
+
+class UnavailableError(Exception):
+    """An executable cannot be had, or has no place to run from."""
+
+
+def go_platform(system: str, machine: str) -> str:
+    """Translate the words of uname. They can come from a managed host, and go into paths."""
+    return re.sub(r"[^a-z0-9_]", "", f"{system}_{GO_ARCHITECTURES.get(machine, machine)}".lower())
+
+
+@contextmanager
+def locked(path: str) -> Iterator[TextIO]:
+    with open(path, "a+", encoding="utf-8") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield file
+
+
+def one_line(script: str) -> str:
+    """Over ssh a login shell reads the command first, and csh takes no line break in quotes."""
+    lines = (line.strip() for line in script.splitlines())
+    text = "\n".join(line for line in lines if line and not line.startswith("#"))
+    escaped = text.replace("\n", r"\n")
+    return f'eval "$(printf %b {shlex.quote(escaped)})"'
+
+
+class Cache:
+    """What one look has found. The directory is the user's cache, or else is under the first of `bases` that serves."""
+
+    def __init__(self, shell: Shell, module: str, bases: Sequence[str]) -> None:
+        self._shell = shell
+        answers: dict[str, list[str]] = {"file": [], "refused": []}
+        for tag, answer in re.findall(r"ferry-(\w+) ([^\r\n]*)", self._call("look", module, *bases)):
+            answers.setdefault(tag, []).append(answer)
+        if "platform" not in answers:
+            raise UnavailableError("the host did not say what it is; it needs a POSIX sh and uname")
+        if "directory" not in answers:
+            raise UnavailableError(
+                "no directory there lets programs run and is closed to other users "
+                f"({'; '.join(answers['refused'])}). Set XDG_CACHE_HOME to one that is."
+            )
+        self.platform = go_platform(*answers["platform"][0].partition(" ")[::2])
+        self.host, self.directory = answers["host"][0], answers["directory"][0]
+        # A crash soon after a rename can leave a file cut short.
+        self.sizes = {name: int(size) for name, size in (answer.rsplit(maxsplit=1) for answer in answers["file"])}
+
+    def path(self, name: str) -> str:
+        return f"{self.directory}/{name}"
+
+    def keep(self, source: str, name: str) -> None:
+        """Copy a file of that host into the directory."""
+        self._call("keep", source, self.path(name))
+
+    def _call(self, *words: str) -> str:
+        script = Path(__file__).with_suffix(".sh").read_text(encoding="utf-8")
+        status, stdout, stderr = self._shell(f"{one_line(script)} && {shlex.join(words)}")
+        if status != 0:  # on a terminal, as ssh gives one, errors are in stdout
+            raise UnavailableError(f"{stdout.strip()} {stderr.strip()}".strip() or f"sh ended with status {status}")
+        return stdout
