@@ -21,6 +21,15 @@ type decoder struct {
 	unsupported []string
 }
 
+// Check returns what a module with the options O would refuse in a task's arguments, given as JSON.
+func Check[O any](arguments []byte) error {
+	var args map[string]value
+	if err := json.Unmarshal(arguments, &args); err != nil {
+		return err
+	}
+	return newTask("").decode(args, new(O))
+}
+
 func (t *Task) decode(args map[string]value, options any) error {
 	d := decoder{task: t}
 	target := reflect.ValueOf(options).Elem()

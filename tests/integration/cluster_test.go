@@ -142,6 +142,14 @@ func newPod(t *testing.T, image string) pod {
 	return newNamespace(t).podOf("app", "main", "containers: ["+container("main", image, "")+"]")
 }
 
+const sharedVolume = "volumeMounts: [{name: shared, mountPath: /shared}]"
+
+func (p pod) awaitMain() pod {
+	p.t.Helper()
+	p.kubectl("wait", "pod/"+p.pod, "--for", "condition=Ready", "--timeout", "3m")
+	return pod{p.namespace, p.pod, "main"}
+}
+
 func (p pod) ref() args { return args{"namespace": p.name, "pod": p.pod} }
 
 func (p pod) sh(script string) string {

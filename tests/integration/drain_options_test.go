@@ -4,11 +4,8 @@ package integration
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"testing"
-
-	"ferry.kube/tests/tree"
 )
 
 func (n namespace) generations() string {
@@ -159,30 +156,4 @@ func TestCriticalLast(t *testing.T) {
 	equal(t, "the lists and the pods", r.lists()+"; "+n.podsOn(node), "remaining: dns web; dns web!")
 	n.drain(node, args{"critical_last": true, "wait_timeout": 100, "terminate_grace_period": 0}).changed(true)
 	equal(t, "the pods", n.podsOn(node), "")
-}
-
-func TestTheExampleUpgradesEachNodeInTurn(t *testing.T) {
-	needsThrowaway(t)
-	n := newNamespace(t)
-	node := nodeToDrain(t)
-	t.Cleanup(func() { uncordon(t, "node-b") })
-	n.place(node, app{name: "web", replicas: 2, container: slowStart}, app{name: "solo", container: slowStart}, app{kind: "DaemonSet", name: "agent"})
-	n.budget("web", "web", "maxUnavailable: 1")
-	n.budget("solo", "solo", "minAvailable: 1")
-	web, solo := n.fewestReady("web"), n.fewestReady("solo")
-
-	// The upgrade notes the state of its node, and restarts the kubelet.
-	book := play{t: t, dir: tree.Tree{
-		"hosts": tree.File("[nodes]\nnode-a\nnode-b\n[nodes:vars]\nansible_connection=local\nansible_become=false\nansible_python_interpreter={{ ansible_playbook_python }}\n"),
-		"upgrade": tree.File(`echo $1 $(kubectl get nodes -o 'jsonpath={range .items[*]}{.spec.unschedulable},{end}') \
-			$(kubectl get pods -A --field-selector spec.nodeName=$1 -o 'jsonpath={.items[*].metadata.labels.app}') >>${0%/*}/seen &&
-			"$FERRY_TEST_CLUSTER" signal $1 kubelet KILL`),
-	}.Write(t, t.TempDir())}
-	t.Setenv("KUBECONFIG", kubeconfig)
-	book.command("ansible-playbook", must(os.Getwd())+"/../../examples/upgrade_nodes.yml", "--inventory", "hosts",
-		"--extra-vars", `{"upgrade_reboots": false, "upgrade_command": "sh `+book.dir+`/upgrade {{ inventory_hostname }}"}`)
-
-	equal(t, "what the upgrades saw", string(must(os.ReadFile(book.dir+"/seen"))), "node-a true,, agent\nnode-b ,true, agent\n")
-	equal(t, "the fewest ready pods", fmt.Sprint(web(), solo()), "1 1")
-	equal(t, "the ready pods, and any cordon", fmt.Sprint(n.readyPods("web"), n.readyPods("solo"), cordoned(t, "node-a"), cordoned(t, "node-b")), "2 1 false false")
 }

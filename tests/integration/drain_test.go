@@ -101,6 +101,22 @@ func TestDrainOverALinkThatIsCut(t *testing.T) {
 	equal(t, "the lists and the pods", r.lists()+";"+n.podsOn(node), "evicted: web web web;")
 }
 
+func TestDrainDoesNotWaitForASuccessor(t *testing.T) {
+	n := newNamespace(t)
+	node := nodeToDrain(t)
+	n.place(node, app{kind: "StatefulSet", name: "db", grace: 3})
+	old := n.get("pod/db-0", "{.metadata.uid}")
+	// A drain that waited for the name would run into wait_timeout, and so fail.
+	n.drain(node, args{"wait_timeout": 100}).is(true, "node "+node+" marked unschedulable. 1 Pod(s) deleted from node.")
+	if n.get("pod/db-0", "{.metadata.uid}") == old {
+		t.Error("the old pod is still there")
+	}
+	eventually(t, "the successor runs", func() bool { return n.get("pod/db-0", "{.status.phase}") == "Running" })
+	if now := n.get("pod/db-0", "{.spec.nodeName} {.metadata.deletionTimestamp}"); now == node+" " || !strings.HasSuffix(now, " ") {
+		t.Errorf("the successor is on the drained node, or was evicted: %q", now)
+	}
+}
+
 func TestPodsThatComeBack(t *testing.T) {
 	n := newNamespace(t)
 	node := nodeToDrain(t)

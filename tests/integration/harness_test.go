@@ -1,6 +1,6 @@
 //go:build integration
 
-// Package integration tests the installed collection on a real cluster. Run it with "make integration".
+// Package integration tests the installed executables on a real cluster, without Ansible. Run it with "make integration".
 // The cluster is set up and read with kubectl, never with the code under test.
 package integration
 
@@ -13,12 +13,16 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 	"unicode/utf8"
+
+	"sigs.k8s.io/yaml"
 )
 
 var kubeconfig = os.Getenv("FERRY_TEST_KUBECONFIG")
@@ -142,8 +146,12 @@ type task struct {
 	stdout, stderr bytes.Buffer
 }
 
+func installed(path ...string) string {
+	return filepath.Join(os.Getenv("ANSIBLE_COLLECTIONS_PATH"), "ansible_collections/ferry/kube", filepath.Join(path...))
+}
+
 func executable(module string) string {
-	return filepath.Join(os.Getenv("ANSIBLE_COLLECTIONS_PATH"), "ansible_collections/ferry/kube/plugins/bin", runtime.GOOS+"_"+runtime.GOARCH, module)
+	return installed("plugins/bin", runtime.GOOS+"_"+runtime.GOARCH, module)
 }
 
 // start gives the module no connection but what its options and env say.
@@ -163,7 +171,7 @@ func launch(t *testing.T, argv []string, env ...string) *task {
 	return k
 }
 
-// wait also holds every run to the protocol: one JSON object, and nothing on stderr.
+// wait also holds every run to the protocol: one JSON object with no undocumented key, and nothing on stderr.
 func (k *task) wait() result {
 	k.t.Helper()
 	exit := k.cmd.Wait()
@@ -171,7 +179,27 @@ func (k *task) wait() result {
 	if err := json.Unmarshal(k.stdout.Bytes(), &r); err != nil || !utf8.ValidString(r.raw) || k.stderr.Len() > 0 || (exit != nil) != r.Failed {
 		k.t.Fatalf("the protocol was broken (%v)\nstdout: %.3000s\nstderr: %s", cmp.Or(err, exit), r.raw, &k.stderr)
 	}
+	k.checkKeys()
 	return r
+}
+
+// Ansible documents these for every module.
+var commonKeys = []string{"changed", "diff", "failed", "msg", "skipped", "warnings"}
+
+func (k *task) checkKeys() {
+	k.t.Helper()
+	module := regexp.MustCompile(`k8s_(cp|drain|exec)`).FindString(strings.Join(k.cmd.Args, " "))
+	var documented struct{ Return args }
+	var returned map[string]json.RawMessage
+	text := must(os.ReadFile(installed("plugins/modules", module+".yml")))
+	if err := cmp.Or(yaml.Unmarshal(text, &documented), json.Unmarshal(k.stdout.Bytes(), &returned)); err != nil {
+		k.t.Fatal(err)
+	}
+	for key := range returned {
+		if documented.Return[key] == nil && !slices.Contains(commonKeys, key) {
+			k.t.Errorf("%s returns %s, which its RETURN does not have", module, key)
+		}
+	}
 }
 
 // run runs a module as the cluster's administrator, unless the options say otherwise.

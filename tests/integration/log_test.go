@@ -3,8 +3,6 @@
 package integration
 
 import (
-	"bufio"
-	"crypto/sha1"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -123,85 +121,4 @@ func TestASlowCopyLogsItsProgress(t *testing.T) {
 		}
 		equal(t, "the bytes that were counted "+name, all.where("@message", "carried")[0]["bytes"], any(float64(4<<20+8)))
 	}
-}
-
-func TestPlaybookLogsEveryTask(t *testing.T) {
-	t.Parallel()
-	const secret = "text-b83d0"
-	p := newPod(t, busybox)
-	book := newPlay(t, "full_log", tree.Tree{"elsewhere": tree.Dir, "loaded.json": tree.File(`{"loaded": "` + secret + `"}`)})
-	// A relative path must be one file, although the modules run in the playbook's directory.
-	book.env = []string{"ANSIBLE_CALLBACKS_ENABLED=ferry.kube.full_log", "FERRY_LOG_FILE=run.log"}
-	cmd := book.playbook(merged(p.vars(), args{"secret": secret}))
-	cmd.Dir += "/elsewhere"
-	contains(t, "the stdout callback's output", book.output(cmd), "TASK [Copy]", "PLAY RECAP")
-
-	all, text := readLog(t, cmd.Dir+"/run.log")
-	results := all.where("@module", "full_log")
-	equal(t, "the results", results.show("task", "@message", "status", "@level"), `Copy task ended changed info
-Read back item ended ok info
-Read back task ended ok info
-Hide item ended ok info
-Hide task ended ok info
-Use what was hidden item ended ok info
-Use what was hidden task ended ok info
-Load variables task ended ok info
-Hide ours task ended failed warn
-Loop item ended changed info
-Loop item ended skipped info
-Loop item ended failed warn
-Loop task ended failed warn
-Retry attempt ended retry warn
-Retry task ended ok info
-Skip task ended skipped info
-Handle task ended ok info`)
-	contains(t, "the first", results[:1].show("play", "action", "path", "host", "result"),
-		"Every outcome ansible.builtin.copy "+book.dir+"/playbook.yml:11 localhost ", fmt.Sprintf("checksum:%x", sha1.Sum([]byte(secret))))
-	equal(t, "whether it has a duration", results[0]["duration"].(float64) > 0, true)
-	contains(t, "a loop whose no_log came out false", results[2:3].show("result"), "content:********", "item:copied")
-	loop := results.where("task", "Loop")
-	contains(t, "the loop's result", loop[3:].show("result"), "rc:2", "stdout_lines:[******** ********]")
-	equal(t, "the modules' ends", all.where("@message", "module ended").show("task", "host", "task_id", "status"),
-		fmt.Sprintf("Loop localhost %[1]s changed\nLoop localhost %[1]s failed", loop[0]["task_id"]))
-	lacks(t, "the log", text, secret, "dGV4dC1iODNk")
-}
-
-func TestPlaybookShowsAWaitsProgress(t *testing.T) {
-	t.Parallel()
-	const line = `progress: [localhost] 0:00:0`
-	book := newPlay(t, "slow_wait", nil)
-	book.env = []string{"ANSIBLE_CALLBACKS_ENABLED=ferry.kube.full_log", "FERRY_LOG_FILE=" + book.dir}
-	contains(t, "the output", book.run(nil), line, `waiting for pod deploy/ferry-test-absent: deployments.apps "ferry-test-absent" not found`,
-		"ferry.kube.full_log is off", "(log_file or FERRY_LOG_FILE) cannot be written")
-	book.env = nil
-	lacks(t, "the output with no_log", book.run(args{"hide": true}), line)
-	book.env = []string{"ANSIBLE_STDOUT_CALLBACK=ansible.posix.json", "ANSIBLE_DEPRECATION_WARNINGS=false"}
-	if out := book.run(nil); !json.Valid([]byte(out)) {
-		t.Errorf("stdout and stderr together are not JSON: %s", out)
-	}
-}
-
-func TestPlaybookShowsADrainsProgressBeforeItEnds(t *testing.T) {
-	n := newNamespace(t)
-	node := nodeToDrain(t)
-	n.place(node, app{name: "web"})
-	n.budget("web", "web", "minAvailable: 1")
-	held := n.kubectl("get", "pods", "--output", "jsonpath={.items[0].metadata.name}")
-	cmd := newPlay(t, "slow_drain", nil).playbook(args{"node": node, "ns": n.name})
-	lines := bufio.NewScanner(must(cmd.StdoutPipe()))
-	if cmd.Stderr = cmd.Stdout; cmd.Start() != nil {
-		t.Fatal("the playbook did not start")
-	}
-	// The drain can only succeed if its progress is seen while it runs.
-	var out strings.Builder
-	for lines.Scan() {
-		if fmt.Fprintln(&out, lines.Text()); strings.HasPrefix(lines.Text(), "progress: ") && strings.Contains(lines.Text(), "disruption budget") {
-			n.kubectl("delete", "pdb", "web", "--ignore-not-found")
-		}
-	}
-	if err := cmd.Wait(); err != nil {
-		t.Errorf("%v: %s", err, &out)
-	}
-	contains(t, "the output", out.String(), "waiting for 1 of 1 pods: "+n.name+"/"+held+" (Cannot evict pod")
-	equal(t, "the pods on the node", n.podsOn(node), "")
 }

@@ -1,0 +1,21 @@
+---
+# What the scenarios in tests/molecule share.
+prerun: false # tests/cluster/with has installed the archive
+ansible:
+  cfg:
+    defaults:
+      callback_result_format: yaml
+      local_tmp: ${MOLECULE_EPHEMERAL_DIRECTORY}/tmp
+      remote_tmp: ${MOLECULE_EPHEMERAL_DIRECTORY}/tmp
+      async_dir: ${MOLECULE_EPHEMERAL_DIRECTORY}/async
+    connection:
+      pipelining: true
+  executor:
+    args:
+      ansible_playbook:
+        - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/../shared/inventory.yml
+  playbooks:
+    create: ../shared/create.yml
+    destroy: ../shared/destroy.yml
+scenario:
+  test_sequence: [create, prepare, converge, idempotence, side_effect, verify, destroy]
