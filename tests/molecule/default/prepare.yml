@@ -11,7 +11,10 @@
           cd /tmp/www
           echo old home >index
           touch stale app.log
-          for d in $(seq 40); do mkdir /tmp/data/d$d; head -c 625000 /dev/urandom | split -b 12500 - /tmp/data/d$d/f; done
+          for d in $(seq 40); do
+            mkdir /tmp/data/d$d
+            for f in $(seq 50); do head -c 12500 /dev/urandom >/tmp/data/d$d/f$f; done
+          done
       changed_when: true
 
     # The vaulted kubeconfig has no current context, so it works only together with files/choice.

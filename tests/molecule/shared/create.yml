@@ -3,17 +3,17 @@
   hosts: localhost
   gather_facts: false
   tasks:
-    - name: Choose a node that no other run cordons
+    # Each of two runs side by side takes another node, so the other's cordon must not count as a taint.
+    - name: Choose a node, and make the namespace
       ansible.builtin.shell: |
-        set -e
+        set -eo pipefail
+        {{ kubectl }} get nodes --output json | jq -er --argjson n "${FERRY_TEST_NODE:-0}" '
+          [.items[] | select([.spec.taints[]?.key] - ["node.kubernetes.io/unschedulable"] == []) | .metadata.name][$n]
+          // error("the tests need two nodes that take pods")' >{{ work | quote }}/node
         {{ kubectl }} create namespace {{ ns }}
         {{ kubectl }} wait serviceaccount/default --for create --timeout 3m
-        echo {{ workers[lookup('ansible.builtin.env', 'FERRY_TEST_NODE') | int] | default(undef('The tests need two nodes that take pods.')) }} >{{ work | quote }}/node
-      vars:
-        # The other run's cordon is a taint too.
-        template: >-
-          {% raw %}{{range .items}}{{.metadata.name}}{{range .spec.taints}}{{if ne .key "node.kubernetes.io/unschedulable"}}!{{end}}{{end}} {{end}}{% endraw %}
-        workers: "{{ lookup('ansible.builtin.pipe', kubectl ~ ' get nodes --output go-template=' ~ template | quote).split() | reject('search', '!') }}"
+      args:
+        executable: bash
       changed_when: true
 
     - name: Start the pods
