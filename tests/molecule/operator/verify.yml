@@ -9,7 +9,7 @@
     - name: Run an executable without Ansible, with the log as an option
       ansible.builtin.command:
         cmd: "{{ kubectl }} exec --stdin operator -- sh -c 'cat >/tmp/args && FERRY_LOG_FILE= {{ program }} /tmp/args'"
-        stdin: "{{ options | to_json }} "
+        stdin: "{{ options | to_json }}"
       register: alone
       changed_when: false
       failed_when: (alone.stdout | from_json).stdout != "app\n"

@@ -1,0 +1,3 @@
+---
+example: ansible-playbook --extra-vars k8s_namespace={{ ns }} {{ checkout | quote }}/examples
+sql: "{{ kubectl }} exec db-0 -- env PGPASSWORD=pass-3c1d psql --username postgres --quiet --tuples-only --no-align"

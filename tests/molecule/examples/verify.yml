@@ -1,0 +1,29 @@
+---
+- name: Read the outcome without the collection
+  hosts: localhost
+  gather_facts: false
+  vars:
+    fewest_ready: jq -nf {{ scenario | quote }}/files/fewest_ready.jq watched
+  tasks:
+    - name: Compare what is there with what should be
+      ansible.builtin.include_tasks: ../shared/expect.yml
+      vars:
+        expectations:
+          - name: what the seeded application printed
+            run: cat seeded
+            want: [port=8080]
+          - name: each replica's log, in a folder of its name
+            run: for pod in $(cut -d/ -f2 replicas); do grep -lx $pod logs/$pod/* | cut -d/ -f3; done; find logs -type f | grep -c .
+            want: [access.log, access.log, "2"]
+          - name: the dump, and the rows before and after its restore
+            run: stat -c %a backups && head -c 5 backups/shop.dump && echo && cat orders
+            want: ["700", PGDMP, "7", "200000"]
+          - name: the cordons and the pods that each upgrade saw
+            run: cat seen
+            want: ["node-a true,, agent", "node-b ,true, agent"]
+          - name: the fewest ready pods meanwhile
+            run: "{{ fewest_ready }} --arg app web --argjson replicas 2 && {{ fewest_ready }} --arg app solo --argjson replicas 1"
+            want: ["1", "1"]
+          - name: the ready pods now, and any cordon
+            run: "{{ kubectl }} get deployments,nodes --output 'jsonpath={range .items[*]}{.metadata.name}={.status.readyReplicas}{.spec.unschedulable},{end}'"
+            want: ["solo=1,web=2,node-a=,node-b=,"]
