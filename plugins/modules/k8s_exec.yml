@@ -153,7 +153,7 @@ RETURN:
     type: str
     sample: "0:00:02.104577"
   timedout:
-    description: Holds O(timeout) as C(period), which the test C(ansible.builtin.timedout) reads.
+    description: Holds O(timeout) as C(period), which the test C(ansible.builtin.timedout) of ansible-core 2.18 reads.
     returned: when O(timeout) has expired
     type: dict
   pod:

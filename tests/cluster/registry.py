@@ -25,7 +25,9 @@ tee test touch tr true truncate uname wc xargs yes""".split()
 
 USERS = {"nonroot": "1001"}
 
-Image = dict[str, tuple[str, str]]  # path in the image -> ("file", host path), ("link", target) or ("text", text)
+# By path in the image: ("file", host path), ("link", target), ("text", text) or ("directory", mode).
+Image = dict[str, tuple[str, str]]
+BASE: Image = {"tmp": ("directory", "1777"), "etc": ("directory", "755"), "root": ("directory", "700")}
 
 
 def dynamic(tools: list[str]) -> Image:
@@ -42,17 +44,16 @@ def libraries(path: str) -> list[str]:
 
 
 def postgres() -> Image:
-    """PostgreSQL finds its parts relative to itself, so its installation becomes the image's root."""
+    """The programs know where they were installed, so they keep those paths, which may be in root's home."""
     prefix = Path(shutil.which("postgres") or sys.exit("postgresql is not installed")).parents[1]
-    code = [f"bin/{name}" for name in ("initdb", "pg_dump", "pg_isready", "pg_restore", "postgres", "psql")]
-    code += ["lib/dict_snowball.so", "lib/plpgsql.so"]
-    paths = [prefix / name for name in code]
-    paths += [Path(os.path.normpath(lib)) for name in code for lib in libraries(str(prefix / name))]
+    programs = ("initdb", "pg_dump", "pg_isready", "pg_restore", "postgres", "psql")
+    code = [f"{prefix}/bin/{name}" for name in programs] + [f"{prefix}/lib/dict_snowball.so", f"{prefix}/lib/plpgsql.so"]
+    paths = code + [os.path.normpath(lib) for path in code for lib in libraries(path)]
     for pattern in ("*.bki", "*.sample", "*.sql", "*.txt", "extension/plpgsql*", "timezonesets/*", "tsearch_data/*"):
-        paths += prefix.glob(f"share/{pattern}")
-    return {str(path).removeprefix(str(prefix)).lstrip("/"): ("file", str(path)) for path in paths} | {
-        "etc/passwd": ("text", "postgres:x:999:999::/tmp:/bin/sh\n")
-    }
+        paths += map(str, prefix.glob(f"share/{pattern}"))
+    image: Image = {path.lstrip("/"): ("file", path) for path in paths}
+    image |= {f"bin/{name}": ("link", f"{prefix}/bin/{name}") for name in programs}
+    return image | {"root": ("directory", "755"), "etc/passwd": ("text", "postgres:x:999:999::/tmp:/bin/sh\n")}
 
 
 def images() -> dict[str, Image]:
@@ -76,20 +77,18 @@ def images() -> dict[str, Image]:
 def layer(image: Image) -> bytes:
     out = io.BytesIO()
     with tarfile.open(fileobj=out, mode="w", dereference=True) as tar:
-        for name, mode in (("tmp", 0o1777), ("etc", 0o755), ("root", 0o700)):
+        for name, (kind, source) in sorted((BASE | image).items()):
             entry = tarfile.TarInfo(name)
-            entry.type, entry.mode = tarfile.DIRTYPE, mode
-            tar.addfile(entry)
-        for name, (kind, source) in sorted(image.items()):
             if kind == "file":
                 tar.add(os.path.realpath(source), name)
             elif kind == "text":
-                entry = tarfile.TarInfo(name)
                 entry.size = len(source)
                 tar.addfile(entry, io.BytesIO(source.encode()))
-            else:
-                entry = tarfile.TarInfo(name)
+            elif kind == "link":
                 entry.type, entry.linkname = tarfile.SYMTYPE, source
+                tar.addfile(entry)
+            else:
+                entry.type, entry.mode = tarfile.DIRTYPE, int(source, 8)
                 tar.addfile(entry)
     return out.getvalue()
 

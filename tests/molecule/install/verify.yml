@@ -39,11 +39,11 @@
           - name: an installation on a noexec mount, with a task from the command line
             run: >-
               unshare --mount sh -ec 'mount --bind -o noexec galaxy/.ansible galaxy/.ansible; exec "$@"' - {{ as_user }} galaxy
-              ansible localhost -m ferry.kube.k8s_exec -a 'namespace={{ ns }} pod=app command=hostname' | tail -n 1 &&
+              ansible localhost -m ferry.kube.k8s_exec -a 'namespace={{ ns }} pod=app command=hostname' | grep -o '"stdout":.*' &&
               ls galaxy/.cache/ferry.kube | cut -d- -f1
-            want: [app, k8s_exec]
+            want: ['"stdout": "app\n",', k8s_exec]
           - name: what ansible-doc shows, with no warning
             run: >-
               {{ as_user }} galaxy ansible-doc ferry.kube.k8s_{cp,drain,exec} 2>&1 |
-              grep -oE '^(OPTIONS|ATTRIBUTES|EXAMPLES|RETURN VALUES)|(check|diff)_mode:$|^[- ]+(kubeconfig|log_file)$|WARNING|ERROR' | tr -d ' -' | xargs -n 8
+              grep -oE '^(OPTIONS|ATTRIBUTES|EXAMPLES|RETURN VALUES)|(check|diff)_mode:$|^[- ]{2,3}(kubeconfig|log_file)\b|WARNING|ERROR' | tr -d ' -' | xargs -n 8
             want: "{{ ['OPTIONS kubeconfig log_file ATTRIBUTES check_mode: diff_mode: EXAMPLES RETURNVALUES'] * 3 }}"

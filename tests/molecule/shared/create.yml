@@ -18,6 +18,9 @@
 
     - name: Start the pods
       ansible.builtin.shell:
-        cmd: "{{ kubectl }} apply --filename - && {{ kubectl }} wait pods --selector awaited --for condition=Ready --timeout 3m"
+        cmd: |
+          set -e
+          {{ kubectl }} apply --filename -
+          for pod in $({{ kubectl }} get pods --selector awaited --output name); do {{ kubectl }} wait "$pod" --for condition=Ready --timeout 3m; done
         stdin: "{{ lookup('ansible.builtin.template', scenario ~ '/objects.yml.j2') }}"
       changed_when: true

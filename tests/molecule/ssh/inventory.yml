@@ -1,7 +1,7 @@
 ---
 all:
   vars:
-    port: "{{ 20000 + 10000 | random(seed=ns) }}"
+    ssh_port: "{{ 20000 + 10000 | random(seed=ns) }}"
     on_host: nsenter --mount=/proc/$(cat {{ work | quote }}/host.pid)/ns/mnt
   children:
     managed:
@@ -11,7 +11,7 @@ all:
         exposed: { ansible_user: exposed }
       vars:
         ansible_host: 127.0.0.1
-        ansible_port: "{{ port }}"
+        ansible_port: "{{ ssh_port }}"
         ansible_ssh_private_key_file: "{{ work }}/key"
         ansible_ssh_common_args: -F /dev/null -o UserKnownHostsFile=/dev/null
         ansible_ssh_executable: "{{ work }}/ssh"

@@ -10,7 +10,7 @@ ansible:
       transfer_method: sftp # the host counts what arrives that way
   env:
     FERRY_LOG_FILE: ${MOLECULE_EPHEMERAL_DIRECTORY}/controller.log
-    FERRY_LOG_LEVEL: debug
+    FERRY_LOG_LEVEL: trace
   executor:
     args:
       ansible_playbook:

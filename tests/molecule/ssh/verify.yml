@@ -28,8 +28,8 @@
             run: "{{ on_host }} cat /var/log/sftp | sed -nE 's|^open .*/(k8s_[a-z]+)-[0-9a-f]{64}\" .*|\\1|p'"
             want: [k8s_exec, k8s_cp, k8s_cp, k8s_drain, k8s_exec, k8s_exec]
           - name: whether a planted file ran, and the mount of /tmp
-            run: "{{ on_host }} find /tmp -name planted-ran && {{ on_host }} findmnt -no OPTIONS /tmp | grep -o noexec"
+            run: "{{ on_host }} find /tmp -name planted-ran && findmnt --task $(cat host.pid) -no OPTIONS /tmp | grep -o noexec"
             want: [noexec]
           - name: the controller's level in the host's log, and no attempt at the controller's file
-            run: "{{ on_host }} grep -m 1 -o '\"@level\":\"debug\"' /tmp/service.log && ! grep 'cannot be written' ansible.log"
-            want: ['"@level":"debug"']
+            run: "{{ on_host }} grep -m 1 -o '\"@level\":\"trace\"' /tmp/service.log && ! grep 'cannot be written' ansible.log"
+            want: ['"@level":"trace"']

@@ -40,7 +40,7 @@
         command: sleep 300
         timeout: "1"
       register: late
-      failed_when: late is not timedout
+      failed_when: (late is not timedout) if ansible_version.minor >= 18 else (late.timedout.period != 1)
 
     - name: Check the results
       ansible.builtin.assert:

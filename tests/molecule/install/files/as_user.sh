@@ -10,5 +10,9 @@ home=$(realpath -m "$1")
 mkdir -p "$home/bin" && cd "$home"
 ln -sf "$(dirname "$(command -v ansible)")"/ansible* bin/
 for go in /usr/bin/go /bin/go; do [[ ! -e $go ]] || mount --bind /dev/null "$go"; done
-[[ ! -d .ansible/collections ]] || mount --bind -o ro .ansible/collections .ansible/collections
-exec env -i HOME="$home" PATH="$home/bin:/usr/bin:/bin" LANG=C.UTF-8 KUBECONFIG="$FERRY_TEST_KUBECONFIG" ANSIBLE_REMOTE_TMP="$home/.tmp" "${@:2}"
+if [[ -d .ansible/collections ]]; then
+  mount --bind .ansible/collections .ansible/collections
+  mount -o remount,bind,ro .ansible/collections
+fi
+exec env -i HOME="$home" PATH="$home/bin:/usr/bin:/bin" LANG=C.UTF-8 KUBECONFIG="$FERRY_TEST_KUBECONFIG" \
+  ANSIBLE_REMOTE_TMP="$home/.tmp" ANSIBLE_NOCOLOR=1 "${@:2}"
