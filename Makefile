@@ -8,7 +8,7 @@ ARCHIVE := $(if $(filter linux_amd64,$(PLATFORM)),$(GALAXY_ARCHIVE),$(FULL_ARCHI
 TOOLS := tests/cluster/tools
 PACK := $(if $(shell command -v ansible-galaxy),,$(TOOLS) client) scripts/pack
 SCRIPTS := .ci/run scripts/pack $(TOOLS) tests/cluster/cluster tests/cluster/with tests/molecule/run \
-	$(wildcard internal/*/*.sh internal/*/testdata/dispatch plugins/*/*.sh tests/molecule/*/files/*.sh)
+	$(wildcard internal/*/*.sh internal/*/testdata/dispatch plugins/*/*.sh tests/molecule/*/files/*.sh tests/molecule/*/files/ansible-playbook)
 
 # Nothing of the machine or the checkout goes into an executable. plugins/plugin_utils/build.py builds the same way.
 go-for = CGO_ENABLED=0 GOFLAGS=-mod=readonly GOWORK=off GOAMD64=v1 GOARM64=v8.0 \
@@ -54,7 +54,7 @@ molecule: $(ARCHIVE) $(if $(filter-out install,$(SCENARIO)),,dist)
 	tests/cluster/with $(ARCHIVE) tests/molecule/run $(SCENARIO)
 
 vet-%:
-	$(call go-for,$*,vet) ./internal/... ./modules/...
+	$(call go-for,$*,vet) ./...
 
 # mypy and ansible-lint need the collection under its name.
 lint: export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/dist/lint

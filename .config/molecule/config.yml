@@ -13,7 +13,7 @@ ansible:
   executor:
     args:
       ansible_playbook:
-        - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/../shared/inventory.yml
+        - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/../shared/inventory
   playbooks:
     create: ../shared/create.yml
     destroy: ../shared/destroy.yml

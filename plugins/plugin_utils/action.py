@@ -88,7 +88,9 @@ class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no typ
             remote_tmp = self.get_shell_option("remote_tmp", default="~/.ansible/tmp")
             return executable.on_host(self.module, self._run_script, remote_tmp, self._upload)
         except (UnavailableError, OSError) as error:
-            raise AnsibleActionFail(f"Could not get the executable of ferry.kube.{self.module} ready: {error}") from None
+            raise AnsibleActionFail(
+                f"Could not get the executable of ferry.kube.{self.module} ready: {error}"
+            ) from None
 
     def _origin(self, host: str) -> dict[str, Any]:
         """Return what the module's log needs to know of the task."""

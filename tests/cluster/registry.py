@@ -47,7 +47,10 @@ def postgres() -> Image:
     """The programs know where they were installed, so they keep those paths, which may be in root's home."""
     prefix = Path(shutil.which("postgres") or sys.exit("postgresql is not installed")).parents[1]
     programs = ("initdb", "pg_dump", "pg_isready", "pg_restore", "postgres", "psql")
-    code = [f"{prefix}/bin/{name}" for name in programs] + [f"{prefix}/lib/dict_snowball.so", f"{prefix}/lib/plpgsql.so"]
+    code = [f"{prefix}/bin/{name}" for name in programs] + [
+        f"{prefix}/lib/dict_snowball.so",
+        f"{prefix}/lib/plpgsql.so",
+    ]
     paths = code + [os.path.normpath(lib) for path in code for lib in libraries(path)]
     for pattern in ("*.bki", "*.sample", "*.sql", "*.txt", "extension/plpgsql*", "timezonesets/*", "tsearch_data/*"):
         paths += map(str, prefix.glob(f"share/{pattern}"))

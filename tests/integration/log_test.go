@@ -19,8 +19,10 @@ import (
 // records are a log's lines. Parsing holds each to the fields that all writers share.
 type records []args
 
-func parseLog(t *testing.T, text string) (all records) {
+func readLog(t *testing.T, path string) (all records, text string) {
 	t.Helper()
+	equal(t, "the log's mode", must(os.Stat(path)).Mode(), 0o600)
+	text = string(must(os.ReadFile(path)))
 	for line := range strings.Lines(text) {
 		var record args
 		err := json.Unmarshal([]byte(line), &record)
@@ -32,18 +34,11 @@ func parseLog(t *testing.T, text string) (all records) {
 		}
 		all = append(all, record)
 	}
-	return all
+	return all, text
 }
 
-func readLog(t *testing.T, path string) (records, string) {
-	t.Helper()
-	equal(t, "the log's mode", must(os.Stat(path)).Mode(), 0o600)
-	text := string(must(os.ReadFile(path)))
-	return parseLog(t, text), text
-}
-
-func (all records) where(key string, value any) records {
-	return slices.DeleteFunc(slices.Clone(all), func(record args) bool { return record[key] != value })
+func (all records) saying(message string) records {
+	return slices.DeleteFunc(slices.Clone(all), func(record args) bool { return record["@message"] != message })
 }
 
 // show gives a line for each record.
@@ -79,7 +74,7 @@ func TestTheModulesLog(t *testing.T) {
 	equal(t, "the file", p.sh("cat /tmp/f"), "content-4d1b")
 	lacks(t, "a plain success", r.raw, `"log"`)
 	all, _ := readLog(t, path)
-	contains(t, "client-go's records", all.where("@message", "client-go").show("line"), "Feature gate")
+	contains(t, "client-go's records", all.saying("client-go").show("line"), "Feature gate")
 	all = slices.DeleteFunc(all, func(record args) bool { return record["@message"] == "client-go" })
 	equal(t, "the story", all.show("@message", "user", "method", "status", "protocol", "bytes"), `module started
 connecting system:serviceaccount:`+p.name+`:user
@@ -97,7 +92,7 @@ module ended changed`)
 	r = run(t, "k8s_exec", p.ref(), traced, secrets).failedWith("non-zero return code")
 	contains(t, "a failure", r.raw, `"log":[{`, "stdin-90ae", "env-e52f")
 	all, text := readLog(t, path)
-	equal(t, "the ends", all.where("@message", "module ended").show("@module", "@level", "error"), "k8s_cp info\nk8s_exec error non-zero return code")
+	equal(t, "the ends", all.saying("module ended").show("@module", "@level", "error"), "k8s_cp info\nk8s_exec error non-zero return code")
 	lacks(t, "the log", text, "content-4d1b", "argument-77c0", "stdin-90ae", "env-e52f", token[len(token)-20:])
 
 	plain := merged(p.ref(), args{"kubeconfig": kubeconfig, "command": "true"})
@@ -115,10 +110,10 @@ func TestASlowCopyLogsItsProgress(t *testing.T) {
 		p.copy(r.options, connection, args{"log_file": path, "compress": "never"}).changed(true)
 		files.Expect(t, r.read())
 		all, _ := readLog(t, path)
-		lines := all.where("@message", "progress").show("detail")
+		lines := all.saying("progress").show("detail")
 		if !regexp.MustCompile(`copied [1-3]\.\d MiB of 4\.0 MiB in 3 files, [\d.]+ KiB/s, \w+s left`).MatchString(lines) {
 			t.Errorf("%s: the progress is %q", name, lines)
 		}
-		equal(t, "the bytes that were counted "+name, all.where("@message", "carried")[0]["bytes"], any(float64(4<<20+8)))
+		equal(t, "the bytes that were counted "+name, all.saying("carried")[0]["bytes"], any(float64(4<<20+8)))
 	}
 }

@@ -4,7 +4,7 @@
   gather_facts: false
   tasks:
     - name: Compare what is there with what should be
-      ansible.builtin.include_tasks: ../shared/expect.yml
+      ansible.builtin.include_tasks: ../shared/tasks/expect.yml
       vars:
         expectations:
           - name: the site
@@ -24,7 +24,9 @@
               - secret:from the vault
               - "600"
           - name: the large tree
-            run: mkdir original && {{ kubectl }} exec app -- tar -cf - -C /tmp/data . | tar -xf - -C original && diff -r original fetched && find fetched -type f | grep -c .
+            run: >-
+              mkdir original && {{ kubectl }} exec app -- tar -cf - -C /tmp/data . | tar -xf - -C original &&
+              diff -r original fetched && find fetched -type f | grep -c .
             want: ["2000"]
           - name: the drained node and its pod
             run: "{{ kubectl }} get node/{{ node }} pod/drained --ignore-not-found --output 'jsonpath={range .items[*]}{.kind} {.spec.unschedulable}{end}'"

@@ -6,7 +6,7 @@
     fewest_ready: jq -nf {{ scenario | quote }}/files/fewest_ready.jq watched
   tasks:
     - name: Compare what is there with what should be
-      ansible.builtin.include_tasks: ../shared/expect.yml
+      ansible.builtin.include_tasks: ../shared/tasks/expect.yml
       vars:
         expectations:
           - name: what the seeded application printed

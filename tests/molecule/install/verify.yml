@@ -4,7 +4,7 @@
   gather_facts: false
   tasks:
     - name: Compare what is there with what should be
-      ansible.builtin.include_tasks: ../shared/expect.yml
+      ansible.builtin.include_tasks: ../shared/tasks/expect.yml
       vars:
         expectations:
           - name: the traces of each way, and the pods that are left
@@ -45,5 +45,6 @@
           - name: what ansible-doc shows, with no warning
             run: >-
               {{ as_user }} galaxy ansible-doc ferry.kube.k8s_{cp,drain,exec} 2>&1 |
-              grep -oE '^(OPTIONS|ATTRIBUTES|EXAMPLES|RETURN VALUES)|(check|diff)_mode:$|^[- ]{2,3}(kubeconfig|log_file)\b|WARNING|ERROR' | tr -d ' -' | xargs -n 8
+              grep -oE '^(OPTIONS|ATTRIBUTES|EXAMPLES|RETURN VALUES)|(check|diff)_mode:|^[- ]{2,3}(kubeconfig|log_file)\b|WARNING|ERROR' |
+              tr -d ' -' | xargs -n 8
             want: "{{ ['OPTIONS kubeconfig log_file ATTRIBUTES check_mode: diff_mode: EXAMPLES RETURNVALUES'] * 3 }}"

@@ -7,7 +7,7 @@
     ends: '.[] | select(."@message" == "module ended")'
   tasks:
     - name: Compare what is there with what should be
-      ansible.builtin.include_tasks: ../shared/expect.yml
+      ansible.builtin.include_tasks: ../shared/tasks/expect.yml
       vars:
         expectations:
           - name: the task's own log, after two runs

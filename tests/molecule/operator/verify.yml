@@ -23,7 +23,7 @@
       changed_when: false
 
     - name: Compare what is there with what should be
-      ansible.builtin.include_tasks: ../shared/expect.yml
+      ansible.builtin.include_tasks: ../shared/tasks/expect.yml
       vars:
         outcomes: [Upload changed, Download changed, Run a command changed, Drain the node changed, Upload ok, Download ok, Run a command ok, Drain the node ok]
         expectations:

@@ -14,7 +14,7 @@ ansible:
   executor:
     args:
       ansible_playbook:
-        - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/../shared/inventory.yml
-        - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/inventory.yml
+        - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/../shared/inventory
+        - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/inventory
 scenario:
   test_sequence: [create, prepare, converge, idempotence, side_effect, verify, cleanup, destroy]

@@ -5,7 +5,7 @@
   tasks:
     # Wherever the user "exposed" would look, a file of the right name and size waits that another user has put there.
     - name: Cut one executable short, and plant others
-      ansible.builtin.shell:
+      ansible.builtin.shell: # noqa: command-instead-of-shell on_host needs one
         cmd: "{{ on_host }} sh -e"
         stdin: |
           original=$(echo /home/login/.cache/ferry.kube/k8s_exec-*)
@@ -71,15 +71,16 @@
   gather_facts: false
   tasks:
     - name: Make a cache that is not in the way of the machine's own
-      ansible.builtin.command: mktemp --directory --tmpdir=/var/tmp
+      ansible.builtin.tempfile:
+        state: directory
+        path: /var/tmp
       register: cache
-      changed_when: true
 
     - name: Use it
       block:
         - name: Give it to that user
           ansible.builtin.file:
-            path: "{{ cache.stdout }}"
+            path: "{{ cache.path }}"
             owner: nobody
 
         - name: Run a command
@@ -88,7 +89,7 @@
           become_flags: --shell /bin/sh
           become_user: nobody
           environment:
-            XDG_CACHE_HOME: "{{ cache.stdout }}"
+            XDG_CACHE_HOME: "{{ cache.path }}"
             FERRY_LOG_FILE: ""
           ferry.kube.k8s_exec:
             kubeconfig: "{{ lookup('ansible.builtin.file', config) | from_yaml }}"
@@ -98,5 +99,5 @@
       always:
         - name: Remove it
           ansible.builtin.file:
-            path: "{{ cache.stdout }}"
+            path: "{{ cache.path }}"
             state: absent

@@ -4,7 +4,7 @@
   gather_facts: false
   tasks:
     - name: Compare what is there with what should be
-      ansible.builtin.include_tasks: ../shared/expect.yml
+      ansible.builtin.include_tasks: ../shared/tasks/expect.yml
       vars:
         expectations:
           - name: the traces of the commands, and the pods that are left

@@ -11,7 +11,7 @@ node: "{{ lookup('ansible.builtin.file', work ~ '/node') }}"
 # The cluster is set up and read with kubectl, never with the code under test.
 kubectl: kubectl --kubeconfig {{ config | quote }} --namespace {{ ns }}
 # A run of its own, for a test of what Ansible prints or of how it is started.
-playbook: ansible-playbook --inventory {{ scenario | quote }}/../shared/inventory.yml
+playbook: ansible-playbook --inventory {{ scenario | quote }}/../shared/inventory
 
 # Parts of the objects in each scenario's objects.yml.j2.
 idle: { name: main, image: busybox, imagePullPolicy: IfNotPresent, command: [sleep, "3600"] }
