@@ -10,6 +10,12 @@
           - name: the traces of each way, and the pods that are left
             run: "{{ kubectl }} exec app -- sh -c 'cd /tmp; echo *-ran; grep . *-a; cat git-? | wc -c' && {{ kubectl }} get pods --output name"
             want: [arm64-ran full-ran galaxy-ran git-ran, "arm64-a:arm64", "full-a:full", "galaxy-a:galaxy", "git-a:git", "36", pod/app]
+          - name: the README's first playbook
+            run: >-
+              sed -n '/^```yaml/,/^```$/{/```/d; s/namespace: default, pod: hello/namespace: {{ ns }}, pod: app/; p}'
+              {{ checkout | quote }}/README.md >full/hello.yml &&
+              {{ as_user }} full ansible-playbook --inventory localhost, hello.yml 2>&1 | grep -oE 'WARNING.*|"greeting.*'
+            want: ['"greeting.stdout": "Hello"']
           - name: the checksums
             run: cd {{ checkout | quote }}/dist && sha256sum --check SHA256SUMS
             want: ["{{ archive }}.tar.gz: OK", "{{ archive }}-all-platforms.tar.gz: OK"]

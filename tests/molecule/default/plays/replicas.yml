@@ -40,7 +40,12 @@
         command: sleep 300
         timeout: "1"
       register: late
-      failed_when: (late is not timedout) if ansible_version.minor >= 18 else (late.timedout.period != 1)
+      failed_when: late.timedout.period != 1
+
+    - name: Tell that by Ansible's own test
+      ansible.builtin.assert:
+        that: late is timedout
+      when: ansible_version.minor >= 18
 
     - name: Check the results
       ansible.builtin.assert:
