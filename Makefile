@@ -11,8 +11,13 @@ SCRIPTS := .ci/run scripts/pack $(TOOLS) tests/cluster/cluster tests/cluster/wit
 	$(wildcard internal/*/*.sh internal/*/testdata/dispatch plugins/*/*.sh tests/molecule/*/files/*.sh tests/molecule/*/files/ansible-playbook)
 
 # Nothing of the machine or the checkout goes into an executable. plugins/plugin_utils/build.py builds the same way.
-go-for = CGO_ENABLED=0 GOFLAGS=-mod=readonly GOWORK=off GOAMD64=v1 GOARM64=v8.0 \
-	GOOS=$(word 1,$(subst _, ,$1)) GOARCH=$(word 2,$(subst _, ,$1)) go $2 -trimpath
+# Tests and linters get these settings too, and so need not compile the libraries again.
+export CGO_ENABLED := 0
+export GOFLAGS := -mod=readonly -trimpath
+export GOWORK := off
+export GOAMD64 := v1
+export GOARM64 := v8.0
+go-for = GOOS=$(word 1,$(subst _, ,$1)) GOARCH=$(word 2,$(subst _, ,$1)) go $2
 
 # RUN=pattern picks Go tests by name, and SCENARIO=name a scenario of tests/molecule.
 RUN ?= .
@@ -33,7 +38,6 @@ $(FULL_ARCHIVE): $(PLATFORMS:%=build-%)
 	$(PACK) $@ $(PLATFORMS)
 
 dist: $(GALAXY_ARCHIVE) $(FULL_ARCHIVE)
-	cd dist && shasum -a 256 $(notdir $^) >SHA256SUMS
 
 demo: $(ARCHIVE)
 	tests/cluster/with $(ARCHIVE) ansible-playbook examples/demo.yml
@@ -58,13 +62,14 @@ vet-%:
 
 # mypy and ansible-lint need the collection under its name.
 lint: export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/dist/lint
-lint: $(ARCHIVE) $(PLATFORMS:%=vet-%)
+lint: $(PLATFORMS:%=vet-%)
 	$(TOOLS) lint golangci-lint run
 	$(TOOLS) lint shellcheck $(SCRIPTS)
 	$(TOOLS) lint actionlint
 	$(TOOLS) lint ruff check
 	$(TOOLS) lint ruff format --check
-	$(TOOLS) client ansible-galaxy collection install --force --offline $(ARCHIVE)
+	$(PACK) dist/lint/ferry-kube-source.tar.gz
+	$(TOOLS) client ansible-galaxy collection install --force --offline dist/lint/ferry-kube-source.tar.gz
 	MYPYPATH=dist/lint $(TOOLS) lint mypy --package ansible_collections.ferry.kube.plugins
 	$(TOOLS) lint mypy tests/cluster/registry.py
 	$(TOOLS) client ansible-lint

@@ -17,8 +17,8 @@
               {{ as_user }} full ansible-playbook --inventory localhost, hello.yml 2>&1 | grep -oE 'WARNING.*|"greeting.*'
             want: ['"greeting.stdout": "Hello"']
           - name: the checksums
-            run: cd {{ checkout | quote }}/dist && sha256sum --check SHA256SUMS
-            want: ["{{ archive }}.tar.gz: OK", "{{ archive }}-all-platforms.tar.gz: OK"]
+            run: cd {{ checkout | quote }}/dist && sha256sum --check SHA256SUMS | grep -F {{ archive }} | LC_ALL=C sort
+            want: ["{{ archive }}-all-platforms.tar.gz: OK", "{{ archive }}.tar.gz: OK"]
           - name: the Galaxy archive's size and platforms
             run: find {{ checkout | quote }}/dist/{{ archive }}.tar.gz -size -20000000c -printf 'fits\n' && ls galaxy/{{ collection }}/plugins/bin
             want: [fits, linux_amd64]
