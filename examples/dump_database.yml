@@ -4,6 +4,7 @@
 #   ansible-playbook dump_database.yml -e 'k8s_namespace=shop pod=sts/db database=shop dump_file=backups/shop.dump'
 #
 # The dump streams from the command's stdout, so it takes no room in the pod. An earlier file is replaced only by a whole one.
+# Set database_password, from a vault, if the pod's own settings do not let the user in.
 - name: Dump a database
   hosts: localhost
   gather_facts: false
@@ -28,6 +29,6 @@
         pod: "{{ pod }}"
         argv: [pg_dump, --format=custom, "--username={{ database_user }}", "--dbname={{ database }}"]
         env:
-          PGPASSWORD: "{{ database_password | default('') }}" # unlike an argument, it stays out of the audit log
+          PGPASSWORD: "{{ database_password | default(omit) }}" # unlike an argument, it stays out of the audit log
         stdout_file: "{{ dump_path }}"
         timeout: 3600

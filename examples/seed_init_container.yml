@@ -1,7 +1,7 @@
 ---
 # Fills a pod's volume before its application starts, through an init container that waits for the files:
 #
-#   kubectl apply -f files/waiting_pod.yml
+#   kubectl apply --namespace default -f files/waiting_pod.yml
 #   ansible-playbook seed_init_container.yml
 #
 # A new directory appears whole, so the init container can wait for the directory itself.

@@ -12,9 +12,10 @@ from typing import Any
 from ansible.errors import AnsibleActionFail, AnsibleFileNotFound
 from ansible.module_utils.common.text.converters import to_text
 from ansible.plugins.action import ActionBase
+from ansible.utils.unsafe_proxy import wrap_var
 
 from ansible_collections.ferry.kube.plugins.plugin_utils import executable, logfile, progress
-from ansible_collections.ferry.kube.plugins.plugin_utils.cache import UnavailableError
+from ansible_collections.ferry.kube.plugins.plugin_utils.cache import MAY_CREATE, UnavailableError
 
 # A kubeconfig's text where paths belong. The module reports that without quoting it, as a failed search would.
 FILE_TEXT = re.compile(r"\n.|^\s*\{|[^/:]{256}|^[\w+/=]{512}")
@@ -63,8 +64,9 @@ class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no typ
             local = self._connection.transport == "local"
             if local:
                 self.find_local_files(args)
-            path = self._executable(local)
-            self._task.environment = [log_variables(local), *(environment or []), {"FERRY_KUBE_EXECUTABLE": path}]
+            # Before Ansible 2.19 a plain string here is a template, and this path has the host's words in it.
+            launched = wrap_var({"FERRY_KUBE_EXECUTABLE": self._executable(local)})
+            self._task.environment = [wrap_var(log_variables(local)), *(environment or []), launched]
             host = str(task_vars.get("inventory_hostname", ""))
             with self._progress(host, local) as progress_file:
                 args["_ansible_ferry_kube"] = self._origin(host) | {"progress_file": progress_file}
@@ -86,6 +88,9 @@ class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no typ
             if local and not self._is_become_unprivileged() and (path := executable.in_place(self.module)):
                 return path
             remote_tmp = self.get_shell_option("remote_tmp", default="~/.ansible/tmp")
+            # Made by another user, a folder outside the home would be closed to the one who logs in.
+            if remote_tmp.startswith("~") or not self._connection.become:
+                remote_tmp = MAY_CREATE + remote_tmp
             return executable.on_host(self.module, self._run_script, remote_tmp, self._upload)
         except (UnavailableError, OSError) as error:
             raise AnsibleActionFail(

@@ -95,7 +95,7 @@ def lacking(platform: str, cause: str) -> UnavailableError:
         archive = f"ferry-kube-{version()}{ARCHIVE_SUFFIXES[platform]}.tar.gz"
         way_out = f"The release's archive {archive} has them: ansible-galaxy collection install --force {archive}"
     else:
-        way_out = "No archive has them. Install Go, or delegate the task to Linux or macOS on amd64 or arm64."
+        way_out = "No archive has them, but the task can be delegated to Linux or macOS on amd64 or arm64."
     return UnavailableError(f"this installation has no executables for {platform}, and {cause} {way_out}")
 
 

@@ -14,6 +14,8 @@ from typing import TextIO
 Shell = Callable[[str], tuple[int, str, str]]
 
 SHARED_BASES = ("/var/tmp", "/tmp")
+# Precedes a base that is the user's own. Others must exist, as a new one is closed to all other users.
+MAY_CREATE = "+"
 GO_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "armv7l": "arm", "i686": "386"}
 
 
@@ -54,7 +56,8 @@ class Cache:
         if "directory" not in answers:
             raise UnavailableError(
                 "no directory there lets programs run and is closed to other users "
-                f"({'; '.join(answers['refused'])}). Set XDG_CACHE_HOME to one that is."
+                f"({'; '.join(answers['refused'])}). Set XDG_CACHE_HOME to one that is, "
+                "give a shared one the sticky bit (chmod +t), or delegate the task to another host."
             )
         self.platform = go_platform(*answers["platform"][0].partition(" ")[::2])
         self.host, self.directory = answers["host"][0], answers["directory"][0]

@@ -31,6 +31,8 @@ guarded() {
 usable() {
   why="the path is not absolute"
   case $1 in /*) ;; *) return 1 ;; esac
+  why="it does not exist"
+  [ -n "$create" ] || [ -d "$1" ] || return
   # Under become, HOME can be another user's, where nothing may be left.
   at=$1
   until [ -d "${at:-/}" ]; do at=${at%/*}; done
@@ -50,12 +52,14 @@ usable() {
   [ -z "$why" ] || { rmdir "$dir"; return 1; }
 }
 
-# look MODULE BASE... tries the user's cache, then each base. The tags set its answers apart from a login banner.
+# look MODULE BASE... tries the user's cache, then each base; one with a "+" may be created.
+# The tags set its answers apart from a login banner.
 look() {
   module=$1 name=ferry.kube && shift
   echo "ferry-platform $(uname -sm)"
   echo "ferry-host $(uname -n)"
-  for base in "${XDG_CACHE_HOME:-$HOME/.cache}" "$@"; do
+  for base in "+${XDG_CACHE_HOME:-$HOME/.cache}" "$@"; do
+    case $base in +*) base=${base#+} create=yes ;; *) create= ;; esac
     case $base in [~] | [~]/*) base=$HOME${base#?} ;; esac
     if usable "$base" "$name" 2>/dev/null; then
       echo "ferry-directory $dir"

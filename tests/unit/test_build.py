@@ -65,7 +65,7 @@ class BuildTest(unittest.TestCase):
             ("linux_arm64", "install --force ferry-kube-1.2.3-all-platforms.tar.gz"),
             ("darwin_amd64", "install --force ferry-kube-1.2.3-all-platforms.tar.gz"),
             ("darwin_arm64", "install --force ferry-kube-1.2.3-all-platforms.tar.gz"),
-            ("freebsd_amd64", "No archive has them. Install Go"),
+            ("freebsd_amd64", "No archive has them, but the task can be delegated"),
         ):
             self.assertRegex(self.failure(platform), f"no executables for {platform}, .* no Go .*{way_out}")
 

@@ -7,7 +7,7 @@ import time
 import unittest
 from pathlib import Path
 
-from plugins.plugin_utils.cache import Cache, UnavailableError, go_platform
+from plugins.plugin_utils.cache import MAY_CREATE, Cache, UnavailableError, go_platform
 
 OWN = f"ferry.kube-{os.geteuid()}"
 needs_root = unittest.skipUnless(os.geteuid() == 0, "only root can give a file away")
@@ -78,6 +78,11 @@ class CacheTest(unittest.TestCase):
                 self.assert_refused(str(opened))
                 opened.chmod(0o755)
 
+    def test_a_shared_base_is_not_created(self):
+        self.home.chmod(0o777)
+        self.assert_refused("ansible/tmp: it does not exist", self.shared / "ansible/tmp")
+        self.assertEqual(os.listdir(self.shared), [])
+
     def test_a_link_is_judged_by_where_it_leads(self):
         disk = self.make("disk")
         (self.home / ".cache").symlink_to(self.make("disk/cache"))
@@ -93,7 +98,7 @@ class CacheTest(unittest.TestCase):
     @needs_root
     def test_nothing_is_left_in_another_users_home(self):
         os.chown(self.home, 4711, -1)
-        self.assert_refused(f"{self.home} belongs to another user", "~/.ansible/tmp")
+        self.assert_refused(f"{self.home} belongs to another user", MAY_CREATE + "~/.ansible/tmp")
         self.assertEqual(os.listdir(self.home), [])
 
     @needs_root
@@ -111,7 +116,7 @@ class CacheTest(unittest.TestCase):
         ):
             with self.subTest(value):
                 self.env["XDG_CACHE_HOME"] = value
-                self.assertEqual(self.look("~/tmp").directory, str(want))
+                self.assertEqual(self.look(MAY_CREATE + "~/tmp").directory, str(want))
 
     def test_platforms(self):
         for words, want in (

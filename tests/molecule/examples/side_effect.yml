@@ -4,14 +4,15 @@
   gather_facts: false
   tasks:
     # What is read here goes with the pods, which the upgrade replaces.
-    - name: Dump the database, damage it, and restore it
+    - name: Dump the database, fail to dump it again, damage it, and restore it
       ansible.builtin.shell:
         chdir: "{{ work }}"
         cmd: |
           set -e
-          {{ example }}/dump_database.yml --extra-vars database_password=pass-3c1d
+          {{ example }}/dump_database.yml
+          {{ example }}/dump_database.yml --extra-vars database_password=wrong | grep 'password authentication failed' >refusal
           {{ sql }} shop --command 'DELETE FROM orders WHERE n > 7' --command 'SELECT count(*) FROM orders' >orders
-          {{ example }}/restore_database.yml --extra-vars database_password=pass-3c1d
+          {{ example }}/restore_database.yml
           {{ sql }} shop --command 'SELECT count(*) FROM orders WHERE md5 = md5(n::text)' >>orders
           {{ kubectl }} logs seeded >seeded
           {{ kubectl }} get pods --selector app=web --output name >replicas

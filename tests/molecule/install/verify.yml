@@ -22,6 +22,11 @@
           - name: the Galaxy archive's size and platforms
             run: find {{ checkout | quote }}/dist/{{ archive }}.tar.gz -size -20000000c -printf 'fits\n' && ls galaxy/{{ collection }}/plugins/bin
             want: [fits, linux_amd64]
+          - name: what an archive takes of files that lie about
+            run: >-
+              git clone --quiet repository used && cd used && mkdir examples/backups && touch kubeconfig examples/backups/shop.dump &&
+              scripts/pack dist/ferry-kube-used.tar.gz >&2 && tar -tzf dist/*.gz | grep -E '^(README.md|kubeconfig)$|backups' && rm -rf "$PWD"
+            want: [README.md]
           - name: what the other's executables were built for, and with
             run: >-
               for dir in full/{{ collection }}/plugins/bin/*; do

@@ -19,7 +19,8 @@
           chown -R exposed /home/exposed/.cache
           chown -R service /var/tmp/ferry.kube-1002
           truncate --size 4096 $original
-          install -d -o exposed /home/private
+          install -d -o exposed "/home/$(printf '{%s}' '{6*7}')"
+          ln -s /home/*6* /home/private
       changed_when: true
 
 - name: An executable runs only whole, and from where no other user can write
@@ -52,12 +53,24 @@
         - "/var/tmp: /var/tmp/ferry.kube-1002 is a link, or is open to another user;"
         - Set XDG_CACHE_HOME
 
-    - name: Take that way
+    - name: Take that way, to a folder that has a template for its name
       ferry.kube.k8s_exec:
         command: touch /tmp/ran-exposed
       delegate_to: exposed
       environment:
         XDG_CACHE_HOME: /home/private
+
+    - name: Become a user without a home, where remote_tmp is shared and does not exist yet
+      ferry.kube.k8s_cp:
+        content: text
+        remote_path: /tmp/checked
+        kubeconfig: /etc/kubeconfig
+        namespace: "{{ ns }}"
+        pod: app
+      vars:
+        ansible_become: true
+        ansible_become_user: service
+        ansible_remote_tmp: /var/tmp/shared/tmp
 
     - name: Do not search the controller's files
       ferry.kube.k8s_exec:
