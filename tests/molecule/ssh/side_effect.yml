@@ -19,7 +19,7 @@
           chown -R exposed /home/exposed/.cache
           chown -R service /var/tmp/ferry.kube-1002
           truncate --size 4096 $original
-          install -d -o exposed "/home/$(printf '{%s}' '{6*7}')"
+          install -d -o exposed "/home/$(echo '<<6*7>>' | tr '<>' '{}')"
           ln -s /home/*6* /home/private
       changed_when: true
 
