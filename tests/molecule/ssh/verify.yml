@@ -29,7 +29,7 @@
             run: "{{ on_host }} cat /var/log/sftp | sed -nE 's|^open .*/(k8s_[a-z]+)-[0-9a-f]{64}\" .*|\\1|p'"
             want: [k8s_exec, k8s_cp, k8s_cp, k8s_drain, k8s_exec, k8s_exec]
           - name: what the search for a cache has left in a shared folder
-            run: "{{ on_host }} ls /var/tmp"
+            run: "{{ on_host }} ls /var/tmp --ignore 'ansible-tmp-*'" # Ansible leaves those of an async job under become
             want: [ferry.kube-1002, ferry.kube-1003]
           - name: whether a planted file ran, and the mount of /tmp
             run: "{{ on_host }} find /tmp -name planted-ran && findmnt --task $(cat host.pid) -no OPTIONS /tmp | grep -o noexec"
