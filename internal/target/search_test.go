@@ -48,6 +48,24 @@ func TestBadSelections(t *testing.T) {
 	}
 }
 
+func TestAnImpossibleNameIsNotAwaited(t *testing.T) {
+	for _, c := range []struct {
+		namespace, pod string
+		wait           bool
+		want           string
+	}{
+		{"\uFEFFshop\r\n", "Deployment/web.v2\n", true, "<nil>"},
+		{"Shop", "my_pod", false, "<nil>"},
+		{"Shop", "web", true, `namespace: "Shop" can never exist`},
+		{"shop", "sts/my_db", true, `pod: "my_db" can never exist`},
+	} {
+		s := Selection{Namespace: c.namespace, Pod: &c.pod, Wait: c.wait, Parallel: 1}
+		if got := fmt.Sprint(s.Validate()); !strings.HasPrefix(got, c.want) {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
+
 func TestObstacles(t *testing.T) {
 	const (
 		pull, limited = "waiting: {reason: ErrImagePull, message: denied}", "waiting: {reason: ErrImagePull, message: pull QPS exceeded}"

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 // Selection holds the options that say which containers a task means.
@@ -35,8 +36,16 @@ func (o Selection) Validate() error {
 	case o.WaitTimeout < 0:
 		return errors.New("wait_timeout must not be negative; 0 means no limit")
 	}
-	_, err := o.reference()
-	return err
+	ref, err := o.reference()
+	switch {
+	case err != nil || !o.Wait: // without a wait, the server's answer comes at once and is the one that playbooks know
+		return err
+	case len(validation.IsDNS1123Label(tidy(o.Namespace))) > 0:
+		return fmt.Errorf("namespace: %q can never exist; a name has up to 63 of a-z, 0-9 and an inner '-'", o.Namespace)
+	case ref.kind != nil && len(validation.IsDNS1123Subdomain(ref.name)) > 0:
+		return fmt.Errorf("pod: %q can never exist; a name has up to 253 of a-z, 0-9 and an inner '-' or '.'", ref.name)
+	}
+	return nil
 }
 
 // Subject names the pods as the task does, to follow the word "pod".
