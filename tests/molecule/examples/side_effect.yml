@@ -10,7 +10,8 @@
         cmd: |
           set -e
           {{ example }}/dump_database.yml
-          {{ example }}/dump_database.yml --extra-vars database_password=wrong 2>&1 | grep 'password authentication failed' >refusal
+          if {{ example }}/dump_database.yml --extra-vars database_password=wrong >refusal 2>&1; then exit 1; fi
+          grep 'password authentication failed' refusal
           {{ sql }} shop --command 'DELETE FROM orders WHERE n > 7' --command 'SELECT count(*) FROM orders' >orders
           {{ example }}/restore_database.yml
           {{ sql }} shop --command 'SELECT count(*) FROM orders WHERE md5 = md5(n::text)' >>orders
