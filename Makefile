@@ -19,10 +19,10 @@ export GOAMD64 := v1
 export GOARM64 := v8.0
 go-for = GOOS=$(word 1,$(subst _, ,$1)) GOARCH=$(word 2,$(subst _, ,$1)) go $2
 
-# RUN=pattern picks Go tests by name, and SCENARIO=name a scenario of tests/molecule.
+# RUN=pattern picks Go tests or benchmarks by name, and SCENARIO=name a scenario of tests/molecule.
 RUN ?= .
 
-.PHONY: build dist demo test unit integration molecule lint clean $(GALAXY_ARCHIVE) $(FULL_ARCHIVE)
+.PHONY: build dist demo test unit integration molecule bench soak lint clean $(GALAXY_ARCHIVE) $(FULL_ARCHIVE)
 .NOTPARALLEL:
 
 build: build-$(PLATFORM)
@@ -49,9 +49,14 @@ unit:
 	python3 -B -m unittest discover --start-directory tests/unit
 
 # The throwaway cluster has no network, so what the tests need is fetched first.
+on-cluster = go mod download && tests/cluster/with $(ARCHIVE) go test -tags integration -count 1 -parallel 6 -v ./tests/integration
+
 integration: $(ARCHIVE)
-	go mod download
-	tests/cluster/with $(ARCHIVE) go test -tags integration -count 1 -parallel 6 -timeout 20m -v -run '$(RUN)' ./tests/integration
+	$(on-cluster) -timeout 20m -run '$(RUN)'
+
+bench: export FERRY_TEST_CHART := $(CURDIR)/docs/performance.svg
+bench: $(ARCHIVE)
+	$(on-cluster) -timeout 2h -run '^$$' -benchtime 1x -bench '$(RUN)'
 
 molecule: $(ARCHIVE) $(if $(filter-out install,$(SCENARIO)),,dist)
 	$(TOOLS) oldest true

@@ -41,7 +41,7 @@ func tryKubectl(stdin string, arguments ...string) (string, error) {
 	return string(out), err
 }
 
-func kubectl(t *testing.T, arguments ...string) string {
+func kubectl(t testing.TB, arguments ...string) string {
 	t.Helper()
 	out, err := tryKubectl("", arguments...)
 	if err != nil {
@@ -51,7 +51,7 @@ func kubectl(t *testing.T, arguments ...string) string {
 }
 
 // needsThrowaway skips a test that uses the throwaway cluster's own images or controls, or could harm another.
-func needsThrowaway(t *testing.T) {
+func needsThrowaway(t testing.TB) {
 	t.Helper()
 	if os.Getenv("FERRY_TEST_CLUSTER") == "" {
 		t.Skip("needs the throwaway cluster")
@@ -64,11 +64,11 @@ func signalNode(node, daemon, signal string) {
 
 // namespace is a test's own corner of the cluster.
 type namespace struct {
-	t    *testing.T
+	t    testing.TB
 	name string
 }
 
-func newNamespace(t *testing.T) namespace {
+func newNamespace(t testing.TB) namespace {
 	t.Helper()
 	n := namespace{t, "ferry-test-" + strings.ToLower(rand.Text()[:8])}
 	kubectl(t, "create", "namespace", n.name)
@@ -120,9 +120,12 @@ type pod struct {
 	pod, container string
 }
 
-// container returns the YAML of one that idles. more adds fields.
+// container returns the YAML of one that idles, unless the fields in more give it a command.
 func container(name, image, more string) string {
-	return fmt.Sprintf(`{name: %s, image: %q, imagePullPolicy: IfNotPresent, command: [sleep, "3600"], %s}`, name, image, more)
+	if !strings.HasPrefix(more, "command:") {
+		more = `command: [sleep, "3600"], ` + more
+	}
+	return fmt.Sprintf(`{name: %s, image: %q, imagePullPolicy: IfNotPresent, %s}`, name, image, more)
 }
 
 // podOf starts a pod from the YAML fields of its spec, and returns when the named container runs.
@@ -134,7 +137,7 @@ func (n namespace) podOf(name, running, spec string) pod {
 	return pod{n, name, running}
 }
 
-func newPod(t *testing.T, image string) pod {
+func newPod(t testing.TB, image string) pod {
 	t.Helper()
 	if image != busybox && image != debian {
 		needsThrowaway(t)
@@ -200,7 +203,7 @@ func editedKubeconfig(edit func(*api.Cluster, *api.AuthInfo)) string {
 	return string(must(clientcmd.Write(*config)))
 }
 
-func kubeconfigDict(t *testing.T) args {
+func kubeconfigDict(t testing.TB) args {
 	t.Helper()
 	var dict args
 	if err := json.Unmarshal([]byte(kubectl(t, "config", "view", "--raw", "--output", "json")), &dict); err != nil {
@@ -212,7 +215,7 @@ func kubeconfigDict(t *testing.T) args {
 func withToken(token string) args { return args{"api_key": token} }
 
 // through returns the options that send a task over a faulty link.
-func through(t *testing.T, link relay.Link) (args, *relay.Relay) {
+func through(t testing.TB, link relay.Link) (args, *relay.Relay) {
 	t.Helper()
 	r := relay.Start(t, must(url.Parse(admin().Host)).Host, link)
 	return args{"host": "https://" + r.Address, "validate_certs": false}, r

@@ -15,7 +15,7 @@ import (
 var upstreamsRights = rule("nodes", "get, patch") + rule("pods", "get, list") + rule("pods/eviction", "create")
 
 // nodeToDrain returns one of two nodes that take pods, and uncordons it afterwards.
-func nodeToDrain(t *testing.T) string {
+func nodeToDrain(t testing.TB) string {
 	t.Helper()
 	nodes := strings.Fields(kubectl(t, "get", "nodes", "--output", `go-template={{range .items}}{{if not .spec.taints}}{{.metadata.name}} {{end}}{{end}}`))
 	if len(nodes) < 2 {
@@ -26,13 +26,13 @@ func nodeToDrain(t *testing.T) string {
 	return nodes[0]
 }
 
-func uncordon(t *testing.T, node string) {
+func uncordon(t testing.TB, node string) {
 	t.Helper()
 	kubectl(t, "uncordon", node)
 	eventually(t, "the node takes pods again", func() bool { return kubectl(t, "get", "node", node, "--output", "jsonpath={.spec.taints}") == "" })
 }
 
-func cordoned(t *testing.T, node string) bool {
+func cordoned(t testing.TB, node string) bool {
 	t.Helper()
 	return kubectl(t, "get", "node", node, "--output", "jsonpath={.spec.unschedulable}") == "true"
 }
@@ -68,7 +68,7 @@ func (n namespace) place(node string, apps ...app) {
 }
 
 // onlyOn is the spec of pods that can be scheduled nowhere else.
-func onlyOn(t *testing.T, node string) string {
+func onlyOn(t testing.TB, node string) string {
 	t.Helper()
 	return "nodeSelector: {kubernetes.io/hostname: " + kubectl(t, "get", "node", node, "--output", `jsonpath={.metadata.labels.kubernetes\.io/hostname}`) + "},"
 }

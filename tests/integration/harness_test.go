@@ -53,7 +53,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func writeFile(t *testing.T, name, content string) string {
+func writeFile(t testing.TB, name, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
 	if err := os.WriteFile(path, []byte(content), 0o700); err != nil {
@@ -62,14 +62,14 @@ func writeFile(t *testing.T, name, content string) string {
 	return path
 }
 
-func equal[T comparable](t *testing.T, what string, got, want T) {
+func equal[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Errorf("%s is %#v, want %#v", what, got, want)
 	}
 }
 
-func contains(t *testing.T, what, got string, parts ...string) {
+func contains(t testing.TB, what, got string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(got, part) {
@@ -78,7 +78,7 @@ func contains(t *testing.T, what, got string, parts ...string) {
 	}
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
+func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(3 * time.Minute); !holds(); time.Sleep(100 * time.Millisecond) {
 		if time.Now().After(deadline) {
@@ -106,7 +106,7 @@ type result struct {
 
 	Evicted, Ignored, Remaining, Returned entries
 
-	t   *testing.T
+	t   testing.TB
 	raw string
 }
 
@@ -141,7 +141,7 @@ func (r result) warnings() string { return strings.Join(r.Warnings, "\n") }
 
 // task is a module's executable at work, without Ansible.
 type task struct {
-	t              *testing.T
+	t              testing.TB
 	cmd            *exec.Cmd
 	stdout, stderr bytes.Buffer
 }
@@ -155,12 +155,12 @@ func executable(module string) string {
 }
 
 // start gives the module no connection but what its options and env say.
-func start(t *testing.T, module string, options args, env ...string) *task {
+func start(t testing.TB, module string, options args, env ...string) *task {
 	t.Helper()
 	return launch(t, []string{executable(module), writeFile(t, "args", string(must(json.Marshal(options))))}, env...)
 }
 
-func launch(t *testing.T, argv []string, env ...string) *task {
+func launch(t testing.TB, argv []string, env ...string) *task {
 	t.Helper()
 	k := &task{t: t, cmd: exec.CommandContext(t.Context(), argv[0], argv[1:]...)}
 	k.cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()}, env...)
@@ -203,7 +203,7 @@ func (k *task) checkKeys() {
 }
 
 // run runs a module as the cluster's administrator, unless the options say otherwise.
-func run(t *testing.T, module string, options ...args) result {
+func run(t testing.TB, module string, options ...args) result {
 	t.Helper()
 	return start(t, module, merged(append([]args{{"kubeconfig": kubeconfig}}, options...)...)).wait()
 }

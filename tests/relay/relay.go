@@ -1,8 +1,10 @@
-// Package relay is a loopback TCP relay that makes a link slow or unreliable, for tests.
+// Package relay is a loopback TCP relay that makes a link slow, far or unreliable, for tests.
 package relay
 
 import (
+	"context"
 	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -21,8 +23,9 @@ const (
 
 // Link describes the faults. The zero value has none.
 type Link struct {
-	BytesPerSecond int // each way, for each connection
-	Cut            Cut // what happens to a connection that has carried CutAfter bytes
+	BytesPerSecond int // each way, shared by all connections
+	RoundTrip      time.Duration
+	Cut            Cut // what happens to a connection that has carried CutAfter bytes, both ways together
 	CutAfter       int64
 	Cuts           int64 // how many connections that happens to, if more than one
 }
@@ -31,10 +34,12 @@ type Link struct {
 type Relay struct {
 	Address string
 
-	link    Link
-	due     atomic.Int64 // how many connections have carried CutAfter bytes
-	silent  atomic.Bool
-	carried atomic.Int64
+	link        Link
+	up, down    lane
+	due         atomic.Int64 // how many connections have carried CutAfter bytes
+	silent      atomic.Bool
+	carried     atomic.Int64
+	connections atomic.Int64
 }
 
 // Start relays to the address of a server on this machine.
@@ -52,7 +57,8 @@ func Start(t testing.TB, to string, link Link) *Relay {
 			if err != nil {
 				return
 			}
-			go r.serve(t, near, to)
+			r.connections.Add(1)
+			go r.serve(t.Context(), near, to)
 		}
 	}()
 	return r
@@ -61,48 +67,117 @@ func Start(t testing.TB, to string, link Link) *Relay {
 // Carried is the number of bytes relayed so far.
 func (r *Relay) Carried() int64 { return r.carried.Load() }
 
+// Connections is the number that were opened so far.
+func (r *Relay) Connections() int64 { return r.connections.Load() }
+
 // Cuts is the number of connections that were cut so far.
 func (r *Relay) Cuts() int64 { return min(r.due.Load(), max(r.link.Cuts, 1)) }
 
 // GoSilent drops all traffic from now on.
 func (r *Relay) GoSilent() { r.silent.Store(true) }
 
-func (r *Relay) serve(t testing.TB, near net.Conn, to string) {
+// lane is one direction of the link.
+type lane struct {
+	mu     sync.Mutex
+	freeAt time.Time
+}
+
+// send returns once size bytes have had their time on the lane.
+func (l *lane) send(size, bytesPerSecond int) {
+	if bytesPerSecond == 0 {
+		return
+	}
+	l.mu.Lock()
+	// A sleep that took too long is made up for, or the rate would fall with the machine's load.
+	if earliest := time.Now().Add(-10 * time.Millisecond); l.freeAt.Before(earliest) {
+		l.freeAt = earliest
+	}
+	l.freeAt = l.freeAt.Add(time.Duration(size) * time.Second / time.Duration(bytesPerSecond))
+	wait := time.Until(l.freeAt)
+	l.mu.Unlock()
+	time.Sleep(wait)
+}
+
+// packet is data on its way. An empty one is the end.
+type packet struct {
+	data []byte
+	due  time.Time
+}
+
+type connection struct {
+	*Relay
+	passed         atomic.Int64
+	muted, counted atomic.Bool
+}
+
+func (r *Relay) serve(ctx context.Context, near net.Conn, to string) {
 	defer near.Close()
-	far, err := (&net.Dialer{}).DialContext(t.Context(), "tcp", to)
+	time.Sleep(r.link.RoundTrip) // the TCP handshake
+	far, err := (&net.Dialer{}).DialContext(ctx, "tcp", to)
 	if err != nil {
 		return
 	}
 	defer far.Close()
-	var carried atomic.Int64
-	var silent, counted atomic.Bool
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	c, a, b := &connection{Relay: r}, near.(*net.TCPConn), far.(*net.TCPConn)
 	var pipes sync.WaitGroup
-	pipe := func(from, to *net.TCPConn) {
-		buffer := make([]byte, 32<<10)
-		for {
-			n, err := from.Read(buffer)
-			if silent.Load() || r.silent.Load() {
-				<-t.Context().Done()
+	pipes.Go(func() { c.deliver(ctx, c.receive(ctx, a, &r.up), a, b) })
+	pipes.Go(func() { c.deliver(ctx, c.receive(ctx, b, &r.down), b, a) })
+	pipes.Wait()
+}
+
+func (c *connection) receive(ctx context.Context, from net.Conn, way *lane) <-chan packet {
+	inFlight := make(chan packet, 8*c.link.RoundTrip.Milliseconds())
+	go func() {
+		for buffer := make([]byte, 32<<10); ; {
+			n, _ := from.Read(buffer) // it returns data or an error
+			way.send(n, c.link.BytesPerSecond)
+			select {
+			case inFlight <- packet{slices.Clone(buffer[:n]), time.Now().Add(c.link.RoundTrip / 2)}:
+			case <-ctx.Done():
 				return
 			}
-			if r.link.BytesPerSecond > 0 {
-				time.Sleep(time.Duration(n) * time.Second / time.Duration(r.link.BytesPerSecond))
-			}
-			if _, writeErr := to.Write(buffer[:n]); err != nil || writeErr != nil {
-				_ = to.CloseWrite()
+			if n == 0 {
 				return
-			}
-			r.carried.Add(int64(n))
-			if r.link.Cut != "" && carried.Add(int64(n)) >= r.link.CutAfter && !counted.Swap(true) && r.due.Add(1) <= max(r.link.Cuts, 1) {
-				silent.Store(r.link.Cut == Silence)
-				r.link.Cut.apply(from, to)
 			}
 		}
+	}()
+	return inFlight
+}
+
+func (c *connection) deliver(ctx context.Context, inFlight <-chan packet, from, to *net.TCPConn) {
+	for {
+		var p packet
+		select {
+		case p = <-inFlight:
+		case <-ctx.Done():
+			return
+		}
+		time.Sleep(time.Until(p.due))
+		if c.muted.Load() || c.silent.Load() {
+			<-ctx.Done()
+			return
+		}
+		data, cut := c.admit(p.data)
+		n, err := to.Write(data)
+		if c.carried.Add(int64(n)); cut {
+			c.muted.Store(c.link.Cut == Silence)
+			c.link.Cut.apply(from, to)
+		} else if err != nil || n == 0 {
+			_ = to.CloseWrite()
+			return
+		}
 	}
-	a, b := near.(*net.TCPConn), far.(*net.TCPConn)
-	pipes.Go(func() { pipe(a, b) })
-	pipes.Go(func() { pipe(b, a) })
-	pipes.Wait()
+}
+
+// admit returns what of data comes before the cut, and whether that is now.
+func (c *connection) admit(data []byte) (_ []byte, cut bool) {
+	beyond := c.passed.Add(int64(len(data))) - c.link.CutAfter
+	if c.link.Cut == "" || beyond < 0 || c.counted.Swap(true) || c.due.Add(1) > max(c.link.Cuts, 1) {
+		return data, false
+	}
+	return data[:max(int64(len(data))-beyond, 0)], true
 }
 
 func (c Cut) apply(conns ...*net.TCPConn) {

@@ -1,0 +1,116 @@
+// Package bench times tools that take turns at the same work, and reports on them. The work itself is in
+// tests/integration, as it needs a cluster.
+package bench
+
+import (
+	"slices"
+	"testing"
+	"time"
+)
+
+// The tools, in the order of the table's columns.
+const (
+	Ours    = "ferry.kube"
+	Kubectl = "kubectl"
+	Core    = "kubernetes.core"
+	Bare    = "bare stream"
+)
+
+// Race is one piece of work, and the tools that do it.
+type Race struct {
+	Work string
+	// Target is the least that the rival's time over ours should be, or 0.
+	Target float64
+	Runs   int
+	Tools  []Tool
+}
+
+// Tool is one contestant. Turn prepares, runs a process through Measure, and checks the outcome.
+type Tool struct {
+	Name string
+	Turn func() (Run, error)
+}
+
+// Row is the outcome of a race.
+type Row struct {
+	Work    string
+	Target  float64
+	Entries map[string]*Entry
+}
+
+// Entry is one tool's runs, or how it failed.
+type Entry struct {
+	Runs    []Run
+	Failure string
+}
+
+const (
+	// coreRuns is enough for a tool that is several times slower, and saves most of the benchmark's time.
+	coreRuns = 3
+	// A run this long is not worth a warm-up.
+	longRun = 4 * time.Second
+)
+
+// Hold has the tools take turns, after one turn each to warm up. Only kubernetes.core may fail, and then drops out.
+func (r Race) Hold(tb testing.TB) Row {
+	tb.Helper()
+	row := Row{Work: r.Work, Target: r.Target, Entries: map[string]*Entry{}}
+	for round := 0; round <= r.Runs; round++ {
+		for i := range r.Tools {
+			tool := r.Tools[(i+round)%len(r.Tools)] // so that none always follows the same other
+			if row.Entries[tool.Name] == nil {
+				row.Entries[tool.Name] = &Entry{}
+			}
+			entry := row.Entries[tool.Name]
+			if entry.Failure != "" || len(entry.Runs) == r.Runs || tool.Name == Core && len(entry.Runs) == coreRuns {
+				continue
+			}
+			switch run, err := tool.Turn(); {
+			case err != nil && tool.Name != Core:
+				tb.Fatalf("%s, with %s: %v", r.Work, tool.Name, err)
+			case err != nil:
+				tb.Logf("%s, with %s: %.300v", r.Work, tool.Name, err)
+				entry.Failure = verdictOn(err)
+			case round > 0 || run.Took > longRun:
+				entry.Runs = append(entry.Runs, run)
+			}
+		}
+	}
+	return row
+}
+
+// spread returns the least, the median and the greatest of a figure of the runs.
+func (e *Entry) spread(figure func(Run) float64) (least, median, greatest float64) {
+	var values []float64
+	for _, run := range e.Runs {
+		values = append(values, figure(run))
+	}
+	slices.Sort(values)
+	n := len(values)
+	return values[0], (values[(n-1)/2] + values[n/2]) / 2, values[n-1]
+}
+
+func seconds(r Run) float64 { return r.Took.Seconds() }
+
+func (e *Entry) median() float64 {
+	_, median, _ := e.spread(seconds)
+	return median
+}
+
+func (r Row) timed(tool string) bool { return r.Entries[tool] != nil && r.Entries[tool].Failure == "" }
+
+// rival is kubectl where it takes part.
+func (r Row) rival() string {
+	if r.Entries[Kubectl] != nil {
+		return Kubectl
+	}
+	return Core
+}
+
+// ratio is the rival's time over ours, or 0.
+func (r Row) ratio() float64 {
+	if !r.timed(r.rival()) {
+		return 0
+	}
+	return r.Entries[r.rival()].median() / r.Entries[Ours].median()
+}

@@ -1,0 +1,87 @@
+package bench
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Times is a Markdown table of medians, spread and ratios. A ratio short of its target is bold.
+func Times(rows []Row) string {
+	tools := slices.DeleteFunc([]string{Ours, Kubectl, Core, Bare}, func(tool string) bool {
+		return !slices.ContainsFunc(rows, func(r Row) bool { return r.Entries[tool] != nil })
+	})
+	lines := [][]string{slices.Concat([]string{"Work"}, tools, []string{"Ratio", "Target", "Our peak, MiB"})}
+	for _, r := range rows {
+		line := []string{r.Work}
+		for _, tool := range tools {
+			line = append(line, r.Entries[tool].cell())
+		}
+		ratio := unlessZero("%.2f", r.ratio())
+		if r.ratio() < r.Target {
+			ratio = "**" + ratio + "**"
+		}
+		_, _, peak := r.Entries[Ours].spread(func(run Run) float64 { return float64(run.PeakMemory) / (1 << 20) })
+		lines = append(lines, append(line, ratio, unlessZero("%g", r.Target), unlessZero("%.0f", peak)))
+	}
+	return markdown(lines)
+}
+
+// Profile is a Markdown table of the median processor time of each part while our tool ran.
+func Profile(rows []Row) string {
+	parts := []string{client, apiServer, kubelet, runtime, container}
+	lines := [][]string{slices.Concat([]string{"Work", "Elapsed"}, parts)}
+	for _, r := range rows {
+		line := []string{r.Work, figure(r.Entries[Ours].median())}
+		for _, part := range parts {
+			_, median, _ := r.Entries[Ours].spread(func(run Run) float64 { return run.CPU[part].Seconds() })
+			if median < 0 { // its processes have ended, and taken their times along
+				line = append(line, "")
+			} else {
+				line = append(line, fmt.Sprintf("%.2f", median))
+			}
+		}
+		lines = append(lines, line)
+	}
+	return markdown(lines)
+}
+
+func (e *Entry) cell() string {
+	switch {
+	case e == nil:
+		return ""
+	case e.Failure != "":
+		return e.Failure
+	}
+	least, median, greatest := e.spread(seconds)
+	return fmt.Sprintf("%s (%s-%s)", figure(median), figure(least), figure(greatest))
+}
+
+func figure(seconds float64) string {
+	switch {
+	case seconds < 0.2:
+		return fmt.Sprintf("%.3f", seconds)
+	case seconds < 10:
+		return fmt.Sprintf("%.2f", seconds)
+	default:
+		return fmt.Sprintf("%.1f", seconds)
+	}
+}
+
+func unlessZero(format string, value float64) string {
+	if value == 0 {
+		return ""
+	}
+	return fmt.Sprintf(format, value)
+}
+
+func markdown(lines [][]string) string {
+	var table strings.Builder
+	for i, line := range lines {
+		fmt.Fprintf(&table, "| %s |\n", strings.Join(line, " | "))
+		if i == 0 {
+			fmt.Fprintf(&table, "|%s\n", strings.Repeat("---|", len(line)))
+		}
+	}
+	return table.String()
+}
