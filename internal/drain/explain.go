@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"ferry.kube/internal/kube"
+	"ferry.kube/internal/wording"
 )
 
 // holdup is what keeps the drain from being done with a pod.
@@ -134,7 +135,7 @@ func (e evidence) termination(pod *corev1.Pod, now time.Time) holdup {
 		h.reason = "its grace period is over, but the kubelet has not confirmed its end"
 		h.wayOut = "That can take some seconds; if the pod stays, check the node's kubelet and runtime, or " + skipWait
 	}
-	h.reason = joined(", and ", h.reason, finalizers)
+	h.reason = wording.Join(", and ", h.reason, finalizers)
 	return h
 }
 

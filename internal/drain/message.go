@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"ferry.kube/internal/wording"
 )
 
 // A message names this many; the result's lists have the rest.
@@ -33,7 +35,7 @@ func summary(pods []*account, holdups map[*account]holdup) string {
 		first, others := held[cause][0], names(held[cause][1:])
 		parts = append(parts, fmt.Sprintf(cause.lead, name(first.pod))+holdups[first].reason)
 		if len(others) > 0 {
-			parts = append(parts, "Likewise "+andMore(others[:min(len(others), podsNamed-1)], len(others)))
+			parts = append(parts, "Likewise "+wording.Some(others, podsNamed-1))
 		}
 		if !slices.Contains(parts, cause.wayOut) {
 			parts = append(parts, cause.wayOut)
@@ -47,19 +49,7 @@ func summary(pods []*account, holdups map[*account]holdup) string {
 }
 
 // some names the first few of a list.
-func some(all []string) string { return andMore(all[:min(len(all), podsNamed)], len(all)) }
-
-func andMore(named []string, of int) string {
-	if more := of - len(named); more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(named, ", "), more)
-	}
-	return strings.Join(named, ", ")
-}
-
-// joined leaves out the parts that are empty.
-func joined(separator string, parts ...string) string {
-	return strings.Join(filter(parts, func(part string) bool { return part != "" }), separator)
-}
+func some(all []string) string { return wording.Some(all, podsNamed) }
 
 // sentences joins parts that may or may not end in a full stop. The first keeps its case, and the last gets no stop.
 func sentences(parts ...string) string {

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"ferry.kube/internal/progress"
+	"ferry.kube/internal/wording"
 )
 
 func (r *run) logPlan() {
@@ -54,15 +55,13 @@ func (l *ledger) status(pending map[*account]holdup, now time.Time) progress.Sta
 	pods := filter(l.accounts, func(a *account) bool { return holdups[a] != holdup{} })
 	total := len(filter(l.accounts, func(a *account) bool { return a.verdict == remove || a.verdict.blocks() }))
 	causes, held := byCause(pods, holdups)
-	parts := []string{fmt.Sprintf("waiting for %d of %d pods", len(pods), total)}
-	for _, cause := range causes[:min(len(causes), causesNamed)] {
+	var parts []string
+	for _, cause := range causes {
 		reason := strings.TrimSuffix(holdups[held[cause][0]].reason, ".")
 		parts = append(parts, fmt.Sprintf("%s (%s)", some(names(held[cause])), reason))
 	}
-	if more := len(causes) - causesNamed; more > 0 {
-		parts = append(parts, fmt.Sprintf("and %d more causes", more))
-	}
-	detail := joined(": ", parts[0], strings.Join(parts[1:], "; "))
+	why := strings.Join(wording.Capped(parts, causesNamed, "causes"), "; ")
+	detail := wording.Join(": ", fmt.Sprintf("waiting for %d of %d pods", len(pods), total), why)
 	if len(pods) == 0 && l.expectsReturn(now) {
 		detail = "the pods are gone; watching for any that come back"
 	}

@@ -114,10 +114,10 @@ func (c census) shortfall() string {
 
 func describeUnready(pods []*corev1.Pod) string {
 	var states []string
-	for _, pod := range pods[:min(len(pods), podsNamed)] {
+	for _, pod := range pods {
 		states = append(states, fmt.Sprintf("%s (%s)", pod.Name, strings.TrimSuffix(target.WhyNotReady(pod), ".")))
 	}
-	return "not ready: " + andMore(states, len(pods))
+	return "not ready: " + some(states)
 }
 
 func (r *replacement) count(ctx context.Context, workloads []workload) (map[workload]census, error) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"ferry.kube/internal/wording"
 )
 
 // Report says what a drain did, or in check mode would do. It holds after an error too.
@@ -51,11 +53,13 @@ func (l *ledger) remaining() []*account {
 func (r *run) report(evicted, remaining []*account, now time.Time) Report {
 	left := func(a *account) string { return whyLeft[a.verdict] }
 	report := Report{
-		Evicted: entries(evicted, func(a *account) string { return joined("; ", r.holdups[a].reason, r.pending[a].reason, a.surge.note()) }),
+		Evicted: entries(evicted, func(a *account) string {
+			return wording.Join("; ", r.holdups[a].reason, r.pending[a].reason, a.surge.note())
+		}),
 		Ignored: entries(r.staying(leaveDaemon, leaveMirror), left),
 		Remaining: entries(remaining, func(a *account) string {
 			if r.skipped(a, now) {
-				return joined("; ", "skip_wait_for_delete_timeout gave up on it: "+r.holdups[a].reason, r.pending[a].reason)
+				return wording.Join("; ", "skip_wait_for_delete_timeout gave up on it: "+r.holdups[a].reason, r.pending[a].reason)
 			}
 			return r.holdups[a].reason
 		}),

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"ferry.kube/internal/kube"
+	"ferry.kube/internal/wording"
 )
 
 func claimsOf(pod *corev1.Pod) (claims []types.NamespacedName) {
@@ -78,7 +79,7 @@ func (d *detachment) look(ctx context.Context, passed []*account) (map[*account]
 				continue
 			}
 			reason := fmt.Sprintf("volume %s of its claim %s is still attached (VolumeAttachment %s)", volume, claim.Name, attachments[i].Metadata.Name)
-			holdups[a] = holdup{wasEvicted, joined(": ", reason, attachments[i].Status.DetachError.Message), "Check the storage driver, or " + raiseTimeout}
+			holdups[a] = holdup{wasEvicted, wording.Join(": ", reason, attachments[i].Status.DetachError.Message), "Check the storage driver, or " + raiseTimeout}
 		}
 	}
 	return holdups, nil

@@ -9,7 +9,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"ferry.kube/internal/kube"
+	"ferry.kube/internal/wording"
 )
+
+// podsNamed is how many pods a message describes.
+const podsNamed = 3
 
 // outlook says what waiting can bring.
 type outlook int
@@ -61,23 +65,20 @@ func (f Finder) choose(s sighting) choice {
 
 // awaited says what a wait is still for.
 func (c choice) awaited(subject string) string {
-	const podsNamed = 3
 	var reasons []string
 	for _, candidate := range c.candidates {
 		if candidate.problem != nil {
 			reasons = append(reasons, fmt.Sprintf("pod %s, container %s: %s", candidate.pod.Name, candidate.container, cmp.Or(candidate.obstacle, candidate.problem.Error())))
 		}
 	}
-	if more := len(reasons) - podsNamed; more > 0 {
-		reasons = append(reasons[:podsNamed], fmt.Sprintf("and %d more", more))
-	}
+	reasons = wording.Capped(reasons, podsNamed, "")
 	if c.wanted > 0 {
 		reasons = append(reasons, fmt.Sprintf("%d of its %d pods exist", len(c.candidates), c.wanted))
 	}
 	if c.absence != nil {
 		reasons = append(reasons, c.absence.Error())
 	}
-	return words("waiting for pod "+subject, strings.Join(reasons, "; "))
+	return wording.Join(": ", "waiting for pod "+subject, strings.Join(reasons, "; "))
 }
 
 func (c candidate) isInit() bool {

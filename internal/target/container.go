@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"ferry.kube/internal/kube"
+	"ferry.kube/internal/wording"
 )
 
 const defaultContainerAnnotation = "kubectl.kubernetes.io/default-container"
@@ -91,7 +92,7 @@ func WhyNotReady(pod *corev1.Pod) string {
 // obstacleTo says why a container does not run, and whether it never will.
 func obstacleTo(pod *corev1.Pod, name string) (why string, hopeless bool) {
 	if pod.Spec.NodeName == "" {
-		return words("the pod is not scheduled", kube.Condition(pod, corev1.PodScheduled).Message), false
+		return wording.Join(": ", "the pod is not scheduled", kube.Condition(pod, corev1.PodScheduled).Message), false
 	}
 	for _, init := range pod.Spec.InitContainers {
 		if init.Name == name {
@@ -124,9 +125,9 @@ func stateOf(status corev1.ContainerStatus) (why string, hopeless bool) {
 	case state.Waiting == nil:
 		return "has not been created yet", false
 	case slices.Contains(pullErrors, state.Waiting.Reason):
-		return words("cannot pull its image "+status.Image, state.Waiting.Reason, state.Waiting.Message), !rateLimit.MatchString(state.Waiting.Message)
+		return wording.Join(": ", "cannot pull its image "+status.Image, state.Waiting.Reason, state.Waiting.Message), !rateLimit.MatchString(state.Waiting.Message)
 	default:
-		return words("is waiting", state.Waiting.Reason, state.Waiting.Message), false
+		return wording.Join(": ", "is waiting", state.Waiting.Reason, state.Waiting.Message), false
 	}
 }
 
@@ -145,10 +146,6 @@ func restarts(pod *corev1.Pod, name string, exitCode int32) bool {
 	default:
 		return policy != corev1.RestartPolicyNever
 	}
-}
-
-func words(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
 }
 
 func annotated(pod *corev1.Pod) string {

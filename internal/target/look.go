@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"ferry.kube/internal/kube"
+	"ferry.kube/internal/wording"
 )
 
 // sighting is what the API server shows of a reference at one time.
@@ -94,16 +95,14 @@ func (s sighting) wanted() int {
 // absence explains a sighting in which every pod is finished or terminating.
 func (s sighting) absence(namespace string) error {
 	var states []string
-	for _, pod := range s.pods[:min(len(s.pods), 3)] {
-		state := fmt.Sprintf("has finished (%s)", words(string(pod.Status.Phase), pod.Status.Reason))
+	for _, pod := range s.pods {
+		state := fmt.Sprintf("has finished (%s)", wording.Join(": ", string(pod.Status.Phase), pod.Status.Reason))
 		if !kube.Finished(&pod) {
 			state = "is terminating"
 		}
 		states = append(states, "pod "+pod.Name+" "+state)
 	}
-	if more := len(s.pods) - len(states); more > 0 {
-		states = append(states, fmt.Sprintf("and %d more like those", more))
-	}
+	states = wording.Capped(states, podsNamed, "like those")
 	none := "no pod"
 	if states != nil {
 		none = "no usable pod"
@@ -119,7 +118,7 @@ func (s sighting) absence(namespace string) error {
 	if s.doubt != nil {
 		states = append(states, "a pod of a ReplicaSet that it may have adopted was left out, as "+s.doubt.Error())
 	}
-	return errors.New(words(what, strings.Join(states, ", ")))
+	return errors.New(wording.Join(": ", what, strings.Join(states, ", ")))
 }
 
 // isOver tells, of such a sighting, that no other pod is to be expected.

@@ -12,6 +12,7 @@ import (
 
 	"ferry.kube/internal/kube"
 	"ferry.kube/internal/progress"
+	"ferry.kube/internal/wording"
 )
 
 const (
@@ -96,13 +97,13 @@ func mayPass(err error) bool {
 // conclude words a choice. ending says how a wait has ended, if there was one.
 func (f Finder) conclude(c choice, ending string) ([]Container, error) {
 	if c.absence != nil {
-		return nil, errors.New(words(ending, c.absence.Error()))
+		return nil, errors.New(wording.Join(": ", ending, c.absence.Error()))
 	}
 	if c.wanted > 0 {
 		shortfall := fmt.Sprintf("%s should have %d pods, but the task found only %d", f.Subject(), c.wanted, len(c.candidates))
 		// No pod would fail for it, and the task must not pass for one that reached them all.
 		if ending != "" && c.outlook == pending && !slices.ContainsFunc(c.candidates, func(c candidate) bool { return c.problem != nil }) {
-			return nil, errors.New(words(ending, shortfall))
+			return nil, errors.New(wording.Join(": ", ending, shortfall))
 		}
 		f.Warn(shortfall)
 	}

@@ -19,6 +19,7 @@ import (
 	"ferry.kube/internal/progress"
 	"ferry.kube/internal/stream"
 	"ferry.kube/internal/target"
+	"ferry.kube/internal/wording"
 )
 
 // Messages name this many; the entries of pods have the rest.
@@ -139,7 +140,7 @@ func gather(reports []report, warn func(string)) (ansible.Result, error) {
 	causes := failures.lines()
 	if len(causes) > causesShown {
 		rest := slices.Concat(failures.pods[causesShown:]...)
-		causes = append(causes[:causesShown], names(rest)+": see pods in the result")
+		causes = append(causes[:causesShown], wording.Some(rest, podsShown)+": see pods in the result")
 	}
 	return result, fmt.Errorf("%d of %d pods failed. %s", failed, len(reports), strings.Join(causes, "; "))
 }
@@ -160,14 +161,7 @@ func (g *grouping) add(text, pod string) {
 
 func (g *grouping) lines() (lines []string) {
 	for i, text := range g.texts {
-		lines = append(lines, names(g.pods[i])+": "+text)
+		lines = append(lines, wording.Some(g.pods[i], podsShown)+": "+text)
 	}
 	return lines
-}
-
-func names(pods []string) string {
-	if len(pods) > podsShown {
-		return fmt.Sprintf("%s and %d more", strings.Join(pods[:podsShown], ", "), len(pods)-podsShown)
-	}
-	return strings.Join(pods, ", ")
 }

@@ -1,0 +1,29 @@
+// Package wording puts lists into messages, which must stay short however long the list.
+package wording
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Some names the first few: "a, b and 3 more".
+func Some(names []string, limit int) string {
+	if more := len(names) - limit; more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), more)
+	}
+	return strings.Join(names, ", ")
+}
+
+// Capped replaces the items past limit with one that counts them: "and 3 more", followed by noun if there is one.
+func Capped(items []string, limit int, noun string) []string {
+	if more := len(items) - limit; more > 0 {
+		return append(items[:limit:limit], Join(" ", fmt.Sprintf("and %d more", more), noun))
+	}
+	return items
+}
+
+// Join leaves out the parts that are empty.
+func Join(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), separator)
+}
