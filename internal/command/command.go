@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"ferry.kube/internal/clock"
 	"ferry.kube/internal/stream"
 )
 
@@ -30,7 +31,7 @@ func (o Options) Run(ctx context.Context, runner stream.Runner, argv []string, w
 	}
 	stdout, stderr := newCaptures()
 	l := launch{
-		runner: runner, warn: warn, argv: argv, dir: o.Chdir, env: o.Env, timeout: time.Duration(o.Timeout) * time.Second,
+		runner: runner, warn: warn, argv: argv, dir: o.Chdir, env: o.Env, timeout: clock.Seconds(o.Timeout),
 		stdout: stdout, stderr: stderr,
 	}
 	if stdin != nil {

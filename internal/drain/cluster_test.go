@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"ferry.kube/internal/clock"
 	"ferry.kube/internal/kube"
 )
 
@@ -168,7 +169,7 @@ func (c *cluster) WatchBudgets(ctx context.Context, _ string, handle func(watch.
 	if c.budgetOpensAt.IsZero() {
 		return status(403, "no budgets")
 	}
-	if sleep(ctx, time.Until(c.budgetOpensAt)) {
+	if clock.Sleep(ctx, time.Until(c.budgetOpensAt)) {
 		handle(watch.Modified, &policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Name: "b"}, Status: policyv1.PodDisruptionBudgetStatus{DisruptionsAllowed: 1}})
 	}
 	return nil

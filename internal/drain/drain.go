@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"ferry.kube/internal/clock"
 	"ferry.kube/internal/kube"
 	"ferry.kube/internal/progress"
 )
@@ -56,7 +57,7 @@ type run struct {
 
 // Drain cordons the node and removes the pods that the order selects. If it cannot begin, it undoes its cordon.
 func (n Node) Drain(ctx context.Context, order Order) (Report, error) {
-	timed, cancel := within(ctx, order.WaitTimeout, errDeadline)
+	timed, cancel := clock.Within(ctx, order.WaitTimeout, errDeadline)
 	defer cancel()
 	meter := progress.Start(n.Log, "cordoning node "+n.Name)
 	defer meter.Stop()

@@ -10,6 +10,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/watch"
+
+	"ferry.kube/internal/clock"
 )
 
 // followPods watches, and lists whenever a watch ends; for a role without watch, that makes it poll. It uses no
@@ -30,7 +32,7 @@ func (l loop) followPods(ctx context.Context, resourceVersion string) {
 			})
 			l.Log.Debug("the watch of the pods ended", "error", ended)
 		}
-		if !sleep(ctx, time.Until(listAt)) {
+		if !clock.Sleep(ctx, time.Until(listAt)) {
 			return
 		}
 		list, err := l.API.PodsOn(ctx, l.Name, "")
@@ -74,7 +76,7 @@ func (l loop) followBudgets(ctx context.Context, namespace string) {
 			}
 		})
 		l.Log.Debug("the watch of the budgets ended", "namespace", namespace, "error", err)
-		if apierrors.IsForbidden(err) || !sleep(ctx, time.Until(again)) {
+		if apierrors.IsForbidden(err) || !clock.Sleep(ctx, time.Until(again)) {
 			return
 		}
 	}

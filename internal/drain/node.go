@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"ferry.kube/internal/clock"
 	"ferry.kube/internal/kube"
 	"ferry.kube/internal/progress"
 )
@@ -72,7 +73,7 @@ func (n Node) patch(ctx context.Context, unschedulable bool) (bool, error) {
 // AwaitReady returns when the node is Ready. limit is in seconds, and 0 is none. Check mode only warns.
 func (n Node) AwaitReady(ctx context.Context, limit int) error {
 	errLate := fmt.Errorf("timed out after %d s", limit)
-	ctx, cancel := within(ctx, limit, errLate)
+	ctx, cancel := clock.Within(ctx, limit, errLate)
 	defer cancel()
 	var pulse pulse
 	var outage outage
@@ -101,7 +102,7 @@ func (n Node) AwaitReady(ctx context.Context, limit int) error {
 			return nil
 		}
 		meter.Say(waiting + state)
-		if !sleep(ctx, pace(time.Since(began), 2*time.Second)) {
+		if !clock.Sleep(ctx, pace(time.Since(began), 2*time.Second)) {
 			return fmt.Errorf("Node %s did not become Ready, and was not uncordoned: %w: %s. Check its kubelet, or raise wait_ready_timeout.",
 				n.Name, context.Cause(ctx), state)
 		}
@@ -149,5 +150,5 @@ func (p *pulse) beats(lease kube.Lease, now time.Time) bool {
 	}
 	const slack = time.Second
 	age := now.Sub(lease.RenewTime)
-	return !lease.RenewTime.Equal(p.first) || (age > -slack && age < seconds(lease.LeaseDurationSeconds)/4+slack)
+	return !lease.RenewTime.Equal(p.first) || (age > -slack && age < clock.Seconds(lease.LeaseDurationSeconds)/4+slack)
 }

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"ferry.kube/internal/clock"
 )
 
 // Options say which pods may be removed, and how. Times are in seconds.
@@ -63,7 +65,7 @@ func (o Options) skipAt(pod *corev1.Pod) time.Time {
 	if o.SkipWaitForDeleteTimeout == 0 || pod.DeletionTimestamp == nil {
 		return time.Time{}
 	}
-	return pod.DeletionTimestamp.Add(seconds(o.SkipWaitForDeleteTimeout))
+	return pod.DeletionTimestamp.Add(clock.Seconds(o.SkipWaitForDeleteTimeout))
 }
 
-func (o Options) longestPause() time.Duration { return max(seconds(o.WaitSleep), firstPause) }
+func (o Options) longestPause() time.Duration { return max(clock.Seconds(o.WaitSleep), firstPause) }

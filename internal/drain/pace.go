@@ -9,6 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"ferry.kube/internal/clock"
 	"ferry.kube/internal/kube"
 )
 
@@ -19,30 +20,10 @@ const (
 	patience = 30 * time.Second
 )
 
-// seconds stops at a century, short of where a Duration would overflow and lie in the past.
-func seconds(n int) time.Duration { return time.Duration(min(n, 3e9)) * time.Second }
-
-// within ends a context with cause after limit seconds. 0 is no limit.
-func within(ctx context.Context, limit int, cause error) (context.Context, context.CancelFunc) {
-	if limit == 0 {
-		return context.WithCancel(ctx)
-	}
-	return context.WithTimeoutCause(ctx, seconds(limit), cause)
-}
-
 // pace returns the pause between looks at something that has not changed for quiet. The wait then lasts about an
 // eighth longer than it must, where doubling pauses could double it.
 func pace(quiet, longest time.Duration) time.Duration {
 	return min(max(quiet/8, 2*firstPause), longest)
-}
-
-// sleep returns false if ctx has ended.
-func sleep(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-time.After(pause):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }
 
 // mayPass tells an error that is worth another try from a verdict.
@@ -78,7 +59,7 @@ func insist(ctx context.Context, call func() error) error {
 	var o outage
 	for began := time.Now(); ; {
 		err := call()
-		if err == nil || !o.mayPass(err, time.Now()) || time.Since(began) >= patience || !sleep(ctx, pace(time.Since(began), patience)) {
+		if err == nil || !o.mayPass(err, time.Now()) || time.Since(began) >= patience || !clock.Sleep(ctx, pace(time.Since(began), patience)) {
 			return err
 		}
 	}
@@ -100,7 +81,7 @@ func poll(ctx context.Context, longest time.Duration, look func() (done bool, er
 		if done, err := look(); (err == nil && done) || (err != nil && !o.mayPass(err, time.Now())) {
 			return err
 		}
-		if !sleep(ctx, pace(time.Since(began), longest)) {
+		if !clock.Sleep(ctx, pace(time.Since(began), longest)) {
 			return context.Cause(ctx)
 		}
 	}

@@ -14,6 +14,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"ferry.kube/internal/clock"
 )
 
 // HelperMailbox is where a user of a helper writes something, to keep it from exiting as idle. The kubelet
@@ -81,10 +83,8 @@ func (c Container) Helper(ctx context.Context, api Extender, image string, as *U
 		if err := helperFailure(state, time.Now().After(deadline)); err != nil {
 			return Helper{}, fmt.Errorf("the ephemeral container %s, from helper_image %s, %w", helper.Name, image, err)
 		}
-		select {
-		case <-ctx.Done():
+		if !clock.Sleep(ctx, 200*time.Millisecond) {
 			return Helper{}, context.Cause(ctx)
-		case <-time.After(200 * time.Millisecond):
 		}
 	}
 }

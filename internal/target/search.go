@@ -10,6 +10,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"ferry.kube/internal/clock"
 	"ferry.kube/internal/kube"
 	"ferry.kube/internal/progress"
 	"ferry.kube/internal/wording"
@@ -32,11 +33,8 @@ func (f Finder) search(ctx context.Context, ref reference) ([]Container, error) 
 		}
 		return f.conclude(f.choose(s), "")
 	}
-	if f.WaitTimeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(f.WaitTimeout)*time.Second, errWaitOver)
-		defer cancel()
-	}
+	ctx, cancel := clock.Within(ctx, f.WaitTimeout, errWaitOver)
+	defer cancel()
 	c, err := f.await(ctx, ref)
 	switch {
 	case errors.Is(err, errWaitOver):
@@ -78,10 +76,8 @@ func (f Finder) await(ctx context.Context, ref reference) (choice, error) {
 			return c, nil
 		}
 		meter.Say(c.awaited(subject))
-		select {
-		case <-ctx.Done():
+		if !clock.Sleep(ctx, pause) {
 			return c, context.Cause(ctx)
-		case <-time.After(pause):
 		}
 	}
 }
