@@ -28,7 +28,7 @@ type Node struct {
 func (n Node) SetUnschedulable(ctx context.Context, unschedulable bool) (bool, error) {
 	node, err := n.API.Node(ctx, n.Name)
 	// Without any answer, the address or a certificate is wrong more often than not.
-	if _, answered := kube.StatusOf(err); answered && mayPass(err) {
+	if _, answered := kube.StatusOf(err); answered && kube.MayPass(err) {
 		node, err = fetch(ctx, func() (*corev1.Node, error) { return n.API.Node(ctx, n.Name) })
 	}
 	if err != nil {
@@ -116,7 +116,7 @@ func (n Node) whyNotReady(ctx context.Context, node *corev1.Node, pulse *pulse) 
 	// A node that has gone down stays Ready for most of a minute, which is longer than many a reboot.
 	lease, err := n.API.Lease(ctx, n.Name)
 	switch {
-	case err != nil && mayPass(err):
+	case err != nil && kube.MayPass(err):
 		return "its lease could not be read: " + err.Error()
 	case err != nil || pulse.beats(lease, time.Now()):
 		return ""

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net"
-	"net/http"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -26,12 +25,6 @@ func pace(quiet, longest time.Duration) time.Duration {
 	return min(max(quiet/8, 2*firstPause), longest)
 }
 
-// mayPass tells an error that is worth another try from a verdict.
-func mayPass(err error) bool {
-	status, answered := kube.StatusOf(err)
-	return !answered || status.Code == http.StatusTooManyRequests || (status.Code >= http.StatusInternalServerError && status.Code != http.StatusNotImplemented)
-}
-
 // outage remembers when the API server was last out of reach.
 type outage struct{ last time.Time }
 
@@ -40,7 +33,7 @@ func (o *outage) mayPass(err error, now time.Time) bool {
 	if isUnreached(err) {
 		o.last = now
 	}
-	return mayPass(err) || (apierrors.IsForbidden(err) && now.Sub(o.last) < patience)
+	return kube.MayPass(err) || (apierrors.IsForbidden(err) && now.Sub(o.last) < patience)
 }
 
 func isUnreached(err error) bool {

@@ -167,7 +167,7 @@ func (r *replacement) read(ctx context.Context, w workload) (census, error) {
 	switch {
 	case err == nil:
 		return census{object: object, deleted: object.Metadata.DeletionTimestamp != nil}, nil
-	case mayPass(err):
+	case kube.MayPass(err):
 		return census{}, err
 	default:
 		return census{deleted: apierrors.IsNotFound(err)}, nil

@@ -86,6 +86,12 @@ func StatusOf(err error) (metav1.Status, bool) {
 	return metav1.Status{}, false
 }
 
+// MayPass tells an error that is worth another try from a verdict.
+func MayPass(err error) bool {
+	status, answered := StatusOf(err)
+	return !answered || status.Code == http.StatusTooManyRequests || (status.Code >= http.StatusInternalServerError && status.Code != http.StatusNotImplemented)
+}
+
 // Pod reads a pod.
 func (c *Client) Pod(ctx context.Context, namespace, name string) (*corev1.Pod, error) {
 	pod := &corev1.Pod{}

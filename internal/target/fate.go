@@ -46,8 +46,8 @@ func fateOf(name string, was, now *corev1.Pod) Fate {
 			return Completed
 		}
 	}
-	isFinal := now.Spec.RestartPolicy == corev1.RestartPolicyNever || now.DeletionTimestamp != nil || now.Status.Phase == corev1.PodFailed
-	if status.State.Terminated != nil && isFinal {
+	forGood := now.Spec.RestartPolicy == corev1.RestartPolicyNever || now.DeletionTimestamp != nil || now.Status.Phase == corev1.PodFailed
+	if status.State.Terminated != nil && forGood {
 		return Gone
 	}
 	return MayRun

@@ -72,7 +72,7 @@ func (f Finder) keepOwned(ctx context.Context, s *sighting) error {
 			continue
 		}
 		set, err := f.API.Workload(ctx, replicaSet.group, replicaSet.resource(), f.Namespace, owner.Name)
-		if err != nil && mayPass(err) {
+		if err != nil && !isFinal(err) {
 			return err
 		}
 		if apierrors.IsForbidden(err) {

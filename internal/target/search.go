@@ -65,7 +65,7 @@ func (f Finder) await(ctx context.Context, ref reference) (choice, error) {
 			c = f.choose(s)
 		case apierrors.IsNotFound(err):
 			c = choice{absence: err}
-		case !reached || !mayPass(err):
+		case !reached || isFinal(err):
 			return c, err
 		case c.candidates == nil:
 			c = choice{absence: err}
@@ -82,12 +82,11 @@ func (f Finder) await(ctx context.Context, ref reference) (choice, error) {
 	}
 }
 
-func mayPass(err error) bool {
-	if status, refused := kube.StatusOf(err); refused {
-		return status.Code == http.StatusTooManyRequests || status.Code >= http.StatusInternalServerError
-	}
-	_, final := errors.AsType[noSelectorError](err)
-	return !final
+// isFinal reports whether another look would fail too. Unlike a drain, a wait for pods sits out a 501.
+func isFinal(err error) bool {
+	status, _ := kube.StatusOf(err)
+	_, noSelector := errors.AsType[noSelectorError](err)
+	return noSelector || (!kube.MayPass(err) && status.Code != http.StatusNotImplemented)
 }
 
 // conclude words a choice. ending says how a wait has ended, if there was one.
