@@ -2,7 +2,6 @@ package command
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"ferry.kube/internal/scratch"
 )
 
 // outputFile is a hidden file that takes its destination's place once it is whole.
@@ -37,8 +38,7 @@ func createOutput(path string) (*outputFile, error) {
 		return nil, errors.New("it must name a regular file")
 	}
 	dir, _ := filepath.Split(path)
-	// k8s_cp leaves a name of this form out of its copies.
-	o, mode := &outputFile{dest: path, hidden: dir + ".ferry-" + rand.Text()}, fs.FileMode(0o666)
+	o, mode := &outputFile{dest: path, hidden: dir + scratch.Name()}, fs.FileMode(0o666)
 	if old != nil {
 		mode = 0o600
 	}
