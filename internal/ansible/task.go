@@ -169,13 +169,7 @@ func (t *Task) print(w io.Writer, result Result, failure error) error {
 	if err != nil {
 		out = Result{"changed": all["changed"], "failed": true, "msg": "internal error: " + err.Error()}
 	}
-	return encode(w, out)
-}
-
-func encode(w io.Writer, v any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(v)
+	return writeResult(w, out)
 }
 
 func (t *Task) recordsShown(failure error) int {
