@@ -36,9 +36,13 @@ _find() {
 # _start runs in a subshell, and becomes the command. Variables that a shell cannot hold are set by env.
 _start() {
   set -f
-  _list='' _n=0
-  while [ $((_n += 1)) -le "$_count" ]; do _list="$_list \"\$_word$_n\""; done
-  eval "set -- $_list"
+  # Appending copies the whole variable, so the list grows by a part at a time.
+  _list='' _part='' _n=0
+  while [ $((_n += 1)) -le "$_count" ]; do
+    _part="$_part \"\$_word$_n\""
+    [ $((_n % 99)) != 0 ] || _list=$_list$_part _part=''
+  done
+  eval "set -- $_list$_part"
   while [ $((_n -= 1)) -gt 0 ]; do unset "_word$_n"; done
 
   _find env
