@@ -21,6 +21,11 @@ go-for = GOOS=$(word 1,$(subst _, ,$1)) GOARCH=$(word 2,$(subst _, ,$1)) go $2
 
 # RUN=pattern picks Go tests or benchmarks by name, and SCENARIO=name a scenario of tests/molecule.
 RUN ?= .
+# CORE=false leaves kubernetes.core out of the benchmarks.
+CORE ?= true
+# The soak plays ROUNDS rounds, with the seeds from SEED on.
+ROUNDS ?= 500
+SEED ?= 1
 
 .PHONY: build dist demo test unit integration molecule bench soak lint clean $(GALAXY_ARCHIVE) $(FULL_ARCHIVE)
 .NOTPARALLEL:
@@ -54,9 +59,12 @@ on-cluster = go mod download && tests/cluster/with $(ARCHIVE) go test -tags inte
 integration: $(ARCHIVE)
 	$(on-cluster) -timeout 20m -run '$(RUN)'
 
+soak: $(ARCHIVE)
+	$(on-cluster) -timeout 0 -run TestSoak -rounds $(ROUNDS) -seed $(SEED)
+
 bench: export FERRY_TEST_CHART := $(CURDIR)/docs/performance.svg
 bench: $(ARCHIVE)
-	$(on-cluster) -timeout 2h -run '^$$' -benchtime 1x -bench '$(RUN)'
+	$(on-cluster) -timeout 2h -run '^$$' -core=$(CORE) -benchtime 1x -bench '$(RUN)'
 
 molecule: $(ARCHIVE) $(if $(filter-out install,$(SCENARIO)),,dist)
 	$(TOOLS) oldest true

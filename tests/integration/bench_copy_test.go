@@ -47,8 +47,8 @@ func randomTree(t testing.TB, files int) string {
 func sourceText(t testing.TB, size int64) string {
 	var text strings.Builder
 	root := strings.TrimSpace(string(must(exec.Command("go", "env", "GOROOT").Output())))
-	err := filepath.WalkDir(root+"/src/", func(name string, _ fs.DirEntry, err error) error {
-		if strings.HasSuffix(name, ".go") && int64(text.Len()) < size {
+	err := filepath.WalkDir(root+"/src/", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && strings.HasSuffix(name, ".go") && int64(text.Len()) < size {
 			text.Write(must(os.ReadFile(name)))
 		}
 		return err

@@ -4,10 +4,12 @@ package integration
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -23,6 +25,8 @@ type race struct {
 	name  string
 	setUp func(testing.TB) bench.Race
 }
+
+var withCore = flag.Bool("core", true, "let kubernetes.core take part in benchmarks, which takes most of their time")
 
 const mib = 1 << 20
 
@@ -79,7 +83,7 @@ var scaleRaces = []race{
 // BenchmarkRivals draws its chart only when all of its races were held.
 func BenchmarkRivals(b *testing.B) {
 	rows := hold(b, rivalRaces, func(*bench.Race) {})
-	if chart := os.Getenv("FERRY_TEST_CHART"); chart != "" && len(rows) == len(rivalRaces) {
+	if chart := os.Getenv("FERRY_TEST_CHART"); chart != "" && *withCore && len(rows) == len(rivalRaces) {
 		if err := os.WriteFile(chart, []byte(bench.Chart(rows)), 0o644); err != nil {
 			b.Fatal(err)
 		}
@@ -96,7 +100,11 @@ func hold(b *testing.B, races []race, adjust func(*bench.Race)) (rows []bench.Ro
 		b.Run(race.name, func(b *testing.B) {
 			r := race.setUp(b)
 			adjust(&r)
+			if !*withCore {
+				r.Tools = slices.DeleteFunc(r.Tools, func(tool bench.Tool) bool { return tool.Name == bench.Core })
+			}
 			rows = append(rows, r.Hold(b))
+			b.Log("\n" + bench.Times(rows[len(rows)-1:]))
 			b.ReportMetric(0, "ns/op") // that would be the time of the whole race
 		})
 	}

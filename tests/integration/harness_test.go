@@ -171,10 +171,14 @@ func launch(t testing.TB, argv []string, env ...string) *task {
 	return k
 }
 
-// wait also holds every run to the protocol: one JSON object with no undocumented key, and nothing on stderr.
 func (k *task) wait() result {
 	k.t.Helper()
-	exit := k.cmd.Wait()
+	return k.read(k.cmd.Wait())
+}
+
+// read also holds every run to the protocol: one JSON object with no undocumented key, and nothing on stderr.
+func (k *task) read(exit error) result {
+	k.t.Helper()
 	r := result{t: k.t, raw: k.stdout.String()}
 	if err := json.Unmarshal(k.stdout.Bytes(), &r); err != nil || !utf8.ValidString(r.raw) || k.stderr.Len() > 0 || (exit != nil) != r.Failed {
 		k.t.Fatalf("the protocol was broken (%v)\nstdout: %.3000s\nstderr: %s", cmp.Or(err, exit), r.raw, &k.stderr)

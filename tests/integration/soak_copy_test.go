@@ -1,0 +1,226 @@
+//go:build integration
+
+package integration
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"ferry.kube/tests/tree"
+)
+
+// copyJob is a source, and the directory that receives it as it is before and as it should be after.
+type copyJob struct {
+	source, before, after tree.Tree
+	from, to              string // below the source's directory, and the destination's
+	options               args
+}
+
+func (r round) content() string {
+	size := pick(r, r.upTo(64<<10), r.upTo(64<<10), r.upTo(64<<10), r.upTo(2<<20))
+	if r.oneIn(3) {
+		return strings.Repeat(fmt.Sprintln("line", r.Int()), size/25)
+	}
+	return tree.Random(byte(r.Int()), size)
+}
+
+func (r round) file(content string) tree.Node {
+	return tree.Node{Mode: pick[fs.FileMode](r, 0o644, 0o644, 0o600, 0o755, 0o444), Data: content}
+}
+
+func (r round) largeFile() tree.Node { return r.file(tree.Random(byte(r.Int()), 1<<20+r.IntN(12<<20))) }
+
+// randomTree has its root at "d".
+func (r round) randomTree() tree.Tree {
+	files, dirs := tree.Tree{"d": tree.Dir}, []string{"d"}
+	for i := range r.upTo(400) {
+		name := pick(r, dirs...) + "/" + fmt.Sprintf(pick(r, "f%d", "f%d", "f%d", "%d.skip", ".%d", "-%d", "a b %d ", "new\nline%d", `back\%d`, "ü*%d"), i)
+		switch {
+		case r.oneIn(8):
+			files[name], dirs = tree.Node{Mode: fs.ModeDir | pick[fs.FileMode](r, 0o755, 0o755, 0o700, 0o555)}, append(dirs, name)
+		case r.oneIn(12):
+			files[name] = tree.Link(pick(r, "f1", "../f2", "/no/such/place"))
+		default:
+			files[name] = r.file(r.content())
+		}
+	}
+	if r.oneIn(2) {
+		files["d/large"] = r.largeFile()
+	}
+	return files
+}
+
+// aged returns what an earlier version of a tree may have been.
+func (r round) aged(files tree.Tree) tree.Tree {
+	old, alike := tree.Tree{}, r.oneIn(8)
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		node, nested := files[name], strings.Contains(name, "/")
+		switch {
+		case nested && !old[path.Dir(name)].Mode.IsDir(), !alike && r.oneIn(5):
+			continue
+		case alike || !nested && node.Mode.IsDir() || r.oneIn(3):
+		case node.Mode.IsDir():
+			old[name+"/extra"], old[name+"/extra.skip"] = r.file("extra"), r.file("extra")
+		case !nested: // a link that the user names would be followed
+			node = r.file(r.content())
+		default:
+			node = pick(r, r.file(node.Data), r.file(tree.Random(byte(r.Int()), len(node.Data))), r.file(r.content()), tree.Link("elsewhere"))
+		}
+		old[name] = node
+	}
+	return old
+}
+
+func (r round) newCopyJob() copyJob {
+	j := copyJob{source: r.randomTree(), from: "/d/", to: "/d", options: args{
+		"verify": pick(r, "size", "size", "checksum"), "compress": pick(r, "auto", "auto", "always", "never"), "force": !r.oneIn(8),
+	}}
+	if r.oneIn(3) {
+		j.source, j.from = tree.Tree{"d": pick(r, r.largeFile(), r.file(r.content()))}, "/d"
+	} else if j.options["delete"] = r.oneIn(3); r.oneIn(4) {
+		j.options["exclude"] = []string{"*.skip"}
+	}
+	if r.oneIn(5) {
+		j.options["mode"] = "0640"
+	}
+	j.before = r.aged(j.source)
+	j.after = j.model()
+	return j
+}
+
+// model is docs/copying.md for the options in use, without the engine.
+func (j copyJob) model() tree.Tree {
+	excluded := func(name string) bool { return j.options["exclude"] != nil && strings.Contains(name+"/", ".skip/") }
+	after := maps.Clone(j.before)
+	for name, node := range j.source {
+		if _, exists := j.before[name]; excluded(name) || exists && j.options["force"] == false {
+			continue
+		}
+		if j.options["mode"] != nil && node.Mode.IsRegular() {
+			node.Mode = 0o640
+		}
+		after[name] = node
+	}
+	maps.DeleteFunc(after, func(name string, _ tree.Node) bool {
+		_, wanted := j.source[name]
+		return j.options["delete"] == true && !wanted && !excluded(name)
+	})
+	return after
+}
+
+// lay writes the source and a destination called name, and returns the task's options and that destination.
+func (r round) lay(j copyJob, s site, name string) (options args, dest string) {
+	local := r.t.TempDir()
+	if r.work == uploading {
+		options, dest = up(j.source.Write(r.t, local)+j.from, "/v/"+name+j.to), j.before.Write(r.t, s.volume+"/"+name)
+	} else {
+		j.source.Write(r.t, s.volume+"/"+name)
+		options, dest = down("/v/"+name+j.from, local+j.to), j.before.Write(r.t, local)
+	}
+	s.handOver()
+	return merged(s.ref(), j.options, options), dest
+}
+
+func (r round) copy() {
+	s, j := r.newSite(), r.newCopyJob()
+	differs := !maps.Equal(j.before, j.after)
+	options, dest := r.lay(j, s, "rehearsal")
+	withDiff := args{"_ansible_diff": true}
+	foreseen := run(r.t, "k8s_cp", options, checkMode, withDiff).succeeded()
+	r.same(4, "after check mode", j.before, tree.Read(r.t, dest))
+	done, traffic := r.rehearse("k8s_cp", options, withDiff)
+	r.promise(4, done.succeeded().Changed == differs && foreseen.Changed == differs && reflect.DeepEqual(foreseen.Diff, done.Diff),
+		"changed should be %v, and the diffs equal:\n%.1500s\n%.1500s", differs, foreseen.raw, done.raw)
+	r.same(1, "without a fault", j.after, tree.Read(r.t, dest))
+
+	options, dest = r.lay(j, s, "dest")
+	stopWatching := r.watchSizes(j, dest)
+	end := r.suffer("k8s_cp", merged(options, withDiff), traffic, s.pod)
+	stopWatching()
+	r.judgeCopy(j, end, tree.Read(r.t, dest))
+	r.explains(end, s.pod.pod, "Failed to copy ")
+	if r.fault == podDeleted {
+		return
+	}
+	if end.reported {
+		r.leavesNothing(s)
+	}
+	if !end.succeeded() && end.reported { // what a killed task has begun may still be under way
+		now := visible(tree.Read(r.t, dest))
+		r.promise(4, run(r.t, "k8s_cp", options).succeeded().Changed != maps.Equal(now, j.after), "the next run is wrong about its change")
+		r.same(1, "after the next run", j.after, tree.Read(r.t, dest))
+	}
+}
+
+func (r round) judgeCopy(j copyJob, end ending, all tree.Tree) {
+	r.t.Helper()
+	got := visible(all)
+	for name, node := range merge(j.before, got) {
+		if is := got[name]; !node.Mode.IsDir() && is.Data != j.before[name].Data && is.Data != j.after[name].Data {
+			r.promise(2, false, "%q is neither the old nor the new one: it is %v of %d bytes", name, is.Mode, len(is.Data))
+		}
+	}
+	if !end.reported {
+		return
+	}
+	excused := r.fault == podDeleted && strings.Contains(end.warnings(), "may be left")
+	r.promise(6, len(got) == len(all) || excused, "%d hidden names are left", len(all)-len(got))
+	switch {
+	case end.succeeded():
+		r.same(1, "after a success", j.after, got)
+		r.promise(4, end.Changed != maps.Equal(j.before, j.after), "changed is %v", end.Changed)
+		r.promise(5, strings.Contains(end.Result, " successfully copied "), "result is %q", end.Result)
+	case !end.Changed && !excused:
+		r.same(4, "although nothing is said to have changed", j.before, got)
+	}
+	r.promise(1, end.struck || end.succeeded(), "it failed without a fault")
+}
+
+func (r round) same(promise int, when string, want, got tree.Tree) {
+	r.t.Helper()
+	if !maps.Equal(want, got) {
+		r.promise(promise, false, "the destination is wrong %s", when)
+		want.Expect(r.t, got)
+	}
+}
+
+func merge(a, b tree.Tree) tree.Tree {
+	both := maps.Clone(a)
+	maps.Copy(both, b)
+	return both
+}
+
+func visible(files tree.Tree) tree.Tree {
+	files = maps.Clone(files)
+	maps.DeleteFunc(files, func(name string, _ tree.Node) bool { return strings.Contains(name, ".ferry-") })
+	return files
+}
+
+// watchSizes looks at the destination as an application would while the task runs.
+func (r round) watchSizes(j copyJob, dest string) (stop func()) {
+	ctx, cancel := context.WithCancel(r.t.Context())
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		for ; ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
+			for name, node := range j.after {
+				old, existed := j.before[name]
+				info, err := os.Lstat(dest + "/" + name)
+				whole := err != nil && !existed || err == nil && (info.IsDir() || info.Size() == int64(len(node.Data)) || existed && info.Size() == int64(len(old.Data)))
+				if !whole {
+					r.promise(2, false, "during the task, %q was missing or a part", name)
+					return
+				}
+			}
+		}
+	})
+	return func() { cancel(); watcher.Wait() }
+}

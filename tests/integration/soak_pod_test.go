@@ -1,0 +1,62 @@
+//go:build integration
+
+package integration
+
+import (
+	"fmt"
+	"os/exec"
+	"strings"
+	"time"
+)
+
+// site is a round's pod. Its /v is a directory of this machine, which shows the outcome even when the pod is gone.
+type site struct {
+	pod
+	volume string
+	user   int
+}
+
+func (r round) newSite() site {
+	s := site{pod{r.space, fmt.Sprint("soak-", r.seed), "main"}, r.t.TempDir(), pick(r, 0, 0, 1001)}
+	image := pick(r, busybox, busybox, debian, debian, "nofind", "notar")
+	r.t.Logf("%s, as user %d", image, s.user)
+	s.apply(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s}, spec: {nodeName: %s, terminationGracePeriodSeconds: 1,
+		automountServiceAccountToken: false, securityContext: {runAsUser: %d}, volumes: [{name: v, hostPath: {path: %q}}], containers: [%s]}}`,
+		s.pod.pod, r.node(), s.user, s.volume, container("main", image, "volumeMounts: [{name: v, mountPath: /v}]")))
+	r.t.Cleanup(func() { s.kubectl("delete", "pod", s.pod.pod, "--wait=false", "--ignore-not-found") })
+	s.awaitMain()
+	return s
+}
+
+// handOver gives what the test has put into the volume to the container's user.
+func (s site) handOver() {
+	must(exec.Command("chown", "-hR", fmt.Sprint(s.user, ":0"), s.volume).Output())
+}
+
+// leftovers lists live processes other than the first, and temporary files. It waits for a node that is restarting.
+func (s site) leftovers() (found string) {
+	s.t.Helper()
+	eventually(s.t, "the container can be reached", func() bool {
+		var err error
+		found, err = tryKubectl("", "exec", "--namespace", s.name, s.pod.pod, "--", "sh", "-c", `
+			for d in /proc/[0-9]*; do
+				case $d in /proc/1|/proc/$$) continue ;; esac
+				read -r line <$d/stat && case $line in *") Z "*) ;; *) echo "$line" ;; esac
+			done
+			for f in /tmp/* /tmp/.[!.]* /dev/shm/* /dev/shm/.[!.]*; do [ ! -e "$f" ] || echo "$f"; done
+			echo end`)
+		return err == nil && strings.HasSuffix(found, "end\n")
+	})
+	return strings.TrimSuffix(found, "end\n")
+}
+
+// leavesNothing gives a process that has been told to end a moment to do so.
+func (r round) leavesNothing(s site) {
+	r.t.Helper()
+	found := s.leftovers()
+	if found != "" {
+		time.Sleep(2 * time.Second)
+		found = s.leftovers()
+	}
+	r.promise(6, found == "", "the container still has\n%s", found)
+}

@@ -1,0 +1,176 @@
+//go:build integration
+
+package integration
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+var (
+	soakRounds = flag.Int("rounds", 0, "soak for this many rounds, in place of the dozen quick ones")
+	soakSeed   = flag.Int("seed", 1, "the seed of the first of those")
+)
+
+// The kinds of work.
+const (
+	uploading   = "upload"
+	downloading = "download"
+	commanding  = "command"
+	draining    = "drain"
+)
+
+// Rounds that cordon or crash a node take turns on the first, while the rest share the second.
+const fragileNode, steadyNode = "node-a", "node-b"
+
+// round is one piece of work under one fault. All its choices follow from the seed; only the timing does not.
+type round struct {
+	*rand.Rand
+	seed        int
+	work, fault string
+
+	t     *testing.T
+	space namespace
+	tally *tally
+}
+
+func newRound(seed int) round {
+	r := round{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), seed: seed}
+	r.work = pick(r, uploading, uploading, uploading, uploading, downloading, downloading, downloading, commanding, commanding, draining)
+	r.fault = pick(r, fin, fin, rst, rst, silence, kubeletKilled, runtimeKilled, podDeleted, signalled, signalled, killed)
+	return r
+}
+
+func pick[T any](r round, choices ...T) T { return choices[r.IntN(len(choices))] }
+
+func (r round) oneIn(n int) bool { return r.IntN(n) == 0 }
+
+// upTo makes each order of magnitude as likely as another.
+func (r round) upTo(limit int) int { return int(math.Pow(float64(limit), r.Float64())) - 1 }
+
+func (r round) node() string {
+	if r.work == draining || r.fault == kubeletKilled || r.fault == runtimeKilled {
+		return fragileNode
+	}
+	return steadyNode
+}
+
+// quickRounds has each kind of work, and each fault but silence, which takes half a minute to notice.
+func quickRounds() (rounds []round) {
+	for work, faults := range map[string][]string{
+		uploading: {fin, rst, runtimeKilled, podDeleted, signalled}, downloading: {rst, kubeletKilled, killed}, commanding: {fin, signalled}, draining: {rst, signalled},
+	} {
+		for _, fault := range faults {
+			seed := 1
+			for r := newRound(seed); r.work != work || r.fault != fault; r = newRound(seed) {
+				seed++
+			}
+			rounds = append(rounds, newRound(seed))
+		}
+	}
+	slices.SortFunc(rounds, func(a, b round) int { return a.seed - b.seed })
+	return rounds
+}
+
+// TestSoak checks the promises of docs/architecture.md, by their numbers there.
+func TestSoak(t *testing.T) {
+	needsThrowaway(t)
+	rounds := quickRounds()
+	if *soakRounds > 0 {
+		rounds = nil
+		for i := range *soakRounds {
+			rounds = append(rounds, newRound(*soakSeed+i))
+		}
+	}
+	space, outcomes := newNamespace(t), &tally{byFault: map[string]*outcomes{}}
+	t.Cleanup(func() { t.Log("\n" + outcomes.table()) })
+	for _, node := range []string{fragileNode, steadyNode} {
+		t.Run(node, func(t *testing.T) {
+			t.Parallel()
+			for _, r := range rounds {
+				if r.node() == node {
+					t.Run(fmt.Sprintf("%d %s %s", r.seed, r.work, r.fault), func(t *testing.T) {
+						r.t, r.space, r.tally = t, namespace{t, space.name}, outcomes
+						r.play()
+					})
+				}
+			}
+		})
+	}
+}
+
+func (r round) play() {
+	if r.node() == steadyNode {
+		r.t.Parallel()
+	}
+	r.t.Cleanup(func() {
+		if r.t.Failed() {
+			r.t.Logf("to repeat it: make soak SEED=%d ROUNDS=1", r.seed)
+		}
+		r.tally.count(r.fault, func(o *outcomes) { o.rounds, o.broken = o.rounds+1, o.broken+oneIf(r.t.Failed()) })
+	})
+	switch r.work {
+	case commanding:
+		r.command()
+	case draining:
+		r.drain()
+	default:
+		r.copy()
+	}
+}
+
+func (r round) promise(number int, holds bool, format string, values ...any) {
+	r.t.Helper()
+	if !holds {
+		r.t.Errorf("promise %d is broken: %.4000s", number, fmt.Sprintf(format, values...))
+	}
+}
+
+// explains checks a failure's message: for the object, and for the beginning that kubernetes.core gives it.
+func (r round) explains(end ending, object, beginning string) {
+	r.t.Helper()
+	if end.Failed {
+		r.promise(3, strings.Contains(end.Msg, object) && !strings.Contains(end.Msg, "internal error"), "the message does not name %s: %s", object, end.Msg)
+		r.promise(5, regexp.MustCompile("^("+beginning+")").MatchString(end.Msg), "the message does not begin with %s: %s", beginning, end.Msg)
+	}
+}
+
+// outcomes counts rounds. A fault that came after its task had ended has not struck.
+type outcomes struct {
+	rounds, struck, succeeded, broken int
+	longest                           time.Duration
+}
+
+type tally struct {
+	mu      sync.Mutex
+	byFault map[string]*outcomes
+}
+
+func oneIf(condition bool) int { return map[bool]int{true: 1}[condition] }
+
+func (t *tally) count(fault string, update func(*outcomes)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.byFault[fault] == nil {
+		t.byFault[fault] = &outcomes{}
+	}
+	update(t.byFault[fault])
+}
+
+func (t *tally) table() string {
+	lines := []string{"| Fault | Rounds | It struck | The task succeeded all the same | Longest task, s | Failed rounds |", "|---|---|---|---|---|---|"}
+	for _, fault := range slices.Sorted(maps.Keys(t.byFault)) {
+		o := t.byFault[fault]
+		lines = append(lines, fmt.Sprintf("| %s | %d | %d | %d | %.0f | %d |", fault, o.rounds, o.struck, o.succeeded, o.longest.Seconds(), o.broken))
+	}
+	return strings.Join(lines, "\n")
+}
