@@ -18,6 +18,9 @@ type spdyWire struct {
 	in     *bufio.Reader
 	out    *bufio.Writer
 	framer *spdy.Framer
+
+	channel kind // of the data frame that is being read
+	left    int  // of its payload
 }
 
 var streamTypes = [...]string{
@@ -60,22 +63,40 @@ func (w *spdyWire) open(withStdin bool) (err error) {
 	return nil
 }
 
+// read passes data on from the buffer that it came into. The framer would allocate each frame.
 func (w *spdyWire) read() (frame, error) {
+	if w.left == 0 {
+		// A data frame begins with a clear bit, 31 bits of stream, 8 of flags and 24 of length.
+		header, err := w.in.Peek(8)
+		if err != nil {
+			return frame{}, err
+		} else if header[0]&0x80 != 0 {
+			return w.readControl()
+		}
+		id, ends := spdy.StreamId(binary.BigEndian.Uint32(header)), spdy.DataFlags(header[4])&spdy.DataFlagFin != 0
+		w.channel, w.left = other, int(binary.BigEndian.Uint32(header[4:])&0xffffff)
+		_, _ = w.in.Discard(len(header)) // it is buffered
+		for _, channel := range []kind{stdout, stderr, status} {
+			if id == streamID(channel) {
+				w.channel = channel
+			}
+		}
+		if w.left == 0 && ends && (w.channel == stdout || w.channel == stderr) {
+			return frame{kind: outputEnd}, nil
+		}
+	}
+	data, err := w.in.Peek(min(w.left, w.in.Size()))
+	_, _ = w.in.Discard(len(data)) // it is buffered
+	w.left -= len(data)
+	return frame{w.channel, data}, err
+}
+
+func (w *spdyWire) readControl() (frame, error) {
 	received, err := w.framer.ReadFrame()
 	if err != nil {
 		return frame{}, err
 	}
 	switch received := received.(type) {
-	case *spdy.DataFrame:
-		for _, channel := range []kind{stdout, stderr, status} {
-			switch {
-			case received.StreamId != streamID(channel):
-			case channel != status && len(received.Data) == 0 && received.Flags&spdy.DataFlagFin != 0:
-				return frame{kind: outputEnd}, nil
-			default:
-				return frame{channel, received.Data}, nil
-			}
-		}
 	case *spdy.PingFrame:
 		id := binary.BigEndian.AppendUint32(nil, received.Id)
 		if received.Id%2 == 0 { // the server's own

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
-	"sync"
 
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 )
@@ -18,13 +17,9 @@ type contents interface {
 	peek(paths []string, limit int64) (map[string]string, error)
 }
 
-// A new buffer for each of many small files would cost more than hashing them.
-var digestBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
-
 func digest(content io.Reader) (string, error) {
-	hash, buffer := sha256.New(), digestBuffers.Get().(*[32 << 10]byte)
-	defer digestBuffers.Put(buffer)
-	_, err := io.CopyBuffer(hash, content, buffer[:])
+	hash := sha256.New()
+	_, err := pour(hash, content)
 	return hex.EncodeToString(hash.Sum(nil)), err
 }
 

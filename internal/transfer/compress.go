@@ -17,12 +17,16 @@ const (
 	fastAfter = 16 << 20
 
 	firstPiece = 256 << 10
-	maxPiece   = 4 << 20
+	// maxPiece is for what is collected in memory, and maxRawPiece for what goes straight from a file. Each piece
+	// costs the container some processes, during which the stream stands still.
+	maxPiece    = 4 << 20
+	maxRawPiece = 32 << 20
 	// pieceTime keeps an upload's progress moving on a slow link, as that counts whole pieces.
 	pieceTime = 2 * time.Second
-	// pieceWindow keeps the link busy, but lets the timing of one piece decide on the next but one. It also
-	// bounds what a cut upload loses in the buffers on the way.
+	// pieceWindow keeps the link busy, but lets the timing of one piece decide on the next but one.
 	pieceWindow = 2
+	// packedWindow is wider, as one piece is being packed and another unpacked while the rest travel.
+	packedWindow = 4
 	// Less than this is not worth a process.
 	minCompressed = 32 << 10
 	sampleSize    = 64 << 10
@@ -39,7 +43,7 @@ type gauge struct {
 	stride  int64 // what the link carries in pieceTime, going by the last piece
 }
 
-// watching reports whether a download must travel in pieces, since each may or may not be compressed.
+// watching reports whether any further piece may be compressed.
 func (g *gauge) watching() bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -50,11 +54,21 @@ func (g *gauge) watching() bool {
 func (g *gauge) pieceSize() int64 {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	size := cmp.Or(g.stride, maxPiece)
+	size := min(cmp.Or(g.stride, maxPiece), maxPiece)
 	if g.mode == "auto" {
 		size = min(size, 2*g.carried)
 	}
 	return max(size, firstPiece)
+}
+
+// rawPieceSize is for a large upload, whose pieces can grow once none of them will be compressed.
+func (g *gauge) rawPieceSize() int64 {
+	if g.watching() {
+		return g.pieceSize()
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return max(g.stride, firstPiece)
 }
 
 // wants reports whether to compress a piece. shrinks is asked only if it matters.
@@ -71,7 +85,8 @@ func (g *gauge) record(size int64, took time.Duration) {
 	if size < minCompressed {
 		return
 	}
-	g.stride = int64(min(float64(size)*pieceTime.Seconds()/took.Seconds(), maxPiece))
+	// A reply that was waiting already says little about the link, so one piece cannot make the next huge.
+	g.stride = int64(min(float64(size)*min(pieceTime.Seconds()/took.Seconds(), 8), maxRawPiece))
 	if g.carried < fastAfter {
 		g.lag += took - time.Duration(float64(size)/gzipRate*float64(time.Second))
 		g.carried, g.slow = g.carried+size, g.slow || g.lag > slowLag

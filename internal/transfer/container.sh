@@ -3,6 +3,7 @@
 # stdin until told to quit. Comments and indentation are stripped before it is sent.
 #
 #   request   NONCE must|may COUNT, then COUNT words, one a line, escaped for printf %b
+#             NONCE must|may COUNT SIZE, then that many bytes: words that need no escapes, and the nonce
 #   reply     the output, a boundary, the exit status and error text, a boundary
 #
 # The words are a program or one of the functions below, and its arguments. They are never parsed as code.
@@ -75,13 +76,14 @@ staged() {
 }
 
 # take SIZE copies that much of stdin. head reads ahead, so where it must serve the client sends nothing
-# more until it has the reply. If stdin ends early, no request to commit can follow.
+# more until it has the reply. If stdin ends early, no request to commit can follow. A block is what a pipe
+# holds; while dd wrote a larger one, the stream would stand still.
 take() {
   if [ ! "$exact" ]; then
     head -c "$1"
   else
-    { [ "$1" -lt 1048576 ] || chunks 1048576 $(($1 / 1048576)); } &&
-      { [ $(($1 % 1048576)) = 0 ] || chunks $(($1 % 1048576)) 1; }
+    { [ "$1" -lt 65536 ] || chunks 65536 $(($1 / 65536)); } &&
+      { [ $(($1 % 65536)) = 0 ] || chunks $(($1 % 65536)) 1; }
   fi
 }
 
@@ -148,9 +150,19 @@ done
 chunks 1 0 </dev/null 2>/dev/null && exact=1 && printf ' exact'
 reply 0 ''
 
-while read -r id need count; do
+while read -r id need count size; do
   [ "$id" = "$nonce" ] || exit 1
   set --
+  if [ "$size" ]; then
+    # Only the nonce proves that the last word is whole, and not the name of its parent.
+    block=$(chunks "$size" 1 2>/dev/null)
+    case $block in *"$nonce") ;; *) break ;; esac
+    set -f && IFS='
+'
+    # shellcheck disable=SC2086 # a list
+    set -- ${block%"$nonce"}
+    set +f && unset IFS
+  fi
   while [ $# -lt "$count" ]; do
     next || break 2
     set -- "$@" "$word"

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"ferry.kube/internal/clock"
+	"ferry.kube/internal/scratch"
 	"ferry.kube/internal/stream"
 	"ferry.kube/internal/target"
 )
@@ -106,10 +108,8 @@ func (r *remoteFS) reconnect(ctx context.Context, within time.Duration) error {
 			return err
 		}
 		r.Log.Info("cannot reconnect yet", "cause", err)
-		select {
-		case <-ctx.Done():
+		if !clock.Sleep(ctx, pause) {
 			return err
-		case <-time.After(pause):
 		}
 	}
 }
@@ -151,7 +151,7 @@ func (r *remoteFS) leftovers(staged bool, cause error) string {
 	left := "a shell process"
 	switch {
 	case staged && len(r.stages) > 0:
-		left = fmt.Sprintf("names that begin with %s, in or under %s,", stagePrefix, r.dir)
+		left = fmt.Sprintf("names that begin with %s, in or under %s,", scratch.Prefix, r.dir)
 	case errors.Is(cause, errCompleted) || errors.Is(cause, errGone):
 		return ""
 	}

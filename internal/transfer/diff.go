@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"ferry.kube/internal/wording"
 )
 
 const (
@@ -56,9 +58,7 @@ func describeChanges(p *plan, from, dest contents) (Diff, error) {
 			diff.Lines = append(diff.Lines, line)
 		}
 	}
-	if more := len(diff.Lines) - maxDiffLines; more > 0 {
-		diff.Lines = append(diff.Lines[:maxDiffLines], fmt.Sprintf("and %d more", more))
-	}
+	diff.Lines = wording.Capped(diff.Lines, maxDiffLines, "")
 	return diff, nil
 }
 

@@ -77,23 +77,40 @@ func (l *localView) stat(paths []string, follow bool) ([]entry, error) {
 func (l *localView) list(roots []string) ([]entry, error) { return listByLevel(l, roots) }
 
 func (l *localView) children(dirs []string, count *census) ([]entry, error) {
-	var paths []string
-	for _, dir := range dirs { // all are counted before any is looked at, to refuse too many quickly
-		names, err := l.names(dir, count)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	paths, total := make([][]string, len(dirs)), 0
+	for i, dir := range dirs { // all are counted before any is looked at, to refuse too many quickly
+		var err error
+		if paths[i], err = l.names(dir, count); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		paths = append(paths, names...)
+		total += len(paths[i])
 	}
-	listing := make([]entry, 0, len(paths))
-	for _, name := range paths {
-		if info, err := l.at(name).Lstat(name); err == nil {
-			listing = append(listing, entryOf(name, info))
-		} else if !errors.Is(err, fs.ErrNotExist) {
+	listing := make([]entry, 0, total)
+	for i, dir := range dirs {
+		if err := l.describe(dir, paths[i], func(e entry) { listing = append(listing, e) }); err != nil {
 			return nil, err
 		}
 	}
 	return listing, context.Cause(l.ctx)
+}
+
+// describe looks at paths that lie directly in dir.
+func (l *localView) describe(dir string, paths []string, found func(entry)) error {
+	lstat := l.at(dir).Lstat
+	if root, confined := l.at(dir).(*os.Root); confined { // it would open every directory on the way for each path
+		if near, err := root.OpenRoot(dir); err == nil {
+			defer near.Close()
+			lstat = func(name string) (fs.FileInfo, error) { return near.Lstat(path.Base(name)) }
+		}
+	}
+	for _, name := range paths {
+		if info, err := lstat(name); err == nil {
+			found(entryOf(name, info))
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
 }
 
 // names returns the paths in a directory. fs.ReadDir would refuse one that is not UTF-8.

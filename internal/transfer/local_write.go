@@ -8,9 +8,12 @@ import (
 	"math"
 	"os"
 	"os/user"
+	"path"
 	"path/filepath"
 	"sync"
 	"syscall"
+
+	"ferry.kube/internal/scratch"
 )
 
 // localFS is a destination on the module's host. Once it has entered a directory, it cannot be led out of it.
@@ -19,6 +22,9 @@ type localFS struct {
 	root   *os.Root
 	stages []string
 	modes  map[uint32][]string
+
+	near    *os.Root // the directory last written to
+	nearDir string
 }
 
 func (l *localFS) enter(dir string) (err error) {
@@ -100,7 +106,7 @@ func (l *localFS) stagesIn(dirs []string) ([]entry, error) {
 	var stages []string
 	for _, dir := range dirs {
 		names, _ := l.names(dir, &census{}) // one may write to a directory that cannot be listed
-		stages = append(stages, only(names, inStage)...)
+		stages = append(stages, only(names, scratch.In)...)
 	}
 	return l.stat(stages, false)
 }
@@ -140,17 +146,45 @@ func (l *localFS) mkdir(paths []string, _ bool) error {
 	return tryAll(paths, func(name string) error { return l.root.Mkdir(name, ownerAll) })
 }
 
+// openNear spares each file the walk from the root, which opens every directory on the way.
+func (l *localFS) openNear(dir string) (err error) {
+	if l.near == nil || l.nearDir != dir {
+		l.closeNear()
+		l.nearDir = dir
+		l.near, err = l.root.OpenRoot(dir)
+	}
+	return err
+}
+
+// closeNear must follow the writes, as the next attempt may make the directory anew.
+func (l *localFS) closeNear() {
+	if l.near != nil {
+		_ = l.near.Close()
+		l.near = nil
+	}
+}
+
 // write adds content to a staged file, or with fresh begins it anew.
 func (l *localFS) write(s *step, fresh bool, content io.Reader) (int64, error) {
 	flag := os.O_APPEND
 	if fresh {
 		flag = os.O_CREATE | os.O_TRUNC
 	}
-	f, err := l.at(s.staged).OpenFile(s.staged, os.O_WRONLY|flag, 0o600)
+	in, name, mode := l.at(s.staged), s.staged, fs.FileMode(0o600)
+	if !s.stagedBeside() && !s.stagedAway() { // its stage hides it, and with its mode it may need no chmod
+		if err := l.openNear(path.Dir(name)); err != nil {
+			return 0, err
+		}
+		in, name, mode = l.near, path.Base(name), mode|fs.FileMode(s.mode).Perm()
+	}
+	f, err := in.OpenFile(name, os.O_WRONLY|flag, mode)
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		failure.Path = s.staged
+	}
 	if err != nil {
 		return 0, err
 	}
-	n, err := io.Copy(f, content)
+	n, err := pour(f, content)
 	return n, errors.Join(err, f.Close())
 }
 

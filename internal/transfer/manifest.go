@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"ferry.kube/internal/scratch"
 )
 
 type kind uint8
@@ -70,7 +72,7 @@ type manifest []entry
 // newManifest checks a listing, which is untrusted if a container sent it. Because each name's parent must
 // be a listed directory and no name comes twice, none lies outside the root or beneath a link.
 func newManifest(listing []entry, root string, warn func(string)) (manifest, error) {
-	m := manifest(slices.DeleteFunc(listing, func(e entry) bool { return inStage(e.path) })) // another task's unfinished copy
+	m := manifest(slices.DeleteFunc(listing, func(e entry) bool { return scratch.In(e.path) })) // another task's unfinished copy
 	kinds := make(map[string]kind, len(m))
 	var skipped []string
 	for i, e := range m {

@@ -54,14 +54,28 @@ func ignoreAbsent(e *ContainerError) error {
 
 func decimal(n int64) string { return strconv.FormatInt(n, 10) }
 
-func (r request) write(w *bufio.Writer, nonce string) error {
+// manyWords is from where one dd costs less than a shell's read, which takes a system call or two for each byte.
+const manyWords = 32
+
+// isPlain reports whether every shell leaves a word as it is when it splits a text into lines.
+func isPlain(word string) bool {
+	return word != "" && !strings.ContainsFunc(word, func(c rune) bool { return c < ' ' || c > '~' || c == '\\' })
+}
+
+// write sends many plain words as one block, if the script can take an exact number of bytes.
+func (r request) write(w *bufio.Writer, nonce string, exact bool) error {
 	need := "must"
 	if r.declined != nil {
 		need = "may"
 	}
-	fmt.Fprintf(w, "%s %s %d\n", nonce, need, len(r.words))
-	for _, word := range r.words {
-		fmt.Fprintf(w, "%s\n", stream.Escape(word))
+	if exact && len(r.words) >= manyWords && !slices.ContainsFunc(r.words, func(word string) bool { return !isPlain(word) }) {
+		block := strings.Join(r.words, "\n") + "\n" + nonce
+		fmt.Fprintf(w, "%s %s %d %d\n%s", nonce, need, len(r.words), len(block), block)
+	} else {
+		fmt.Fprintf(w, "%s %s %d\n", nonce, need, len(r.words))
+		for _, word := range r.words {
+			fmt.Fprintf(w, "%s\n", stream.Escape(word))
+		}
 	}
 	if r.payload != nil {
 		if _, err := w.ReadFrom(r.payload); err != nil {

@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"ferry.kube/internal/scratch"
 )
 
 // extra is a name at the destination that the source lacks, or a directory in the way of something else.
@@ -31,7 +33,7 @@ func (o *observation) findExtras(dest observer, r rules) (mounted []string, err 
 		if slices.ContainsFunc(level, func(e entry) bool { return wanted[e.path] == missing }) {
 			o.respell(level, wanted)
 		}
-		for _, e := range only(level, func(e entry) bool { return !inStage(e.path) }) {
+		for _, e := range only(level, func(e entry) bool { return !scratch.In(e.path) }) {
 			excluded := r.excludes(o.inRoot(e.path), e.kind)
 			// An overlay reports other devices for its files, so only a directory's counts.
 			isMount := !excluded && (o.mounts.has(e.path) || e.kind == directory && e.id.device != root.old.id.device)

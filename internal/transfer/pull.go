@@ -29,6 +29,7 @@ func (c Copier) Pull(ctx context.Context, remotePath, localPath string) (Outcome
 	}
 	j.survey = func() (source, error) { return surveyRemote(j.remote, remotePath, j.policy.rules, c.Warn) }
 	j.carry = func(files []*step, arrived *odometer) error {
+		defer local.closeNear()
 		return (&downloader{from: j.remote, to: local, gauge: j.gauge(), arrived: arrived, received: map[*step]bool{}}).download(files)
 	}
 	outcome, err := j.run(ctx)

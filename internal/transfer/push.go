@@ -81,7 +81,7 @@ func (u *uploader) upload(files []*step) error {
 
 func (u *uploader) sendFile(s *step, content io.ReaderAt) error {
 	for at, operand := s.kept, u.to.operand(s.staged); ; {
-		size := min(max(s.size-at, 0), u.gauge.pieceSize())
+		size := min(max(s.size-at, 0), u.gauge.rawPieceSize())
 		err := u.sendPiece(io.NewSectionReader(content, at, size), size, func(size string, compressed bool) []string {
 			if compressed {
 				return []string{"feed", size, "unzip", operand}
@@ -105,7 +105,7 @@ func (u *uploader) pack(s *step, content io.ReaderAt) error {
 	if err := u.archive.WriteHeader(header); err != nil {
 		return err
 	}
-	if _, err := io.Copy(u.archive, io.NewSectionReader(content, 0, s.size)); err != nil || int64(u.buffer.Len()) < u.gauge.pieceSize() {
+	if _, err := pour(u.archive, io.NewSectionReader(content, 0, s.size)); err != nil || int64(u.buffer.Len()) < u.gauge.pieceSize() {
 		return err
 	}
 	return u.sendArchive()
@@ -146,7 +146,7 @@ func (u *uploader) sendPiece(piece *io.SectionReader, content int64, words func(
 		if err != nil {
 			return err
 		}
-		r.payload, size = packed, int64(packed.Len())
+		r.payload, size, r.window = packed, int64(packed.Len()), packedWindow
 	}
 	r.words = words(decimal(size), compressed)
 	return u.send(r)

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"ferry.kube/internal/scratch"
 	"ferry.kube/internal/target"
 	"ferry.kube/tests/tree"
 )
@@ -169,7 +170,7 @@ func TestFilesThatVanishAreSkipped(t *testing.T) {
 
 func TestOnlyStaleStagesAreRemoved(t *testing.T) {
 	t.Parallel()
-	stale, busy, fresh := stagePrefix+strings.Repeat("A", 26), stagePrefix+strings.Repeat("B", 26), stagePrefix+strings.Repeat("C", 26)
+	stale, busy, fresh := scratch.Prefix+strings.Repeat("A", 26), scratch.Prefix+strings.Repeat("B", 26), scratch.Prefix+strings.Repeat("C", 26)
 	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
 		f.Delete, f.Exclude = true, []string{".ferry-mine"}
 		files := tree.Tree{stale: tree.Dir, stale + "/x": old, busy: tree.Dir, busy + "/x": old, fresh: old, ".ferry-mine": old}

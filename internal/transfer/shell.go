@@ -59,18 +59,18 @@ func openShell(ctx context.Context, runner stream.Runner) (*shell, error) {
 		abort(fmt.Errorf("the container moved no data for %v; check its file systems", stallLimit))
 	})
 	stdinR, stdinW := io.Pipe()
-	stdoutR, stdoutW := io.Pipe()
+	stdout := newSpool()
 	context.AfterFunc(ctx, func() {
 		stdinR.CloseWithError(context.Cause(ctx))
-		stdoutW.CloseWithError(context.Cause(ctx))
+		stdout.close(context.Cause(ctx))
 	})
 	s.requests = bufio.NewWriterSize(io.MultiWriter(s.watchdog, stdinW), 1<<20)
-	s.replies = newReplyReader(stdoutR, s.nonce)
+	s.replies = newReplyReader(stdout, s.nonce)
 	go func() {
 		defer utilruntime.HandleCrash()
 		defer close(s.ended)
 		stderr := &firstBytes{limit: 1000}
-		streams := stream.Streams{Stdin: stdinR, Stdout: io.MultiWriter(s.watchdog, stdoutW), Stderr: stderr}
+		streams := stream.Streams{Stdin: stdinR, Stdout: io.MultiWriter(s.watchdog, stdout), Stderr: stderr}
 		rc, err := runner.Run(ctx, []string{"sh", "-c", script, s.nonce}, streams)
 		if s.exited = err == nil; s.exited {
 			err = fmt.Errorf("the container stopped, or its shell did, with status %d %s", rc, bytes.TrimSpace(stderr.kept))
@@ -168,7 +168,7 @@ func (s *shell) sendAll(ask func(sender) error, sent chan<- pending) error {
 		p.request.words, p.request.payload = nil, nil
 		// The reader must know of it first: a reply that reports a failure comes while the payload is written.
 		sent <- p
-		if err := r.write(s.requests, s.nonce); err != nil {
+		if err := r.write(s.requests, s.nonce, s.has("exact")); err != nil {
 			return err
 		}
 		if r.payload != nil && !s.has("exact") {
@@ -200,7 +200,7 @@ func (s *shell) kill(cause error) {
 func (s *shell) quit() bool {
 	s.watchdog.allow(stallLimit)
 	defer s.watchdog.allow(0)
-	if (request{words: []string{"quit"}}).write(s.requests, s.nonce) == nil {
+	if (request{words: []string{"quit"}}).write(s.requests, s.nonce, false) == nil {
 		_, _ = io.CopyN(io.Discard, s.replies.in, maxUnannounced) // until the stream ends
 	}
 	s.kill(context.Canceled)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"path"
 	"slices"
+
+	"ferry.kube/internal/scratch"
 )
 
 // source is a listed file, link or tree, and the way to its bytes.
@@ -49,7 +51,7 @@ func listTree(side observer, root entry, r rules) ([]entry, error) {
 	}
 	listing := []entry{root}
 	entered := map[string]fileID{".": root.id}
-	unwanted := func(e entry) bool { return r.excludes(e.path, e.kind) || inStage(e.path) }
+	unwanted := func(e entry) bool { return r.excludes(e.path, e.kind) || scratch.In(e.path) }
 	err := walk(side, []string{"."}, func(level []entry) ([]string, error) {
 		if level = slices.DeleteFunc(level, unwanted); r.Follow {
 			if err := followLinks(side, level); err != nil {

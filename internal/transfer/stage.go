@@ -2,27 +2,18 @@ package transfer
 
 import (
 	"cmp"
-	"crypto/rand"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
-)
 
-const stagePrefix = ".ferry-"
+	"ferry.kube/internal/scratch"
+)
 
 // staleAfter is how long nothing in a stage must have changed before another copy removes it.
 const staleAfter = 24 * time.Hour
 
-var stageName = regexp.MustCompile(`(^|/)` + regexp.QuoteMeta(stagePrefix) + `[A-Z2-7]{26}(/|$)`)
-
-func inStage(name string) bool {
-	return strings.Contains(name, stagePrefix) && stageName.MatchString(name)
-}
-
-func newStage(dir string) string { return path.Join(dir, stagePrefix+rand.Text()) }
+func newStage(dir string) string { return path.Join(dir, scratch.Name()) }
 
 // stagedBeside reports whether the step is its own stage, in the directory where it shall be.
 func (s *step) stagedBeside() bool { return path.Dir(s.staged) == path.Dir(s.path) }
@@ -183,7 +174,7 @@ func (d *delivery) removeStale() error {
 		return err
 	}
 	isOld := func(e entry) bool { return time.Since(time.Unix(e.modified, 0)) > staleAfter }
-	for _, stage := range only(found, func(e entry) bool { return inStage(e.path) && isOld(e) && d.policy.user.mayChmod(e) }) {
+	for _, stage := range only(found, func(e entry) bool { return scratch.In(e.path) && isOld(e) && d.policy.user.mayChmod(e) }) {
 		listing, err := d.dest.list([]string{stage.path})
 		if err == nil && len(only(listing, isOld)) == len(listing) {
 			d.log.Info("removing a stale stage", "path", d.plan.display(stage.path))

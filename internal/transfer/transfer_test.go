@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"ferry.kube/internal/scratch"
 	"ferry.kube/internal/target"
 	"ferry.kube/tests/tree"
 )
@@ -193,7 +194,7 @@ func TestModes(t *testing.T) {
 func TestSpecialFilesHardLinksAndStages(t *testing.T) {
 	t.Parallel()
 	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
-		stage := stagePrefix + strings.Repeat("A", 26)
+		stage := scratch.Prefix + strings.Repeat("A", 26)
 		source := tree.Tree{"a": text, stage: tree.Dir, stage + "/half": old, ".ferry-mine": text}.Write(t, t.TempDir())
 		succeed(t)(true, os.Link(source+"/a", source+"/b"))
 		succeed(t)(true, syscall.Mkfifo(source+"/pipe", 0o600))
