@@ -140,7 +140,7 @@ func (r *run) prepare(ctx context.Context) error {
 	missing := r.missingRights(ctx, pods)
 	if r.Surge && onlyToWrite(missing) { // the plan tells which Deployments need a patch
 		if err := r.planSurges(ctx, pods); err != nil {
-			return err
+			return r.beforeAnyPod(err)
 		}
 	}
 	if err := r.demand(missing); err != nil {
@@ -148,10 +148,14 @@ func (r *run) prepare(ctx context.Context) error {
 	}
 	for _, f := range r.followUps {
 		if err := insist(ctx, func() error { return f.prepare(ctx, pods) }); err != nil {
-			return err
+			return r.beforeAnyPod(err)
 		}
 	}
 	return nil
+}
+
+func (n Node) beforeAnyPod(err error) error {
+	return amend(err, "No pod of node "+n.Name+" was touched")
 }
 
 // untouched reports on a drain that could not begin.

@@ -28,7 +28,7 @@ type Reporter struct {
 }
 
 // Client reaches one cluster as one user. It is a bare REST client, as a Clientset would double the size
-// and start-up time of the executables. It neither throttles nor retries.
+// and start-up time of the executables. It does not throttle, and repeats no call that was answered.
 type Client struct {
 	core      *rest.RESTClient
 	transport http.RoundTripper

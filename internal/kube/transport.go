@@ -53,11 +53,11 @@ func newTransport(config *rest.Config, proxy *url.URL, headers ProxyHeaders, rep
 	}
 	fresh := pooled.Clone()
 	fresh.DisableKeepAlives = true
-	authenticated, err := transport.HTTPWrappersForConfig(settings, &wire{pooled: pooled, fresh: fresh, report: report})
+	authenticated, err := transport.HTTPWrappersForConfig(settings, repeating{&wire{pooled: pooled, fresh: fresh, report: report}})
 	return interruptible{authenticated}, err
 }
 
-// wire is the layer under client-go's credentials.
+// wire is the lowest layer. It sees the credentials that client-go has added.
 type wire struct {
 	pooled, fresh http.RoundTripper
 	report        Reporter

@@ -14,7 +14,7 @@ type Fate int
 // The kubelet takes a moment to report an exit.
 const (
 	MayRun    Fate = iota // it runs, will be restarted, or nothing is known
-	Completed             // the very container has exited with status 0
+	Completed             // the very container has exited by itself, with status 0
 	Gone                  // it has failed for good, or its pod was deleted
 )
 
@@ -41,8 +41,10 @@ func fateOf(name string, was, now *corev1.Pod) Fate {
 		return Gone
 	}
 	status := statusOf(now, name)
+	// A container that is told to stop may well exit with 0, and that says nothing of what it was waiting for.
+	byItself := now.DeletionTimestamp == nil
 	for _, exit := range []*corev1.ContainerStateTerminated{status.State.Terminated, status.LastTerminationState.Terminated} {
-		if exit != nil && exit.ContainerID == statusOf(was, name).ContainerID && exit.ExitCode == 0 {
+		if byItself && exit != nil && exit.ContainerID == statusOf(was, name).ContainerID && exit.ExitCode == 0 {
 			return Completed
 		}
 	}

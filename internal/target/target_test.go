@@ -65,6 +65,7 @@ func TestFate(t *testing.T) {
 		{"", failed, MayRun},
 		{never, failed, Gone},
 		{"metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'},", failed, Gone},
+		{"metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'},", "state: {terminated: {containerID: first, exitCode: 0}}", Gone},
 		{"metadata: {uid: successor},", "state: {running: {}}", Gone},
 	} {
 		if got := fateOf("i", pod("", "containerID: first, state: {running: {}}"), pod(c.fields, c.status)); got != c.want {

@@ -146,7 +146,7 @@ func TestALargeFileThatChangesWhileItIsRead(t *testing.T) {
 			t.Parallel()
 			bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
 				source, dest := tree.Tree{"f": tree.File(data)}.Write(t, t.TempDir()), t.TempDir()
-				f.replace("dd", `"$real" "$@" || exit; f=`+source+`/f; case $* in *fullblock*count=1) mkdir "$PATH/once" 2>/dev/null && `+c.change+`;; esac; true`)
+				f.replace("dd", `"$real" "$@" || exit; f=`+source+`/f; case $* in *bs=65536*) mkdir "$PATH/once" 2>/dev/null && `+c.change+`;; esac; true`)
 				expect(t, true)(send(source+"/f", dest))
 				tree.Tree{"f": tree.File(c.want)}.Expect(t, tree.Read(t, dest))
 			})

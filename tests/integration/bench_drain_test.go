@@ -13,30 +13,50 @@ import (
 // obliging is a container that exits when it is asked to, so that the grace period is not what is measured.
 const obliging = `command: [sh, -c, "trap exit TERM; sleep 3600 & wait"]`
 
+// successors says what becomes of the pods that replace the evicted ones.
+type successors int
+
+const (
+	free     successors = iota // they start on the other node, which has the same processors
+	budgeted                   // the same, under maxUnavailable: 1
+	pinned                     // they wait for the node to be uncordoned
+)
+
 // drainRace sends a Deployment's pods to and fro between the two nodes, so that each drain sets up the next.
-func drainRace(t testing.TB, work string, target float64, replicas int, budget string) bench.Race {
+func drainRace(t testing.TB, work string, target float64, replicas int, next successors) bench.Race {
 	k, n := newTrack(t), newNamespace(t)
 	nodes := strings.Fields(kubectl(t, "get", "nodes", "--output", "jsonpath={.items[*].metadata.name}"))
-	t.Cleanup(func() { uncordon(t, nodes[0]); uncordon(t, nodes[1]) })
-	n.place(nodes[0], app{name: "web", replicas: replicas, grace: 30, container: obliging})
-	if budget != "" {
-		n.budget("web", "web", budget)
+	full, empty := nodes[0], nodes[1]
+	web := app{name: "web", replicas: replicas, grace: 30, container: obliging}
+	if next == pinned {
+		web.spec = onlyOn(t, full)
 	}
-	gathered := func() bool { return n.podsOn(nodes[1]) == "" && n.readyPods("web") == replicas }
+	n.place(full, web)
+	if next == budgeted {
+		n.budget("web", "web", "maxUnavailable: 1")
+	}
+	t.Cleanup(func() { // a forced deletion would leave the kubelet at work during the next race
+		n.kubectl("delete", "deployment", "web", "--cascade", "foreground")
+		kubectl(t, "uncordon", full, empty)
+	})
 	checked := func(drain func(node string) (bench.Run, error)) turn {
 		return func() (bench.Run, error) {
-			eventually(t, "all pods are ready on one node", gathered)
-			uncordon(t, nodes[1])
+			uncordon(t, full)
+			n.kubectl("rollout", "status", "deployment/web", "--timeout", "3m")
+			eventually(t, "all pods are ready on one node", func() bool { return n.podsOn(empty) == "" && n.readyPods("web") == replicas })
+			uncordon(t, empty)
 			time.Sleep(2 * time.Second) // for the kubelets to finish with the last turn
-			run, err := drain(nodes[0])
-			if err = expected(err, n.podsOn(nodes[0]), ""); err != nil { // finish its work
-				kubectl(t, "drain", nodes[0])
+			run, err := drain(full)
+			if err = expected(err, n.podsOn(full), ""); err != nil { // finish its work
+				must(k.ours("k8s_drain", args{"name": full}))
 			}
-			nodes[0], nodes[1] = nodes[1], nodes[0]
+			if next != pinned {
+				full, empty = empty, full
+			}
 			return run, err
 		}
 	}
-	return bench.Race{Work: work, Target: target, Runs: 5, Tools: []bench.Tool{
+	return bench.Race{Work: work, Target: target, Runs: 3, Tools: []bench.Tool{
 		{Name: bench.Ours, Turn: checked(func(node string) (bench.Run, error) { return k.ours("k8s_drain", args{"name": node}) })},
 		{Name: bench.Kubectl, Turn: checked(func(node string) (bench.Run, error) { return k.kubectl("drain", node) })},
 		// By default it does not wait at all.

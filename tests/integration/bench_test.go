@@ -51,9 +51,12 @@ var rivalRaces = []race{
 	{"text-far", func(b testing.TB) bench.Race {
 		return far(b).upload("64 MiB of source text, up, far", 2.5, sourceText(b, 64*mib))
 	}},
-	{"drain", func(b testing.TB) bench.Race { return drainRace(b, "Drain 60 pods", 2, 60, "") }},
+	{"drain", func(b testing.TB) bench.Race { return drainRace(b, "Drain 60 pods", 2, 60, free) }},
+	{"drain-only", func(b testing.TB) bench.Race {
+		return drainRace(b, "Drain 60 pods, whose successors must wait", 2, 60, pinned)
+	}},
 	{"drain-budget", func(b testing.TB) bench.Race {
-		return drainRace(b, "Drain 6 replicas under `maxUnavailable: 1`", 2, 6, "maxUnavailable: 1")
+		return drainRace(b, "Drain 6 replicas under `maxUnavailable: 1`", 2, 6, budgeted)
 	}},
 	{"playbook", func(b testing.TB) bench.Race { return near(b).playbookRace("A playbook of 20 commands", 6) }},
 }
@@ -73,7 +76,7 @@ var scaleRaces = []race{
 	{"100k-down", func(b testing.TB) bench.Race {
 		return near(b).download("100,000 files, 1.25 GB, down", 0, randomTree(b, 100_000))
 	}},
-	{"full-node", func(b testing.TB) bench.Race { return drainRace(b, "Drain 100 pods", 0, 100, "") }},
+	{"full-node", func(b testing.TB) bench.Race { return drainRace(b, "Drain 100 pods", 0, 100, free) }},
 	{"fan-exec", func(b testing.TB) bench.Race { return newFleet(b, 50).execRace("Run a command in 50 pods") }},
 	{"fan-up", func(b testing.TB) bench.Race {
 		return newFleet(b, 50).upload("16 MiB up to 50 pods", randomFile(b, 16*mib))

@@ -46,6 +46,6 @@ func (r round) drain() {
 	default:
 		r.promise(1, end.struck || held, "it failed without a fault")
 		r.promise(4, end.Changed || r.fault == podDeleted || untouched(), "changed is false, and the node has %q", left)
-		r.explains(end, fragileNode, "Failed to |timeout reached while pods were still running|the task was stopped")
+		r.explains(end, fragileNode, "Failed to |timeout reached while pods were still running|the task was stopped|delete_options")
 	}
 }

@@ -20,9 +20,11 @@ func (r round) newSite() site {
 	s := site{pod{r.space, fmt.Sprint("soak-", r.seed), "main"}, r.t.TempDir(), pick(r, 0, 0, 1001)}
 	image := pick(r, busybox, busybox, debian, debian, "nofind", "notar")
 	r.t.Logf("%s, as user %d", image, s.user)
+	// It stops at once when it is deleted, and has no child.
+	fields := fmt.Sprintf(`command: [sh, -c, "trap 'exit %d' TERM; read -r line"], stdin: true, volumeMounts: [{name: v, mountPath: /v}]`, r.seed%2)
 	s.apply(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s}, spec: {nodeName: %s, terminationGracePeriodSeconds: 1,
 		automountServiceAccountToken: false, securityContext: {runAsUser: %d}, volumes: [{name: v, hostPath: {path: %q}}], containers: [%s]}}`,
-		s.pod.pod, r.node(), s.user, s.volume, container("main", image, "volumeMounts: [{name: v, mountPath: /v}]")))
+		s.pod.pod, r.node(), s.user, s.volume, container("main", image, fields)))
 	r.t.Cleanup(func() { s.kubectl("delete", "pod", s.pod.pod, "--wait=false", "--ignore-not-found") })
 	s.awaitMain()
 	return s

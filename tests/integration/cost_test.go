@@ -1,0 +1,92 @@
+//go:build integration
+
+package integration
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"strings"
+	"testing"
+
+	"ferry.kube/tests/relay"
+	"ferry.kube/tests/tree"
+)
+
+// callsOf runs a task, and counts its requests by the last element of their paths.
+func callsOf(t *testing.T, task func(connection args) result) string {
+	t.Helper()
+	connection, requests := gateway(t, "")
+	task(connection).succeeded()
+	calls := map[string]int{}
+	for _, request := range requests() {
+		if name := path.Base(request.Path); request.Query().Has("watch") {
+			calls["watch "+name]++
+		} else {
+			calls[name]++
+		}
+	}
+	return strings.TrimPrefix(fmt.Sprint(calls), "map")
+}
+
+func manyFiles() tree.Tree {
+	files := tree.Tree{"large": tree.File(tree.Random(1, 3<<20))}
+	for i := range 1000 {
+		dir := fmt.Sprint("dir", i%20)
+		files[dir], files[fmt.Sprint(dir, "/", i)] = tree.Dir, tree.File(fmt.Sprint(i))
+	}
+	return files
+}
+
+func TestACopyTakesOneCallAndOneStream(t *testing.T) {
+	t.Parallel()
+	p := newPod(t, busybox)
+	source, back := manyFiles().Write(t, t.TempDir()), t.TempDir()
+	for i, options := range []args{
+		{"content": "text", "remote_path": "/tmp/f"},
+		merged(up(source+"/", "/tmp/d"), checkMode, args{"_ansible_diff": true}),
+		up(source+"/", "/tmp/d"),
+		merged(up(source+"/", "/tmp/d"), args{"delete": true, "mode": "0600", "owner": "1"}),
+		merged(down("/tmp/d/", back), args{"verify": "checksum"}),
+		down("/tmp/d/", back),
+	} {
+		equal(t, fmt.Sprint("the calls of copy ", i), callsOf(t, func(connection args) result { return p.copy(options, connection) }), "[app:1 exec:1]")
+	}
+}
+
+func TestAStreamTakesOverTheConnectionThatReadItsPod(t *testing.T) {
+	t.Parallel()
+	needsThrowaway(t) // another cluster's address may be a proxy's, which closes connections
+	p := newPod(t, busybox)
+	for module, options := range map[string]args{"k8s_exec": {"command": "true"}, "k8s_cp": {"content": "text", "remote_path": "/tmp/f"}} {
+		connection, link := through(t, relay.Link{})
+		run(t, module, p.ref(), options, connection).succeeded()
+		equal(t, "the connections of "+module, link.Connections(), 1)
+	}
+}
+
+// The container's shell finds each program through a script that notes its start.
+func TestACopyStartsNoProgramForEachFile(t *testing.T) {
+	t.Parallel()
+	needsThrowaway(t) // for the image's PATH
+	p := newNamespace(t).podOf("app", "main", "containers: ["+container("main", debian, "env: [{name: PATH, value: '/tmp/bin:/bin'}]")+"]")
+	p.sh(`mkdir /tmp/bin && cd /bin && for name in *; do
+		printf '#!/bin/sh\necho %s >>/tmp/started\nexec /bin/%s "$@"\n' "$name" "$name" >"/tmp/bin/$name"
+	done && /bin/rm /tmp/bin/sh && /bin/chmod +x /tmp/bin/*`)
+	files := manyFiles()
+	source, back := files.Write(t, t.TempDir()), t.TempDir()
+	for i, options := range []args{up(source+"/", "/tmp/d"), up(source+"/", "/tmp/d"), down("/tmp/d/", back), down("/tmp/d/", back)} {
+		p.copy(options).changed(i%2 == 0)
+		if started := strings.Fields(p.sh("/bin/cat /tmp/started; /bin/rm /tmp/started")); len(started) > 40 {
+			t.Errorf("copy %d of 1,000 files started %d programs: %.500s", i, len(started), fmt.Sprint(started))
+		}
+	}
+	equal(t, "that the files came back", maps.Equal(files, tree.Read(t, back)), true)
+}
+
+func TestADrainTakesOneCallForEachPod(t *testing.T) {
+	n, node := newNamespace(t), nodeToDrain(t)
+	n.place(node, app{name: "web", replicas: 4, container: obliging})
+	calls := callsOf(t, func(connection args) result { return n.drain(node, nil, connection) })
+	equal(t, "the calls", calls, strings.TrimPrefix(fmt.Sprint(map[string]int{node: 2, "pods": 1, "watch pods": 1, "eviction": 4}), "map"))
+}
