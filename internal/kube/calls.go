@@ -25,6 +25,9 @@ func send(ctx context.Context, request *rest.Request) (rest.Result, error) {
 	ctx, cancel := withCallTimeout(ctx)
 	defer cancel()
 	result := request.MaxRetries(0).Do(ctx)
+	if ctx.Err() != nil && errors.Is(result.Error(), ctx.Err()) { // that does not say why
+		return result, context.Cause(ctx)
+	}
 	return result, result.Error()
 }
 

@@ -18,7 +18,7 @@ type repeating struct{ next http.RoundTripper }
 
 func (r repeating) RoundTrip(request *http.Request) (*http.Response, error) {
 	upgrade := request.Header.Get("Upgrade")
-	isRead := request.Method == http.MethodGet && upgrade == "" && !request.URL.Query().Has("watch")
+	isRead := request.Method == http.MethodGet && upgrade == "" && !isWatch(request)
 	if !isRead && upgrade != "SPDY/3.1" {
 		return r.next.RoundTrip(request)
 	}

@@ -1,11 +1,16 @@
 package kube
 
 import (
+	"context"
+	"errors"
 	"io"
 	"net/http"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
 )
 
 func TestOnlyWhatChangesNothingIsRepeatedAfterABreak(t *testing.T) {
@@ -46,5 +51,25 @@ func TestOnlyWhatChangesNothingIsRepeatedAfterABreak(t *testing.T) {
 		if requests.Load() != c.requests || (err != nil) != (c.failure != "") || err != nil && !strings.Contains(err.Error(), c.failure) {
 			t.Errorf("%s: got %v after %d requests", name, err, requests.Load())
 		}
+	}
+}
+
+func TestAnAnswerThatStopsHalfwayEnds(t *testing.T) {
+	host := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		_ = http.NewResponseController(w).Flush()
+		<-r.Context().Done()
+	})
+	client := http.Client{Transport: repeating{&wire{pooled: &http.Transport{}, patience: time.Second, report: Reporter{Log: hclog.NewNullLogger()}}}}
+	if _, err := client.Get(host); err == nil || !strings.Contains(err.Error(), "no answer from") { //nolint:bodyclose // there is none
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestACallOfAStoppedTaskSaysWhy(t *testing.T) {
+	client, _ := connectTo(t, Connection{APIKey: "token", Host: serve(t, http.NotFound)}, nil)
+	ctx, stop := context.WithCancelCause(t.Context())
+	stop(io.ErrNoProgress)
+	if _, err := client.Node(ctx, "n"); !errors.Is(err, io.ErrNoProgress) {
+		t.Errorf("got %v", err)
 	}
 }

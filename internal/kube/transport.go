@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -18,7 +19,7 @@ import (
 )
 
 const (
-	// answerTimeout bounds the way from dialling to the first line of an answer.
+	// answerTimeout bounds the way from dialling to the first line of an answer, and then each pause in it.
 	answerTimeout = 30 * time.Second
 	// callTimeout bounds a whole call, which may begin with a credential plugin that awaits a login.
 	callTimeout = 2 * time.Minute
@@ -53,13 +54,14 @@ func newTransport(config *rest.Config, proxy *url.URL, headers ProxyHeaders, rep
 	}
 	fresh := pooled.Clone()
 	fresh.DisableKeepAlives = true
-	authenticated, err := transport.HTTPWrappersForConfig(settings, repeating{&wire{pooled: pooled, fresh: fresh, report: report}})
+	authenticated, err := transport.HTTPWrappersForConfig(settings, repeating{&wire{pooled: pooled, fresh: fresh, patience: answerTimeout, report: report}})
 	return interruptible{authenticated}, err
 }
 
 // wire is the lowest layer. It sees the credentials that client-go has added.
 type wire struct {
 	pooled, fresh http.RoundTripper
+	patience      time.Duration
 	report        Reporter
 	answers       sync.Map // the last status, by method and path
 }
@@ -75,9 +77,10 @@ func (w *wire) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	// The body is read under this context too, so it ends only with its parent.
 	ctx, cancel := context.WithCancelCause(request.Context())
-	defer time.AfterFunc(answerTimeout, func() {
-		cancel(fmt.Errorf("no answer from %s within %v; check the address, the proxy and the network", request.URL.Host, answerTimeout))
-	}).Stop()
+	timer := time.AfterFunc(w.patience, func() {
+		cancel(fmt.Errorf("no answer from %s within %v; check the address, the proxy and the network", request.URL.Host, w.patience))
+	})
+	defer timer.Stop()
 
 	start := time.Now()
 	response, err := next.RoundTrip(request.WithContext(ctx))
@@ -85,7 +88,25 @@ func (w *wire) RoundTrip(request *http.Request) (*http.Response, error) {
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		err = fmt.Errorf("%w; set ca_cert to the cluster's CA", err)
 	}
+	if err == nil && response.StatusCode != http.StatusSwitchingProtocols && !isWatch(request) {
+		response.Body = timedBody{response.Body, timer, w.patience}
+	}
 	return response, err
+}
+
+func isWatch(request *http.Request) bool { return request.URL.Query().Has("watch") }
+
+// timedBody lets a timer run while it waits for data.
+type timedBody struct {
+	io.ReadCloser
+	timer *time.Timer
+	limit time.Duration
+}
+
+func (b timedBody) Read(p []byte) (int, error) {
+	b.timer.Reset(b.limit)
+	defer b.timer.Stop()
+	return b.ReadCloser.Read(p)
 }
 
 // interruptible is the layer over client-go's credentials, which run plugins and refresh tokens with no

@@ -90,6 +90,12 @@ func (r *refusal) Error() string {
 
 var beforeTheRuntime = regexp.MustCompile(`error dialing backend|container not found`)
 
+// A kubelet that has just started does not know its pods yet.
+var restarting = regexp.MustCompile(`(error dialing backend|Error while dialing).*(connection refused|no such file)|pod does not exist`)
+
+// nodeIsDown reports whether the node's kubelet or runtime could not take the request. Another protocol would fare no better.
+func (r *refusal) nodeIsDown() bool { return restarting.MatchString(r.message) }
+
 // definite reports whether the request stopped short of the runtime. A time-out or a server error may
 // have come after the runtime had taken it.
 func (r *refusal) definite() bool {
@@ -106,9 +112,9 @@ func readRefusal(response *http.Response) *refusal {
 	body, _ := io.ReadAll(response.Body) // it is in memory already
 	var status metav1.Status
 	if json.Unmarshal(body, &status) == nil && status.Kind == "Status" {
-		return &refusal{code: response.StatusCode, message: status.Message, explained: true}
+		return &refusal{code: response.StatusCode, message: withoutQuery(status.Message), explained: true}
 	}
-	return &refusal{code: response.StatusCode, message: fmt.Sprintf("%.300s", strings.Join(strings.Fields(string(body)), " "))}
+	return &refusal{code: response.StatusCode, message: fmt.Sprintf("%.300s", strings.Join(strings.Fields(withoutQuery(string(body))), " "))}
 }
 
 // mostTelling picks the refusal to show. A role may allow only one protocol's verb, and a proxy may know

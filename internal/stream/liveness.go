@@ -12,9 +12,11 @@ import (
 // after the command has finished resets the connection and destroys the output still in flight.
 type patience struct {
 	firstPing, betweenPings, limit time.Duration
+	// restart is how long a node's kubelet or runtime may take to come back.
+	restart time.Duration
 }
 
-var standardPatience = patience{firstPing: 10 * time.Second, betweenPings: 3 * time.Second, limit: 30 * time.Second}
+var standardPatience = patience{firstPing: 10 * time.Second, betweenPings: 3 * time.Second, limit: 30 * time.Second, restart: 10 * time.Second}
 
 // ear measures silence as the time spent waiting for a byte. While a slow local writer keeps the session
 // from reading, the link is not to blame.

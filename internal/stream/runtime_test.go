@@ -125,7 +125,7 @@ func (a plainAPI) Exec(ctx context.Context, _, _ string, query url.Values, metho
 	return (&http.Transport{DisableKeepAlives: true}).RoundTrip(request.WithContext(ctx))
 }
 
-var briefPatience = patience{firstPing: 300 * time.Millisecond, betweenPings: 150 * time.Millisecond, limit: 2 * time.Second}
+var briefPatience = patience{firstPing: 300 * time.Millisecond, betweenPings: 150 * time.Millisecond, limit: 2 * time.Second, restart: time.Second}
 
 func (r *runtime) start(t *testing.T, link relay.Link) (Exec, *relay.Relay) {
 	t.Helper()

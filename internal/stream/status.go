@@ -23,8 +23,9 @@ func (e *NotStartedError) Unwrap() error { return e.Err }
 // The status has no code for these cases, so the runtimes' words must do. A failure that they do not
 // match counts as one after the start, which is the safe side.
 var (
-	startFailure = regexp.MustCompile(`failed to (start|create) exec|OCI runtime exec failed|unable to start container process|container is in \w+ state`)
-	notFound     = regexp.MustCompile(`executable file .*not found|(?i:no such file or directory)`)
+	startFailure = regexp.MustCompile(`failed to (start|create) exec|OCI runtime exec failed|unable to start container process|container is in \w+ state|` +
+		`unable to upgrade connection: (pod does not exist|container not found)|error sending request: .*connection refused`)
+	notFound = regexp.MustCompile(`executable file .*not found|(?i:no such file or directory)`)
 )
 
 // Started reports whether the command may have run, given Run's error.
@@ -38,6 +39,11 @@ func Lacks(err error, program string) bool {
 	return !Started(err) && notFound.MatchString(err.Error()) && strings.Contains(err.Error(), strconv.Quote(program))
 }
 
+var execQuery = regexp.MustCompile(`\?[^\s"]*command=[^\s"]*`)
+
+// withoutQuery shortens the URL that the API server quotes when it cannot reach a node. It holds the command, which may hold a secret.
+func withoutQuery(message string) string { return execQuery.ReplaceAllString(message, "") }
+
 func exitCode(status metav1.Status) (int, error) {
 	if status.Status == metav1.StatusSuccess {
 		return 0, nil
@@ -49,7 +55,7 @@ func exitCode(status metav1.Status) (int, error) {
 			}
 		}
 	}
-	if startFailure.MatchString(status.Message) {
+	if status.Message = withoutQuery(status.Message); startFailure.MatchString(status.Message) {
 		return 0, &NotStartedError{errors.New(status.Message)}
 	}
 	return 0, fmt.Errorf("the runtime gave no exit code: %s", status.Message)

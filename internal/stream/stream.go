@@ -3,8 +3,10 @@
 package stream
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"ferry.kube/internal/clock"
 	"ferry.kube/internal/progress"
 )
 
@@ -52,8 +55,23 @@ type Exec struct {
 	patience patience // zero, but for tests
 }
 
-// Run implements Runner. It tries another protocol only while the command is known not to have started.
+// Run implements Runner. It tries again, or another protocol, only while the command is known not to have started.
 func (e Exec) Run(ctx context.Context, argv []string, s Streams) (int, error) {
+	limit := cmp.Or(e.patience, standardPatience).restart
+	for began := time.Now(); ; {
+		rc, err := e.negotiate(ctx, argv, s)
+		switch refused, _ := errors.AsType[*refusal](err); {
+		case refused == nil || !refused.nodeIsDown():
+			return rc, err
+		case time.Since(began) >= limit:
+			return 0, &NotStartedError{fmt.Errorf("%w; that went on for %v, so check the kubelet and the runtime of the pod's node", refused, limit)}
+		case !clock.Sleep(ctx, limit/20):
+			return 0, &NotStartedError{context.Cause(ctx)}
+		}
+	}
+}
+
+func (e Exec) negotiate(ctx context.Context, argv []string, s Streams) (int, error) {
 	var refusals []*refusal
 	for _, p := range protocolsFor(s) {
 		run := e.run
@@ -66,7 +84,7 @@ func (e Exec) Run(ctx context.Context, argv []string, s Streams) (int, error) {
 			return rc, err
 		}
 		e.Log.Info("stream refused", "protocol", p.name, "answer", refused.Error())
-		if !p.spdy && !refused.definite() {
+		if refused.nodeIsDown() || !p.spdy && !refused.definite() {
 			return 0, refused
 		}
 		if refusals = append(refusals, refused); refused.code == http.StatusUnauthorized {

@@ -9,9 +9,12 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/iotest"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"ferry.kube/tests/relay"
 	"ferry.kube/tests/tree"
@@ -145,6 +148,7 @@ func TestFallback(t *testing.T) {
 		{"forbidden beats a proxy's page", []http.HandlerFunc{answer(502, "<p>"), forbidden, forbidden}, "403 Forbidden: verb", false},
 		{"the node cannot be dialled", []http.HandlerFunc{undialled, undialled, undialled}, "500 Internal Server Error: error dialing backend", false},
 		{"the node fails during a WebSocket handshake", []http.HandlerFunc{forbidden, says(500, "EOF")}, "500 Internal Server Error: EOF", true},
+		{"the command is not quoted", []http.HandlerFunc{forbidden, says(500, "Post https://n/exec/c?command=secret&tty=0 EOF")}, "500 Internal Server Error: Post https://n/exec/c EOF", true},
 		{"a gateway's time-out", []http.HandlerFunc{forbidden, answer(408, "")}, "408 Request Timeout", true},
 		{"SPDY gets no answer", []http.HandlerFunc{hangUp}, "EOF", false},
 		{"a WebSocket gets no answer", []http.HandlerFunc{forbidden, hangUp}, "EOF", true},
@@ -161,6 +165,40 @@ func TestFallback(t *testing.T) {
 			t.Errorf("%s: got %v, started %v, after %d offers", c.name, err, Started(err), len(r.offered))
 		}
 		r.mu.Unlock()
+	}
+}
+
+func TestANodeThatRestartsIsWaitedFor(t *testing.T) {
+	t.Parallel()
+	for _, message := range []string{
+		"error dialing backend: dial tcp 192.0.2.1:10250: connect: connection refused",
+		"rpc error: code = Unavailable desc = transport: Error while dialing: dial unix /run/containerd/containerd.sock: connect: connection refused",
+		"pod does not exist",
+	} {
+		for refusals, comesBack := range map[int32]bool{2: true, 1000: false} {
+			var left atomic.Int32
+			left.Store(refusals)
+			back := &runtime{test: t.Context()}
+			r := &runtime{refuse: map[*protocol]http.HandlerFunc{spdyV4: func(w http.ResponseWriter, request *http.Request) {
+				if left.Add(-1) >= 0 {
+					http.Error(w, message, http.StatusInternalServerError)
+				} else {
+					back.ServeHTTP(w, request)
+				}
+			}}}
+			e, _ := r.start(t, relay.Link{})
+			err := runScript(t, e, "", Streams{}).err
+			if Started(err) != comesBack || (err == nil) != comesBack || (back.runs.Load() == 1) != comesBack || r.runs.Load() > 0 {
+				t.Errorf("%s, %d times: got %v", message, refusals, err)
+			}
+		}
+	}
+}
+
+func TestAStatusThatNeverReachedTheNode(t *testing.T) {
+	_, err := exitCode(metav1.Status{Message: `error sending request: Post "https://n/exec/c?command=secret&output=1": connect: connection refused`})
+	if want := `error sending request: Post "https://n/exec/c": connect: connection refused`; Started(err) || err.Error() != want {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -45,6 +45,9 @@ var rivalRaces = []race{
 	{"tree-down", func(b testing.TB) bench.Race {
 		return near(b).download("2,000 files, 25 MB, down", 1, randomTree(b, 2000))
 	}},
+	{"small-far", func(b testing.TB) bench.Race {
+		return far(b).upload("A file of 4 KiB, up, far", 0, randomFile(b, 4096))
+	}},
 	{"there-far", func(b testing.TB) bench.Race {
 		return far(b).repeat("64 MiB already there, far", 5, randomFile(b, 64*mib))
 	}},

@@ -135,11 +135,14 @@ func (r round) promise(number int, holds bool, format string, values ...any) {
 	}
 }
 
+var cryptic = regexp.MustCompile(`internal error in|context (canceled|deadline)|command=|: (unexpected )?EOF$`)
+
 // explains checks a failure's message: for the object, and for the beginning that kubernetes.core gives it.
 func (r round) explains(end ending, object, beginning string) {
 	r.t.Helper()
 	if end.Failed {
-		r.promise(3, strings.Contains(end.Msg, object) && !strings.Contains(end.Msg, "internal error"), "the message does not name %s: %s", object, end.Msg)
+		r.promise(3, !cryptic.MatchString(end.Msg), "the message does not give the cause in plain words: %s", end.Msg)
+		r.promise(3, strings.Contains(end.Msg, object), "the message does not name %s: %s", object, end.Msg)
 		r.promise(5, regexp.MustCompile("^("+beginning+")").MatchString(end.Msg), "the message does not begin with %s: %s", beginning, end.Msg)
 	}
 }
