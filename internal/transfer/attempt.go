@@ -100,6 +100,9 @@ func (j *job) observe() (*observation, error) {
 	if err := j.arrive(); err != nil {
 		return nil, err
 	}
+	if !j.CheckMode { // most copies stage there alone, and to ask now costs no round trip
+		j.inBase = j.dest.stagesIn([]string{"."})
+	}
 	deleting := j.Delete && from.isDirectory
 	seen := pairUp(from, *j.at)
 	seen.unfinished = j.unfinished

@@ -19,8 +19,9 @@ type destination interface {
 	// lookUp returns a name's number as text, or "".
 	lookUp(in database, name string) (string, error)
 	mounts() (*mountTable, error)
-	// stagesIn describes the stages, of any task, that lie directly in the directories.
-	stagesIn(dirs []string) ([]entry, error)
+	// stagesIn asks for the stages, of any task, that lie directly in the directories. The answer can come with that
+	// of another call, so it is had from the function returned.
+	stagesIn(dirs []string) func() ([]entry, error)
 	tempDirs() []string
 	// claim says what to undo if the copy fails: the stages to remove, and the modes to put back.
 	claim(stages []string, modes map[uint32][]string)
@@ -71,9 +72,10 @@ type delivery struct {
 	source    source
 	plan      *plan
 	staging   staging
-	leftovers []string        // what the commit leaves of the stages, to remove after it
-	unlocked  []entry         // directories, with the modes to put back
-	spoiled   map[string]bool // by source: what is staged of it is of no use
+	inBase    func() ([]entry, error) // the stages that the attempt found there
+	leftovers []string                // what the commit leaves of the stages, to remove after it
+	unlocked  []entry                 // directories, with the modes to put back
+	spoiled   map[string]bool         // by source: what is staged of it is of no use
 
 	mostStaged int64
 	changed    bool   // or may have
@@ -90,14 +92,14 @@ func (d *delivery) stage() (existing, late []outfit, _ error) {
 		return nil, nil, err
 	}
 	arriving := d.plan.arriving(file)
-	if files := only(arriving, func(s *step) bool { return !s.whole }); len(files) > 0 {
-		arrived := newOdometer(arriving)
+	files, arrived := only(arriving, func(s *step) bool { return !s.whole }), newOdometer(arriving)
+	if len(files) > 0 {
 		d.meter.Track(arrived.status)
 		if err := d.carry(files, arrived); err != nil {
 			return nil, nil, err
 		}
-		d.log.Info("carried", "files", len(files), "bytes", arrived.moved.Load(), "duration", progress.Since(arrived.began))
 	}
+	took := progress.Since(arrived.began)
 	d.meter.Say("checking what has arrived")
 	if err := d.dropVanished(); err != nil {
 		return nil, nil, err
@@ -111,6 +113,9 @@ func (d *delivery) stage() (existing, late []outfit, _ error) {
 	staged, err := d.prove()
 	if err != nil {
 		return nil, nil, err
+	}
+	if len(files) > 0 { // only now, as carry may have put some off
+		d.log.Info("carried", "files", len(files), "bytes", arrived.moved.Load(), "duration", took)
 	}
 	early, existing, late := d.outfits(staged)
 	return existing, late, d.dress(early)

@@ -67,7 +67,7 @@ func (s *shell) hasBasics() bool {
 
 // hangUp ends the present script, if that is still possible.
 func (r *remoteFS) hangUp() {
-	if r.quit() {
+	if r.Log.Debug("hanging up", "exchanges", r.exchanges); r.quit() {
 		r.scripts = slices.DeleteFunc(r.scripts, func(s *shell) bool { return s == r.shell })
 	}
 }

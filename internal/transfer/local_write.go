@@ -102,13 +102,16 @@ func (l *localFS) claim(stages []string, modes map[uint32][]string) {
 	l.stages, l.modes = stages, modes
 }
 
-func (l *localFS) stagesIn(dirs []string) ([]entry, error) {
-	var stages []string
+func (l *localFS) stagesIn(dirs []string) func() ([]entry, error) {
+	return func() ([]entry, error) { return l.stat(l.stageNames(dirs), false) }
+}
+
+func (l *localFS) stageNames(dirs []string) (stages []string) {
 	for _, dir := range dirs {
 		names, _ := l.names(dir, &census{}) // one may write to a directory that cannot be listed
 		stages = append(stages, only(names, scratch.In)...)
 	}
-	return l.stat(stages, false)
+	return stages
 }
 
 // tryAll returns the first failure as a *declinedError.

@@ -31,6 +31,7 @@ const (
 	setIDs      = setUID | setGID
 	sticky      = 0o1000
 	ownerAll    = 0o700
+	ownerRead   = 0o400
 	ownerWrite  = 0o200
 	ownerSearch = 0o100
 )

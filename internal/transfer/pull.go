@@ -70,6 +70,9 @@ func (d *downloader) download(files []*step) error {
 		}
 	}
 	missing := only(files, func(s *step) bool { return !d.received[s] })
+	if len(missing) == 0 {
+		return nil
+	}
 	return d.from.exchange(func(send sender) error {
 		for _, s := range missing {
 			ask := d.askForSmall

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"time"
@@ -36,7 +37,7 @@ func (c Copier) push(ctx context.Context, from originals, remotePath string) (Ou
 	}
 	j.carry = func(files []*step, arrived *odometer) error {
 		u := uploader{from: from, to: j.remote, gauge: j.gauge(), arrived: arrived}
-		return j.remote.exchange(func(send sender) error { u.send = send; return u.upload(files) })
+		return u.upload(files)
 	}
 	return j.run(ctx)
 }
@@ -56,27 +57,58 @@ type uploader struct {
 }
 
 func (u *uploader) upload(files []*step) error {
-	for _, s := range files {
-		content, err := u.from.load(s.source)
-		if s.vanished = errors.Is(err, fs.ErrNotExist); s.vanished {
-			continue
-		} else if err != nil {
-			return err
-		}
-		s.size = content.size
-		// A recent GNU tar refuses to unpack through a link.
-		if s.size > smallFile || s.kept > 0 || len(files) == 1 || s.linked || s.stagedAway() || !u.to.has("tar") {
-			err = u.sendFile(s, content)
-		} else {
-			err = u.pack(s, content)
-		}
-		if s.suspect = content.close() || s.suspect; errors.Is(err, errShort) || s.size < s.kept {
-			return changedError{s.source}
-		} else if err != nil {
-			return err
-		}
+	if len(files) == 1 {
+		return u.uploadLone(files[0])
 	}
-	return u.sendArchive()
+	return u.to.exchange(func(send sender) error {
+		u.send = send
+		for _, s := range files {
+			if err := u.with(s, u.packOrSend); err != nil {
+				return err
+			}
+		}
+		return u.sendArchive()
+	})
+}
+
+// uploadLone saves two round trips: the mode, and a content that is one small piece, go along with the next exchange.
+func (u *uploader) uploadLone(s *step) error {
+	err := u.with(s, func(s *step, content io.ReaderAt) error {
+		if s.size >= minCompressed {
+			return u.to.exchange(func(send sender) error { u.send = send; return u.sendFile(s, content) })
+		}
+		u.send = func(r request) error { u.to.queue(r); return nil } // it is in memory
+		return u.sendFile(s, content)
+	})
+	// The proof must be able to read it, and what waits away from its place stays private.
+	if err == nil && s.mode != 0o600 && s.mode&ownerRead != 0 && !s.stagedAway() {
+		u.to.queue(request{words: []string{"chmod", fmt.Sprintf("%05o", s.mode&0o777), u.to.operand(s.staged)}, declined: ignore})
+	}
+	return err
+}
+
+// with gives use a step's content, and notes in the step what has become of its source.
+func (u *uploader) with(s *step, use func(*step, io.ReaderAt) error) error {
+	content, err := u.from.load(s.source)
+	if s.vanished = errors.Is(err, fs.ErrNotExist); s.vanished {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	s.size = content.size
+	err = use(s, content)
+	if s.suspect = content.close() || s.suspect; errors.Is(err, errShort) || s.size < s.kept {
+		return changedError{s.source}
+	}
+	return err
+}
+
+func (u *uploader) packOrSend(s *step, content io.ReaderAt) error {
+	// A recent GNU tar refuses to unpack through a link.
+	if s.size > smallFile || s.kept > 0 || s.linked || s.stagedAway() || !u.to.has("tar") {
+		return u.sendFile(s, content)
+	}
+	return u.pack(s, content)
 }
 
 func (u *uploader) sendFile(s *step, content io.ReaderAt) error {

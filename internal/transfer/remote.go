@@ -43,8 +43,8 @@ func (r *remoteFS) enter(dir string) error {
 	return nil
 }
 
-// describe runs batches of a request that prints records.
-func (r *remoteFS) describe(template request, count *census, found func(entry) error, operands []string, suffix ...string) error {
+// describing returns batches of a request that prints records.
+func describing(template request, count *census, found func(entry) error, operands []string, suffix ...string) []request {
 	template.output = func(output io.Reader) error {
 		return readListing(output, func(e entry) error {
 			if err := count.add(e.path); err != nil {
@@ -53,7 +53,7 @@ func (r *remoteFS) describe(template request, count *census, found func(entry) e
 			return found(e)
 		})
 	}
-	return r.do(batches(template, operands, suffix...)...)
+	return batches(template, operands, suffix...)
 }
 
 func (r *remoteFS) stat(paths []string, follow bool) ([]entry, error) {
@@ -74,7 +74,7 @@ func (r *remoteFS) stat(paths []string, follow bool) ([]entry, error) {
 		}
 		return nil
 	}
-	err := r.describe(request{words: words, declined: miss}, &census{}, func(e entry) error { byOperand[e.path] = e; return nil }, operands)
+	err := r.do(describing(request{words: words, declined: miss}, &census{}, func(e entry) error { byOperand[e.path] = e; return nil }, operands)...)
 	found := make([]entry, len(paths))
 	for i, name := range paths {
 		if e := byOperand[operands[i]]; !follow || e.kind != link {
@@ -90,23 +90,27 @@ func (r *remoteFS) list(roots []string) ([]entry, error) {
 		return listByLevel(r, roots)
 	}
 	var listing []entry
-	err := r.describe(request{words: []string{"descend"}, declined: ignoreAbsent}, &census{}, func(e entry) error {
+	err := r.do(describing(request{words: []string{"descend"}, declined: ignoreAbsent}, &census{}, func(e entry) error {
 		e.path = strings.TrimPrefix(e.path, "./")
 		listing = append(listing, e)
 		return nil
-	}, r.operands(roots))
+	}, r.operands(roots))...)
 	return listing, err
 }
 
 func (r *remoteFS) children(dirs []string, count *census) ([]entry, error) {
-	if r.has("find") {
-		return r.within(dirs, count, "descend", "/", "-mindepth", "1", "-maxdepth", "1")
+	var listing []entry
+	var err error
+	if found := func(e entry) { listing = append(listing, e) }; r.has("find") {
+		err = r.do(r.within(dirs, count, found, "descend", "/", "-mindepth", "1", "-maxdepth", "1")...)
+	} else {
+		err = r.do(r.within(dirs, count, found, "children", "")...)
 	}
-	return r.within(dirs, count, "children", "")
+	return listing, err
 }
 
-// within runs a verb that describes entries directly in directories, and accepts no others.
-func (r *remoteFS) within(dirs []string, count *census, verb, slash string, suffix ...string) ([]entry, error) {
+// within returns the requests for a verb that describes entries directly in directories. They accept no others.
+func (r *remoteFS) within(dirs []string, count *census, found func(entry), verb, slash string, suffix ...string) []request {
 	var operands []string
 	asked := map[string][]string{} // through a lens, two directories can be one
 	for _, dir := range dirs {
@@ -115,19 +119,17 @@ func (r *remoteFS) within(dirs []string, count *census, verb, slash string, suff
 			operands = append(operands, operand+slash)
 		}
 	}
-	var listing []entry
-	err := r.describe(request{words: []string{verb}, declined: ignoreAbsent}, count, func(e entry) error {
+	return describing(request{words: []string{verb}, declined: ignoreAbsent}, count, func(e entry) error {
 		parent, name := path.Split(e.path)
 		if asked[parent] == nil || name == "." || !isLocal(name) {
 			return fmt.Errorf("the container's listing has the name %q out of place", e.path)
 		}
 		for _, dir := range asked[parent] {
 			e.path = beneath(dir, name)
-			listing = append(listing, e)
+			found(e)
 		}
 		return nil
 	}, operands, suffix...)
-	return listing, err
 }
 
 const pathMax = 4096

@@ -53,8 +53,16 @@ func (r *remoteFS) claim(stages []string, modes map[uint32][]string) {
 	r.queue(request{words: []string{"claim", r.stageList()}})
 }
 
-func (r *remoteFS) stagesIn(dirs []string) ([]entry, error) {
-	return r.within(dirs, &census{}, "staged", "")
+func (r *remoteFS) stagesIn(dirs []string) func() ([]entry, error) {
+	var stages []entry
+	r.queue(r.within(dirs, &census{}, func(e entry) { stages = append(stages, e) }, "staged", "")...)
+	askedAt := r.exchanges
+	return func() (_ []entry, err error) {
+		if len(dirs) > 0 && r.exchanges == askedAt {
+			err = r.exchange(func(sender) error { return nil })
+		}
+		return stages, err
+	}
 }
 
 func (r *remoteFS) open(paths []string) error {

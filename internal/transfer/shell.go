@@ -35,10 +35,11 @@ type shell struct {
 	umask    uint32
 	features []string // the programs that it has, and "exact" if dd can take a given number of bytes
 
-	requests *bufio.Writer
-	replies  *replyReader
-	queued   []request
-	watchdog *watchdog
+	requests  *bufio.Writer
+	replies   *replyReader
+	queued    []request
+	exchanges int // each is a round trip at least
+	watchdog  *watchdog
 
 	abort  context.CancelCauseFunc
 	ended  chan struct{}
@@ -125,6 +126,7 @@ type sender func(request) error
 
 // exchange has ask send requests, on another goroutine, and reads the replies meanwhile. Any error ends the shell.
 func (s *shell) exchange(ask func(sender) error) error {
+	s.exchanges++
 	sent := make(chan pending, 4096)
 	var first, unsent error
 	go func() {

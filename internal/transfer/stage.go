@@ -168,8 +168,13 @@ func (d *delivery) findRoom(declined *declinedError) error {
 
 // removeStale clears away what tasks that lost their container have left where this one stages.
 func (d *delivery) removeStale() error {
-	dirs := pluck(d.staging.all(), path.Dir)
-	found, err := d.dest.stagesIn(slices.Compact(slices.Sorted(slices.Values(dirs))))
+	dirs := slices.Compact(slices.Sorted(slices.Values(pluck(d.staging.all(), path.Dir))))
+	found, err := d.dest.stagesIn(only(dirs, func(dir string) bool { return dir != "." }))()
+	if err == nil && slices.Contains(dirs, ".") {
+		var more []entry
+		more, err = d.inBase()
+		found = append(found, more...)
+	}
 	if err != nil {
 		return err
 	}

@@ -222,7 +222,7 @@ func TestFailingProgramsLeaveTheOldFiles(t *testing.T) {
 	}{
 		{true, "tar", "echo No space left >&2; exit 2", "No space left"},
 		{true, "tar", "exit 0", "did not fully arrive"},
-		{true, "dd", `case $2 in bs=1048576) exec "$real" "$@" of=/dev/null ;; *) exec "$real" "$@" ;; esac`, "did not fully arrive"},
+		{true, "dd", `case $2 in bs=65536) exec "$real" "$@" of=/dev/null ;; *) exec "$real" "$@" ;; esac`, "did not fully arrive"},
 		{true, "mv", "echo broken >&2; exit 1", "broken"},
 		{true, "stat", "exit 127", "status 127"},
 		{false, "dd", `[ "$3" != count=0 ] || exit 0; head -c 9; echo I/O error >&2; exit 1`, "I/O error"},
