@@ -81,7 +81,7 @@ func quickRounds() (rounds []round) {
 	return rounds
 }
 
-// TestSoak checks the promises of docs/architecture.md, by their numbers there.
+// TestSoak checks the promises of docs/reliability.md, by their numbers there.
 func TestSoak(t *testing.T) {
 	needsThrowaway(t)
 	rounds := quickRounds()
