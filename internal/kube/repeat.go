@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"syscall"
 )
 
@@ -14,7 +15,10 @@ const tries = 3
 
 // repeating sends a request again on a new connection if the last one broke, as when a load balancer drops
 // it. That is only for requests that change nothing: a read, and the handshake of SPDY, which starts no command.
-type repeating struct{ next http.RoundTripper }
+type repeating struct {
+	next      http.RoundTripper
+	closeIdle func() // the other connections may have been dropped too
+}
 
 func (r repeating) RoundTrip(request *http.Request) (*http.Response, error) {
 	upgrade := request.Header.Get("Upgrade")
@@ -35,6 +39,7 @@ func (r repeating) RoundTrip(request *http.Request) (*http.Response, error) {
 		case try == tries:
 			return nil, fmt.Errorf("%d connections to %s broke in a row: %w; check the address, the proxy and the network", tries, request.URL.Host, err)
 		}
+		r.closeIdle()
 	}
 }
 
@@ -47,5 +52,6 @@ func readAhead(response *http.Response) error {
 }
 
 func broke(err error) bool {
-	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) ||
+		strings.Contains(err.Error(), "server closed idle connection") // net/http does not export that one
 }

@@ -59,7 +59,7 @@ func TestAnAnswerThatStopsHalfwayEnds(t *testing.T) {
 		_ = http.NewResponseController(w).Flush()
 		<-r.Context().Done()
 	})
-	client := http.Client{Transport: repeating{&wire{pooled: &http.Transport{}, patience: time.Second, report: Reporter{Log: hclog.NewNullLogger()}}}}
+	client := http.Client{Transport: repeating{next: &wire{pooled: &http.Transport{}, patience: time.Second, report: Reporter{Log: hclog.NewNullLogger()}}}}
 	if _, err := client.Get(host); err == nil || !strings.Contains(err.Error(), "no answer from") { //nolint:bodyclose // there is none
 		t.Errorf("got %v", err)
 	}

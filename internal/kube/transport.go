@@ -54,7 +54,7 @@ func newTransport(config *rest.Config, proxy *url.URL, headers ProxyHeaders, rep
 	}
 	fresh := pooled.Clone()
 	fresh.DisableKeepAlives = true
-	authenticated, err := transport.HTTPWrappersForConfig(settings, repeating{&wire{pooled: pooled, fresh: fresh, patience: answerTimeout, report: report}})
+	authenticated, err := transport.HTTPWrappersForConfig(settings, repeating{&wire{pooled: pooled, fresh: fresh, patience: answerTimeout, report: report}, pooled.CloseIdleConnections})
 	return interruptible{authenticated}, err
 }
 

@@ -2,10 +2,13 @@ package target
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"ferry.kube/internal/kube"
 )
 
 // Fate is what has become of a container since it was chosen.
@@ -15,7 +18,7 @@ type Fate int
 const (
 	MayRun    Fate = iota // it runs, will be restarted, or nothing is known
 	Completed             // the very container has exited by itself, with status 0
-	Gone                  // it has failed for good, or its pod was deleted
+	Gone                  // it has ended for good, or its pod was deleted
 )
 
 // Fate reads the pod once.
@@ -41,16 +44,32 @@ func fateOf(name string, was, now *corev1.Pod) Fate {
 		return Gone
 	}
 	status := statusOf(now, name)
-	// A container that is told to stop may well exit with 0, and that says nothing of what it was waiting for.
-	byItself := now.DeletionTimestamp == nil
+	byItself := !mayHaveBeenStopped(name, was, now)
 	for _, exit := range []*corev1.ContainerStateTerminated{status.State.Terminated, status.LastTerminationState.Terminated} {
 		if byItself && exit != nil && exit.ContainerID == statusOf(was, name).ContainerID && exit.ExitCode == 0 {
 			return Completed
 		}
 	}
-	forGood := now.Spec.RestartPolicy == corev1.RestartPolicyNever || now.DeletionTimestamp != nil || now.Status.Phase == corev1.PodFailed
+	forGood := now.Spec.RestartPolicy == corev1.RestartPolicyNever || now.DeletionTimestamp != nil || kube.Finished(now)
 	if status.State.Terminated != nil && forGood {
 		return Gone
 	}
 	return MayRun
+}
+
+// mayHaveBeenStopped reports whether the kubelet had a reason to. A container that is told to stop may well exit
+// with 0, and that says nothing of what it was waiting for.
+func mayHaveBeenStopped(name string, was, now *corev1.Pod) bool {
+	spec := func(pod *corev1.Pod) corev1.Container {
+		for _, c := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+			if c.Name == name {
+				return c
+			}
+		}
+		return corev1.Container{}
+	}
+	c := spec(now)
+	// Only the kubelet's own verdicts, such as Evicted and DeadlineExceeded, give a pod a reason.
+	return now.DeletionTimestamp != nil || now.Status.Reason != "" || kube.Condition(now, corev1.DisruptionTarget).Status == corev1.ConditionTrue ||
+		c.LivenessProbe != nil || c.StartupProbe != nil || c.Image != spec(was).Image
 }

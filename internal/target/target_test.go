@@ -66,6 +66,10 @@ func TestFate(t *testing.T) {
 		{never, failed, Gone},
 		{"metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'},", failed, Gone},
 		{"metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'},", "state: {terminated: {containerID: first, exitCode: 0}}", Gone},
+		{"spec: {initContainers: [{name: i, livenessProbe: {}}]},", "lastState: {terminated: {containerID: first, exitCode: 0}}", MayRun},
+		{"spec: {initContainers: [{name: i, image: another}]},", "lastState: {terminated: {containerID: first, exitCode: 0}}", MayRun},
+		{"", "state: {terminated: {containerID: first, exitCode: 0}}}], phase: Failed, reason: Evicted, conditions: [{", Gone},
+		{"", "state: {terminated: {containerID: first, exitCode: 0}}}], conditions: [{type: DisruptionTarget, status: 'True'", MayRun},
 		{"metadata: {uid: successor},", "state: {running: {}}", Gone},
 	} {
 		if got := fateOf("i", pod("", "containerID: first, state: {running: {}}"), pod(c.fields, c.status)); got != c.want {

@@ -100,7 +100,7 @@ func (j *job) observe() (*observation, error) {
 	if err := j.arrive(); err != nil {
 		return nil, err
 	}
-	if !j.CheckMode { // most copies stage there alone, and to ask now costs no round trip
+	if !j.CheckMode && len(j.staging.all()) == 0 { // most copies stage there alone, and to ask now costs no round trip
 		j.inBase = j.dest.stagesIn([]string{"."})
 	}
 	deleting := j.Delete && from.isDirectory

@@ -155,7 +155,7 @@ while read -r id need count size; do
   set --
   if [ "$size" ]; then
     # Only the nonce proves that the last word is whole, and not the name of its parent.
-    block=$(chunks "$size" 1 2>/dev/null)
+    block=$(reaping && chunks "$size" 1 2>/dev/null)
     case $block in *"$nonce") ;; *) break ;; esac
     set -f && IFS='
 '

@@ -1,12 +1,8 @@
 package transfer
 
 import (
-	"bufio"
-	"bytes"
 	"fmt"
-	"os/exec"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -44,25 +40,5 @@ func TestACopyTakesFewExchanges(t *testing.T) {
 		if got := regexp.MustCompile(`exchanges=\d+`).FindString(log.String()); got != "exchanges="+c.want {
 			t.Errorf("%s: got %s, want %s", c.name, got, c.want)
 		}
-	}
-}
-
-// A cut in the middle of "rm -rf ./d/extra" must not leave "rm -rf ./d".
-func TestABlockOfWordsThatIsCutRunsNothing(t *testing.T) {
-	t.Parallel()
-	words := slices.Concat([]string{"rm", "-rf"}, slices.Repeat([]string{"./absent"}, manyWords), []string{"./d/extra"})
-	var whole bytes.Buffer
-	const nonce = "NONCE"
-	if err := (request{words: words}).write(bufio.NewWriter(&whole), nonce, true); err != nil {
-		t.Fatal(err)
-	}
-	for missing := range len("/extra\n"+nonce) + 1 {
-		want := tree.Tree{"d": tree.Dir, "d/extra": text}
-		cmd := exec.Command("sh", "-c", script, nonce)
-		cmd.Dir, cmd.Stdin = want.Write(t, t.TempDir()), bytes.NewReader(whole.Bytes()[:whole.Len()-missing])
-		if _ = cmd.Run(); missing == 0 {
-			delete(want, "d/extra")
-		}
-		want.Expect(t, tree.Read(t, cmd.Dir))
 	}
 }

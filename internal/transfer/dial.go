@@ -67,7 +67,8 @@ func (s *shell) hasBasics() bool {
 
 // hangUp ends the present script, if that is still possible.
 func (r *remoteFS) hangUp() {
-	if r.Log.Debug("hanging up", "exchanges", r.exchanges); r.quit() {
+	r.Log.Debug("hanging up", "exchanges", r.exchanges)
+	if r.quit() {
 		r.scripts = slices.DeleteFunc(r.scripts, func(s *shell) bool { return s == r.shell })
 	}
 }

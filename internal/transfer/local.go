@@ -74,6 +74,14 @@ func (l *localView) stat(paths []string, follow bool) ([]entry, error) {
 	}), context.Cause(l.ctx)
 }
 
+// renamed gives an error the whole path, where a call was made from the file's own directory.
+func renamed(err error, name string) error {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		failure.Path = name
+	}
+	return err
+}
+
 func (l *localView) list(roots []string) ([]entry, error) { return listByLevel(l, roots) }
 
 func (l *localView) children(dirs []string, count *census) ([]entry, error) {
@@ -100,7 +108,10 @@ func (l *localView) describe(dir string, paths []string, found func(entry)) erro
 	if root, confined := l.at(dir).(*os.Root); confined { // it would open every directory on the way for each path
 		if near, err := root.OpenRoot(dir); err == nil {
 			defer near.Close()
-			lstat = func(name string) (fs.FileInfo, error) { return near.Lstat(path.Base(name)) }
+			lstat = func(name string) (fs.FileInfo, error) {
+				info, err := near.Lstat(path.Base(name))
+				return info, renamed(err, name)
+			}
 		}
 	}
 	for _, name := range paths {

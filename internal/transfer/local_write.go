@@ -181,11 +181,8 @@ func (l *localFS) write(s *step, fresh bool, content io.Reader) (int64, error) {
 		in, name, mode = l.near, path.Base(name), mode|fs.FileMode(s.mode).Perm()
 	}
 	f, err := in.OpenFile(name, os.O_WRONLY|flag, mode)
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		failure.Path = s.staged
-	}
 	if err != nil {
-		return 0, err
+		return 0, renamed(err, s.staged)
 	}
 	n, err := pour(f, content)
 	return n, errors.Join(err, f.Close())

@@ -80,8 +80,8 @@ func (u *uploader) uploadLone(s *step) error {
 		u.send = func(r request) error { u.to.queue(r); return nil } // it is in memory
 		return u.sendFile(s, content)
 	})
-	// The proof must be able to read it, and what waits away from its place stays private.
-	if err == nil && s.mode != 0o600 && s.mode&ownerRead != 0 && !s.stagedAway() {
+	// The proof must be able to read it. It does not have its group yet, and away from its place it stays private.
+	if groupIsAnyone := s.mode>>3&7 == s.mode&7; err == nil && s.mode != 0o600 && s.mode&ownerRead != 0 && groupIsAnyone && !s.stagedAway() {
 		u.to.queue(request{words: []string{"chmod", fmt.Sprintf("%05o", s.mode&0o777), u.to.operand(s.staged)}, declined: ignore})
 	}
 	return err

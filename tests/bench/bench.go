@@ -3,9 +3,9 @@
 package bench
 
 import (
+	"math/rand/v2"
 	"slices"
 	"testing"
-	"time"
 )
 
 // The tools, in the order of the table's columns.
@@ -13,7 +13,8 @@ const (
 	Ours    = "ferry.kube"
 	Kubectl = "kubectl"
 	Core    = "kubernetes.core"
-	Bare    = "bare stream"
+	// Bare is one stream with no more than cat or tar at its end, and so the least that the way to a container costs.
+	Bare = "k8s_exec alone"
 )
 
 // Race is one piece of work, and the tools that do it.
@@ -22,7 +23,9 @@ type Race struct {
 	// Target is the least that the rival's time over ours should be, or 0.
 	Target float64
 	Runs   int
-	Tools  []Tool
+	// Cold leaves the warm-up out, for work that takes so long that it would make no difference.
+	Cold  bool
+	Tools []Tool
 }
 
 // Tool is one contestant. Turn prepares, runs a process through Measure, and checks the outcome.
@@ -44,20 +47,16 @@ type Entry struct {
 	Failure string
 }
 
-const (
-	// coreRuns is enough for a tool that is several times slower, and saves most of the benchmark's time.
-	coreRuns = 3
-	// A run this long is not worth a warm-up.
-	longRun = 4 * time.Second
-)
+// coreRuns is enough for a tool that is several times slower, and saves much of the benchmark's time.
+const coreRuns = 3
 
 // Hold has the tools take turns, after one turn each to warm up. Only kubernetes.core may fail, and then drops out.
 func (r Race) Hold(tb testing.TB) Row {
 	tb.Helper()
 	row := Row{Work: r.Work, Target: r.Target, Entries: map[string]*Entry{}}
+	order, random := slices.Clone(r.Tools), rand.New(rand.NewPCG(1, 1))
 	for round := 0; round <= r.Runs; round++ {
-		for i := range r.Tools {
-			tool := r.Tools[(i+round)%len(r.Tools)] // so that none always follows the same other
+		for _, tool := range order {
 			if row.Entries[tool.Name] == nil {
 				row.Entries[tool.Name] = &Entry{}
 			}
@@ -71,10 +70,11 @@ func (r Race) Hold(tb testing.TB) Row {
 			case err != nil:
 				tb.Logf("%s, with %s: %.300v", r.Work, tool.Name, err)
 				entry.Failure = verdictOn(err)
-			case round > 0 || run.Took > longRun:
+			case round > 0 || r.Cold:
 				entry.Runs = append(entry.Runs, run)
 			}
 		}
+		random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] }) // so that none always follows the same other
 	}
 	return row
 }

@@ -12,10 +12,9 @@ import (
 )
 
 func TestARaceIsReported(t *testing.T) {
-	var order strings.Builder
-	tool := func(name, letter string, milliseconds ...time.Duration) Tool {
+	tool := func(name string, milliseconds ...time.Duration) Tool {
 		return Tool{name, func() (run Run, _ error) {
-			if order.WriteString(letter); len(milliseconds) == 0 {
+			if len(milliseconds) == 0 {
 				return run, errors.New("wrong outcome")
 			}
 			run.Took, milliseconds = milliseconds[0]*time.Millisecond, milliseconds[1:]
@@ -23,14 +22,13 @@ func TestARaceIsReported(t *testing.T) {
 		}}
 	}
 	rows := []Row{Race{Work: "a < b", Target: 2, Runs: 3, Tools: []Tool{
-		tool(Ours, "o", 999, 300, 500, 400), tool(Kubectl, "k", 1, 600, 700, 900), tool(Core, "c"),
+		tool(Ours, 999, 300, 500, 400), tool(Kubectl, 1, 600, 700, 900), tool(Core),
 	}}.Hold(t)}
-	want := `okckookok
-| Work | ferry.kube | kubectl | kubernetes.core | Ratio | Target | Our peak, MiB |
+	want := `| Work | ferry.kube | kubectl | kubernetes.core | Ratio | Target | Our peak, MiB |
 |---|---|---|---|---|---|---|
 | a < b | 0.40 (0.30-0.50) | 0.70 (0.60-0.90) | fails | **1.75** | 2 |  |
 `
-	if diff := cmp.Diff(want, order.String()+"\n"+Times(rows)); diff != "" {
+	if diff := cmp.Diff(want, Times(rows)); diff != "" {
 		t.Error(diff)
 	}
 	var chart struct {

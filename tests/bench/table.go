@@ -18,7 +18,7 @@ func Times(rows []Row) string {
 			line = append(line, r.Entries[tool].cell())
 		}
 		ratio := unlessZero("%.2f", r.ratio())
-		if r.ratio() < r.Target {
+		if ratio != "" && r.ratio() < r.Target {
 			ratio = "**" + ratio + "**"
 		}
 		_, _, peak := r.Entries[Ours].spread(func(run Run) float64 { return float64(run.PeakMemory) / (1 << 20) })

@@ -112,6 +112,7 @@ func (r ring) upload(work string, target float64, source string) bench.Race {
 // repeat finds the copy that the turn before has made.
 func (r ring) repeat(work string, target float64, source string) bench.Race {
 	r.pod.kubectl("cp", source, r.pod.pod+":/tmp/f")
+	r.pod.copy(up(source, "/tmp/f")).changed(false)
 	return r.uploadAfter(func() {}, work, target, source, nil)
 }
 

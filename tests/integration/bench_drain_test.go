@@ -39,6 +39,7 @@ func drainRace(t testing.TB, work string, target float64, replicas int, next suc
 		n.kubectl("delete", "deployment", "web", "--cascade", "foreground")
 		kubectl(t, "uncordon", full, empty)
 	})
+	must(k.kubectl("drain", full, "--dry-run=client")) // in place of a warm-up, this fills its cache
 	checked := func(drain func(node string) (bench.Run, error)) turn {
 		return func() (bench.Run, error) {
 			uncordon(t, full)
@@ -56,7 +57,7 @@ func drainRace(t testing.TB, work string, target float64, replicas int, next suc
 			return run, err
 		}
 	}
-	return bench.Race{Work: work, Target: target, Runs: 3, Tools: []bench.Tool{
+	return bench.Race{Work: work, Target: target, Runs: 3, Cold: true, Tools: []bench.Tool{
 		{Name: bench.Ours, Turn: checked(func(node string) (bench.Run, error) { return k.ours("k8s_drain", args{"name": node}) })},
 		{Name: bench.Kubectl, Turn: checked(func(node string) (bench.Run, error) { return k.kubectl("drain", node) })},
 		// By default it does not wait at all.

@@ -97,7 +97,7 @@ func BenchmarkRivals(b *testing.B) {
 }
 
 func BenchmarkScale(b *testing.B) {
-	hold(b, scaleRaces, func(r *bench.Race) { r.Runs, r.Tools = 3, r.Tools[:2] })
+	hold(b, scaleRaces, func(r *bench.Race) { r.Runs, r.Cold, r.Tools = 3, true, r.Tools[:2] })
 }
 
 func hold(b *testing.B, races []race, adjust func(*bench.Race)) (rows []bench.Row) {

@@ -190,8 +190,10 @@ func (p pod) read(dir string) tree.Tree {
 // strays lists the container's processes, zombies too, other than its first and the one that looks.
 func (p pod) strays() string {
 	p.t.Helper()
-	return p.sh(`for d in /proc/[0-9]*; do case $d in /proc/1|/proc/$$) ;; *) read -r line <$d/stat && echo "$line" ;; esac; done; true`)
+	return p.sh(listStrays)
 }
+
+const listStrays = `for d in /proc/[0-9]*; do case $d in /proc/1|/proc/$$) ;; *) read -r line <$d/stat && echo "$line" ;; esac; done; true`
 
 func admin() *rest.Config { return must(clientcmd.BuildConfigFromFlags("", kubeconfig)) }
 

@@ -76,7 +76,7 @@ func TestACopyStartsNoProgramForEachFile(t *testing.T) {
 	files := manyFiles()
 	source, back := files.Write(t, t.TempDir()), t.TempDir()
 	for i, options := range []args{up(source+"/", "/tmp/d"), up(source+"/", "/tmp/d"), down("/tmp/d/", back), down("/tmp/d/", back)} {
-		p.copy(options).changed(i%2 == 0)
+		p.copy(options, args{"compress": "never"}).changed(i%2 == 0) // auto goes by timing
 		if started := strings.Fields(p.sh("/bin/cat /tmp/started; /bin/rm /tmp/started")); len(started) > 40 {
 			t.Errorf("copy %d of 1,000 files started %d programs: %.500s", i, len(started), fmt.Sprint(started))
 		}

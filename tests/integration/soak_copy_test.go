@@ -37,13 +37,20 @@ func (r round) file(content string) tree.Node {
 	return tree.Node{Mode: pick[fs.FileMode](r, 0o644, 0o644, 0o600, 0o755, 0o444), Data: content}
 }
 
-func (r round) largeFile() tree.Node { return r.file(tree.Random(byte(r.Int()), 1<<20+r.IntN(12<<20))) }
+// largeFile may be past the 16 MiB after which a link counts as fast.
+func (r round) largeFile() tree.Node {
+	return r.file(tree.Random(byte(r.Int()), mib+r.IntN(pick(r, 8, 8, 8, 40)*mib)))
+}
 
 // randomTree has its root at "d".
 func (r round) randomTree() tree.Tree {
 	files, dirs := tree.Tree{"d": tree.Dir}, []string{"d"}
-	for i := range r.upTo(400) {
-		name := pick(r, dirs...) + "/" + fmt.Sprintf(pick(r, "f%d", "f%d", "f%d", "%d.skip", ".%d", "-%d", "a b %d ", "new\nline%d", `back\%d`, "ü*%d"), i)
+	names := []string{"f%d", "f%d", "[f]%d", "%d.skip", ".%d", "-%d", "a b %d ", "*%d"}
+	if r.oneIn(2) { // one of these sends its whole request another way
+		names = append(names, "new\nline%d", `back\%d`, "ü%d")
+	}
+	for i := range max(r.upTo(400), r.upTo(400)) {
+		name := pick(r, dirs...) + "/" + fmt.Sprintf(pick(r, names...), i)
 		switch {
 		case r.oneIn(8):
 			files[name], dirs = tree.Node{Mode: fs.ModeDir | pick[fs.FileMode](r, 0o755, 0o755, 0o700, 0o555)}, append(dirs, name)
@@ -164,10 +171,13 @@ func (r round) copy() {
 func (r round) judgeCopy(j copyJob, end ending, all tree.Tree) {
 	r.t.Helper()
 	got := visible(all)
-	for name, node := range merge(j.before, got) {
-		if is := got[name]; !node.Mode.IsDir() && is.Data != j.before[name].Data && is.Data != j.after[name].Data {
-			r.promise(2, false, "%q is neither the old nor the new one: it is %v of %d bytes", name, is.Mode, len(is.Data))
+	for _, name := range slices.Concat(slices.Collect(maps.Keys(j.before)), slices.Collect(maps.Keys(got))) {
+		is, exists := got[name]
+		isLike := func(files tree.Tree) bool {
+			node, has := files[name]
+			return has == exists && node.Mode.Type() == is.Mode.Type() && node.Data == is.Data
 		}
+		r.promise(2, isLike(j.before) || isLike(j.after), "%q is neither the old nor the new one: it is %v of %d bytes", name, is.Mode, len(is.Data))
 	}
 	if !end.reported {
 		return
@@ -182,7 +192,7 @@ func (r round) judgeCopy(j copyJob, end ending, all tree.Tree) {
 	case !end.Changed && !excused:
 		r.same(4, "although nothing is said to have changed", j.before, got)
 	}
-	r.promise(1, end.struck || end.succeeded(), "it failed without a fault")
+	r.promise(1, end.succeeded() || r.excuses(end), "it should have succeeded")
 }
 
 func (r round) same(promise int, when string, want, got tree.Tree) {
@@ -191,12 +201,6 @@ func (r round) same(promise int, when string, want, got tree.Tree) {
 		r.promise(promise, false, "the destination is wrong %s", when)
 		want.Expect(r.t, got)
 	}
-}
-
-func merge(a, b tree.Tree) tree.Tree {
-	both := maps.Clone(a)
-	maps.Copy(both, b)
-	return both
 }
 
 func visible(files tree.Tree) tree.Tree {

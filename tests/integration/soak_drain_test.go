@@ -31,7 +31,7 @@ func (r round) drain() {
 	r.promise(4, foreseen.Changed && len(foreseen.Evicted) == strings.Count(before, "web") && untouched(), "check mode: %s", foreseen.raw)
 
 	// A drain cannot be rehearsed. This is about what its first connection carries.
-	end := r.suffer("k8s_drain", options, int64(15+10*replicas)<<10, pod{n, n.ready("app=web", replicas)[0], "main"})
+	end := r.suffer("k8s_drain", options, int64(15+5*replicas)<<10, pod{n, n.ready("app=web", replicas)[0], "main"})
 	left, fewest := strings.Fields(n.podsOn(fragileNode)), fewestReady()
 	r.promise(1, slices.Contains(left, "bystander"), "a pod that was not selected has gone")
 	if spare := oneIf(!held); budget != "" && r.fault != podDeleted && r.fault != kubeletKilled && r.fault != runtimeKilled {
@@ -44,7 +44,7 @@ func (r round) drain() {
 		r.promise(4, end.Changed, "changed is false")
 		r.promise(5, strings.HasPrefix(end.Result, fmt.Sprintf("node %s marked unschedulable.", fragileNode)), "result is %q", end.Result)
 	default:
-		r.promise(1, end.struck || held, "it failed without a fault")
+		r.promise(1, held || r.excuses(end), "it should have succeeded")
 		r.promise(4, end.Changed || r.fault == podDeleted || untouched(), "changed is false, and the node has %q", left)
 		r.explains(end, fragileNode, "Failed to |timeout reached while pods were still running|the task was stopped|delete_options")
 	}

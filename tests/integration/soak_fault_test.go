@@ -3,6 +3,7 @@
 package integration
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"sync/atomic"
@@ -35,6 +36,12 @@ type ending struct {
 
 func (e ending) succeeded() bool { return e.reported && !e.Failed }
 
+// excuses reports whether the fault is reason enough for a copy or a drain to fail. They must outlast the others.
+func (r round) excuses(end ending) bool {
+	beforeItBegan := r.fault == silence && strings.Contains(end.Msg, "no answer from") && !strings.Contains(end.Msg, "resumed")
+	return end.struck && (r.fault == podDeleted && r.work != draining || r.fault == signalled || beforeItBegan)
+}
+
 // rehearse runs a task without a fault, and returns the bytes that it took too.
 func (r round) rehearse(module string, options ...args) (result, int64) {
 	r.t.Helper()
@@ -52,6 +59,9 @@ func (r round) moment(traffic int64) int64 {
 func (r round) suffer(module string, options args, traffic int64, victim pod) ending {
 	r.t.Helper()
 	at := r.moment(traffic)
+	if r.quick {
+		at = traffic / 2
+	}
 	link := relay.Link{RoundTrip: pick(r, 0, 10*time.Millisecond, 40*time.Millisecond), BytesPerSecond: pick(r, 0, max(int(traffic), 1<<20))}
 	strike := r.blow(victim)
 	if strike == nil {
@@ -63,13 +73,16 @@ func (r round) suffer(module string, options args, traffic int64, victim pod) en
 	connection, way := through(r.t, link)
 	began, k := time.Now(), start(r.t, module, merged(args{"kubeconfig": kubeconfig, "_ansible_verbosity": 3}, options, connection))
 	defer time.AfterFunc(endless, func() { r.promise(3, false, "the task has not ended"); _ = k.cmd.Process.Kill() }).Stop()
-	var over, struck atomic.Bool
+	var over, begun, struck atomic.Bool
 	landed := make(chan struct{})
 	go func() {
 		defer close(landed)
 		for ; strike != nil && !over.Load(); time.Sleep(2 * time.Millisecond) {
 			if way.Carried() > at {
-				strike(k)
+				begun.Store(true)
+				if err := strike(k); err != nil && !errors.Is(err, os.ErrProcessDone) {
+					r.t.Errorf("the fault could not be caused: %v", err)
+				}
 				struck.Store(!over.Load())
 				return
 			}
@@ -82,8 +95,11 @@ func (r round) suffer(module string, options args, traffic int64, victim pod) en
 	end := ending{struck: struck.Load() || way.Cuts() > 0, reported: k.cmd.ProcessState.Exited() || r.fault != killed}
 	if end.struck = end.struck || !end.reported; end.reported {
 		end.result = k.read(exit)
-		end.struck = end.struck || strike != nil && end.Failed
+		end.struck = end.struck || begun.Load() && end.Failed
 		r.t.Logf("after %.1f s: changed %v, msg %q, warnings %q", took.Seconds(), end.Changed, end.Msg, end.Warnings)
+	}
+	if r.quick && strike == nil && !end.struck {
+		r.t.Error("the link was not cut, so the round shows nothing")
 	}
 	r.t.Cleanup(func() {
 		if r.t.Failed() {
@@ -97,20 +113,21 @@ func (r round) suffer(module string, options args, traffic int64, victim pod) en
 }
 
 // blow returns nil for a fault of the link.
-func (r round) blow(victim pod) func(*task) {
+func (r round) blow(victim pod) func(*task) error {
 	switch signal := pick(r, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, 0); {
 	case r.fault == kubeletKilled || r.fault == runtimeKilled:
-		return func(*task) { signalNode(r.node(), strings.Fields(r.fault)[0], "KILL") }
+		return func(*task) error { signalNode(r.node(), strings.Fields(r.fault)[0], "KILL"); return nil }
 	case r.fault == podDeleted:
-		return func(*task) {
-			must(tryKubectl("", "delete", "pod", victim.pod, "--namespace", victim.name, "--now", "--wait=false", "--ignore-not-found"))
+		return func(*task) error {
+			_, err := tryKubectl("", "delete", "pod", victim.pod, "--namespace", victim.name, "--now", "--wait=false", "--ignore-not-found")
+			return err
 		}
 	case r.fault == killed:
-		return func(k *task) { _ = k.cmd.Process.Kill() }
+		return func(k *task) error { return k.cmd.Process.Kill() }
 	case r.fault == signalled && signal == 0: // all that a task's timeout keyword does
-		return func(k *task) { must(0, os.Remove(k.cmd.Args[1])) }
+		return func(k *task) error { return os.Remove(k.cmd.Args[1]) }
 	case r.fault == signalled:
-		return func(k *task) { _ = k.cmd.Process.Signal(signal) }
+		return func(k *task) error { return k.cmd.Process.Signal(signal) }
 	default:
 		return nil
 	}

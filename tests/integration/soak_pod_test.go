@@ -35,30 +35,28 @@ func (s site) handOver() {
 	must(exec.Command("chown", "-hR", fmt.Sprint(s.user, ":0"), s.volume).Output())
 }
 
-// leftovers lists live processes other than the first, and temporary files. It waits for a node that is restarting.
-func (s site) leftovers() (found string) {
-	s.t.Helper()
-	eventually(s.t, "the container can be reached", func() bool {
+// leftovers lists stray processes and temporary files. It waits for a node that is restarting.
+func (r round) leftovers(s site) (found string) {
+	r.t.Helper()
+	eventually(r.t, "the container can be reached", func() bool {
 		var err error
-		found, err = tryKubectl("", "exec", "--namespace", s.name, s.pod.pod, "--", "sh", "-c", `
-			for d in /proc/[0-9]*; do
-				case $d in /proc/1|/proc/$$) continue ;; esac
-				read -r line <$d/stat && case $line in *") Z "*) ;; *) echo "$line" ;; esac
-			done
-			for f in /tmp/* /tmp/.[!.]* /dev/shm/* /dev/shm/.[!.]*; do [ ! -e "$f" ] || echo "$f"; done
-			echo end`)
+		found, err = tryKubectl("", "exec", "--namespace", s.name, s.pod.pod, "--", "sh", "-c",
+			listStrays+`; for f in /tmp/* /tmp/.[!.]* /dev/shm/* /dev/shm/.[!.]*; do [ ! -e "$f" ] || echo "$f"; done; echo end`)
 		return err == nil && strings.HasSuffix(found, "end\n")
 	})
+	if r.work == commanding { // nobody can reap a stopped command's children
+		found = zombies.ReplaceAllString(found, "")
+	}
 	return strings.TrimSuffix(found, "end\n")
 }
 
 // leavesNothing gives a process that has been told to end a moment to do so.
 func (r round) leavesNothing(s site) {
 	r.t.Helper()
-	found := s.leftovers()
+	found := r.leftovers(s)
 	if found != "" {
 		time.Sleep(2 * time.Second)
-		found = s.leftovers()
+		found = r.leftovers(s)
 	}
 	r.promise(6, found == "", "the container still has\n%s", found)
 }

@@ -37,6 +37,7 @@ type round struct {
 	*rand.Rand
 	seed        int
 	work, fault string
+	quick       bool // its fault strikes halfway
 
 	t     *testing.T
 	space namespace
@@ -74,7 +75,9 @@ func quickRounds() (rounds []round) {
 			for r := newRound(seed); r.work != work || r.fault != fault; r = newRound(seed) {
 				seed++
 			}
-			rounds = append(rounds, newRound(seed))
+			r := newRound(seed)
+			r.quick = true
+			rounds = append(rounds, r)
 		}
 	}
 	slices.SortFunc(rounds, func(a, b round) int { return a.seed - b.seed })
@@ -113,7 +116,9 @@ func (r round) play() {
 		r.t.Parallel()
 	}
 	r.t.Cleanup(func() {
-		if r.t.Failed() {
+		if r.t.Failed() && r.quick {
+			r.t.Logf("to repeat it: make integration RUN=TestSoak//^%d_", r.seed)
+		} else if r.t.Failed() {
 			r.t.Logf("to repeat it: make soak SEED=%d ROUNDS=1", r.seed)
 		}
 		r.tally.count(r.fault, func(o *outcomes) { o.rounds, o.broken = o.rounds+1, o.broken+oneIf(r.t.Failed()) })
