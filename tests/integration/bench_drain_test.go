@@ -35,10 +35,9 @@ func drainRace(t testing.TB, work string, target float64, replicas int, next suc
 	if next == budgeted {
 		n.budget("web", "web", "maxUnavailable: 1")
 	}
-	t.Cleanup(func() { // a forced deletion would leave the kubelet at work during the next race
-		n.kubectl("delete", "deployment", "web", "--cascade", "foreground")
-		kubectl(t, "uncordon", full, empty)
-	})
+	t.Cleanup(func() { kubectl(t, "uncordon", full, empty) })
+	// The namespace's forced deletion would leave the kubelet at work during the next race.
+	t.Cleanup(func() { n.kubectl("delete", "deployment", "web", "--cascade=foreground") })
 	must(k.kubectl("drain", full, "--dry-run=client")) // in place of a warm-up, this fills its cache
 	checked := func(drain func(node string) (bench.Run, error)) turn {
 		return func() (bench.Run, error) {
