@@ -69,7 +69,7 @@ func (r round) suffer(module string, options args, traffic int64, victim pod) en
 	} else { // it takes a moment to land
 		link.RoundTrip, link.BytesPerSecond = 40*time.Millisecond, max(int(traffic)/2, 32<<10)
 	}
-	r.t.Logf("%s %.1000v at byte %d of %d, over %+v", module, options, at, traffic, link)
+	r.t.Logf("%s %v at byte %d of %d, over %+v", module, options, at, traffic, link)
 	connection, way := through(r.t, link)
 	began, k := time.Now(), start(r.t, module, merged(args{"kubeconfig": kubeconfig, "_ansible_verbosity": 3}, options, connection))
 	defer time.AfterFunc(endless, func() { r.promise(3, false, "the task has not ended"); _ = k.cmd.Process.Kill() }).Stop()
