@@ -8,6 +8,7 @@ require (
 	github.com/gobwas/ws v1.6.1
 	github.com/google/go-cmp v0.7.0
 	github.com/hashicorp/go-hclog v1.6.3
+	github.com/klauspost/compress v1.20.5
 	github.com/moby/spdystream v0.5.1
 	golang.org/x/net v0.57.0
 	golang.org/x/sync v0.25.0

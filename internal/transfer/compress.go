@@ -3,10 +3,11 @@ package transfer
 import (
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"io"
 	"sync"
 	"time"
+
+	"github.com/klauspost/compress/gzip" // the standard library's takes twice the time, which a link of 100 Mbit/s waits for
 )
 
 const (

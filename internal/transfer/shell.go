@@ -2,11 +2,11 @@ package transfer
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
 	_ "embed"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -74,7 +74,7 @@ func openShell(ctx context.Context, runner stream.Runner) (*shell, error) {
 		streams := stream.Streams{Stdin: stdinR, Stdout: io.MultiWriter(s.watchdog, stdout), Stderr: stderr}
 		rc, err := runner.Run(ctx, []string{"sh", "-c", script, s.nonce}, streams)
 		if s.exited = err == nil; s.exited {
-			err = fmt.Errorf("the container stopped, or its shell did, with status %d %s", rc, bytes.TrimSpace(stderr.kept))
+			err = errors.New(strings.TrimSpace(fmt.Sprintf("the container stopped, or its shell did, with status %d %s", rc, stderr.kept)))
 		}
 		abort(&cutError{err})
 	}()
