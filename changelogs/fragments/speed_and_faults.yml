@@ -6,6 +6,7 @@ minor_changes:
   - k8s_exec - a large result takes a quarter of the memory, and thousands of arguments no longer take seconds under ``timeout``,
     ``chdir``, ``env`` or input.
 bugfixes:
+  - k8s_cp - in a busybox container, a line break in a name no longer fails a copy that resumes, or one whose source loses that file.
   - k8s_cp - a container that exits with 0 because the kubelet stops it is no longer taken as proof that the copy was put in place.
   - k8s_cp, k8s_drain, k8s_exec - a link that falls silent in the middle of an answer is noticed after 30 seconds, not two minutes.
   - k8s_drain - a failure to prepare ``surge`` or a ``wait_for`` option names the node, and says that no pod was touched.

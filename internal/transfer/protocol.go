@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,15 +17,6 @@ import (
 
 // maxUnannounced bounds output whose length is not known beforehand, such as that of a file in /proc.
 const maxUnannounced = 256 << 20
-
-// ContainerError is what a program in the container said when it failed.
-type ContainerError struct {
-	status int
-	text   string
-	absent bool // it complained of nothing but missing files
-}
-
-func (e *ContainerError) Error() string { return e.text }
 
 // request is one command for container.sh, whose head comment has the format.
 type request struct {
@@ -41,15 +31,6 @@ type request struct {
 	window int
 	// patience is added to the time for which the container may be silent.
 	patience time.Duration
-}
-
-func ignore(*ContainerError) error { return nil }
-
-func ignoreAbsent(e *ContainerError) error {
-	if e.absent {
-		return nil
-	}
-	return e
 }
 
 func decimal(n int64) string { return strconv.FormatInt(n, 10) }
@@ -200,22 +181,4 @@ const (
 func readShort(r io.Reader) (string, error) {
 	text, err := io.ReadAll(io.LimitReader(r, 64<<10))
 	return string(text), err
-}
-
-// noise is dd's statistics, and what a shell puts before its own errors: $0, which is the nonce, and a line number.
-var noise = regexp.MustCompile(`(?m)^((\d+\+\d+ records (in|out)|\d+ bytes.* copied.*)$\n?|[A-Z2-7]{26}: (line )?\d+: )`)
-
-// absence is how the utilities, and dash for a redirection, say that a file is missing.
-var absence = regexp.MustCompile(`(?i)no such file( or directory)?$`)
-
-// newContainerError keeps the first lines of an error text, which may have one for each of many files.
-func newContainerError(status int, text string) *ContainerError {
-	lines := strings.Split(strings.TrimSpace(noise.ReplaceAllString(text, "")), "\n")
-	others := only(lines, func(line string) bool { return !absence.MatchString(line) })
-	if len(others) > 0 {
-		lines = others
-	}
-	e := &ContainerError{status: status, text: strings.Join(lines[:min(len(lines), 3)], "; "), absent: len(others) == 0}
-	e.text = cmp.Or(e.text, fmt.Sprintf("a program in the container exited with status %d", status))
-	return e
 }
