@@ -13,8 +13,12 @@ import (
 	"ferry.kube/internal/stream"
 )
 
-//go:embed stop.sh
-var stopSource string
+var (
+	//go:embed stop.sh
+	stopSource string
+	//go:embed dismiss.sh
+	dismissSource string
+)
 
 // stopLimit, with lastWords, fits into the time that a stopped task has for cleaning up.
 const stopLimit = 15 * time.Second
@@ -39,6 +43,15 @@ func (w *wrapper) stop(ctx context.Context, runner stream.Runner) (found bool, e
 	default:
 		return true, fmt.Errorf("the script that stops it exited with %d", rc)
 	}
+}
+
+// dismiss is for a stream that broke before the greeting. If it was the runtime that died, the wrapper's input stays
+// open, and it would wait for its settings for ever.
+func (w *wrapper) dismiss(ctx context.Context, runner stream.Runner) {
+	ctx, cancel := context.WithTimeout(ctx, stopLimit)
+	defer cancel()
+	// A container that cannot be reached keeps an idle shell, which is less to report than the break.
+	_, _ = runner.Run(ctx, []string{"sh", "-c", stream.Compact(dismissSource), w.nonce}, stream.Streams{Stdout: io.Discard, Stderr: io.Discard})
 }
 
 // unstopped does not wrap obstacle, whose kind would be taken for a verdict on the command.

@@ -93,6 +93,9 @@ func (s *supervisor) awaitGreeting(ctx context.Context) error {
 		return fmt.Errorf("%w that works; it exited with %d", errNoShell, s.rc)
 	case stream.Lacks(s.err, "sh"):
 		return errNoShell
+	case errors.Is(s.err, stream.ErrBroken):
+		s.wrapper.dismiss(ctx, s.runner)
+		return fmt.Errorf("%w. The command was not started", s.err)
 	default:
 		return s.err
 	}

@@ -1,0 +1,52 @@
+package command
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"testing"
+	"time"
+
+	"ferry.kube/internal/stream"
+)
+
+// dyingRuntime loses its first stream along with the greeting, and leaves that process's input open.
+type dyingRuntime struct{ first *exec.Cmd }
+
+func (r *dyingRuntime) Run(_ context.Context, argv []string, _ stream.Streams) (int, error) {
+	cmd := exec.Command(argv[0], argv[1:]...)
+	if r.first != nil {
+		_ = cmd.Run()
+		return cmd.ProcessState.ExitCode(), nil
+	}
+	r.first = cmd
+	_, _ = cmd.StdinPipe()
+	notes, _ := cmd.StderrPipe()
+	if err := cmd.Start(); err != nil {
+		return 0, err
+	}
+	_, _ = bufio.NewReader(notes).ReadString('\n')
+	return 0, stream.ErrBroken
+}
+
+func TestAShellWhoseGreetingIsLostDoesNotStay(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("it needs /proc")
+	}
+	dir, node := t.TempDir(), &dyingRuntime{}
+	_, err := launch{runner: node, argv: []string{"touch", "ran"}, dir: dir, stdout: io.Discard, stderr: io.Discard}.run(t.Context())
+	if !errors.Is(err, stream.ErrBroken) || stream.Started(err) {
+		t.Fatalf("got %v, want a break before the start", err)
+	}
+	defer time.AfterFunc(time.Minute, func() { _ = node.first.Process.Kill() }).Stop()
+	if end := node.first.Wait(); end == nil || end.Error() != "signal: terminated" {
+		t.Errorf("the shell ended with %v", end)
+	}
+	if made, _ := os.ReadDir(dir); len(made) > 0 {
+		t.Error("the command ran")
+	}
+}
