@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -32,6 +33,8 @@ type Race struct {
 type Tool struct {
 	Name string
 	Turn func() (Run, error)
+	// MostRuns, if set, saves time on a tool that is slow.
+	MostRuns int
 }
 
 // Row is the outcome of a race.
@@ -47,9 +50,6 @@ type Entry struct {
 	Failure string
 }
 
-// coreRuns is enough for a tool that is several times slower, and saves much of the benchmark's time.
-const coreRuns = 3
-
 // Hold has the tools take turns, after one turn each to warm up. Only kubernetes.core may fail, and then drops out.
 func (r Race) Hold(tb testing.TB) Row {
 	tb.Helper()
@@ -61,7 +61,7 @@ func (r Race) Hold(tb testing.TB) Row {
 				row.Entries[tool.Name] = &Entry{}
 			}
 			entry := row.Entries[tool.Name]
-			if entry.Failure != "" || len(entry.Runs) == r.Runs || tool.Name == Core && len(entry.Runs) == coreRuns {
+			if entry.Failure != "" || len(entry.Runs) == min(r.Runs, cmp.Or(tool.MostRuns, r.Runs)) {
 				continue
 			}
 			switch run, err := tool.Turn(); {

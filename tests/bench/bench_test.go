@@ -13,7 +13,7 @@ import (
 
 func TestARaceIsReported(t *testing.T) {
 	tool := func(name string, milliseconds ...time.Duration) Tool {
-		return Tool{name, func() (run Run, _ error) {
+		return Tool{Name: name, Turn: func() (run Run, _ error) {
 			if len(milliseconds) == 0 {
 				return run, errors.New("wrong outcome")
 			}

@@ -52,6 +52,8 @@ func (e *Entry) cell() string {
 		return ""
 	case e.Failure != "":
 		return e.Failure
+	case len(e.Runs) == 1:
+		return figure(e.median())
 	}
 	least, median, greatest := e.spread(seconds)
 	return fmt.Sprintf("%s (%s-%s)", figure(median), figure(least), figure(greatest))

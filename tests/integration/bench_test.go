@@ -56,7 +56,9 @@ var rivalRaces = []race{
 	}},
 	{"drain", func(b testing.TB) bench.Race { return drainRace(b, "Drain 60 pods", 2, 60, free) }},
 	{"drain-only", func(b testing.TB) bench.Race {
-		return drainRace(b, "Drain 60 pods, whose successors must wait", 2, 60, pinned)
+		r := drainRace(b, "Drain 60 pods, whose successors must wait", 0, 60, pinned)
+		r.Tools = r.Tools[:2]
+		return r
 	}},
 	{"drain-budget", func(b testing.TB) bench.Race {
 		return drainRace(b, "Drain 6 replicas under `maxUnavailable: 1`", 2, 6, budgeted)
@@ -88,7 +90,7 @@ var scaleRaces = []race{
 
 // BenchmarkRivals draws its chart only when all of its races were held.
 func BenchmarkRivals(b *testing.B) {
-	rows := hold(b, rivalRaces, func(*bench.Race) {})
+	rows := hold(b, rivalRaces, func(r *bench.Race) { limit(r, bench.Core, 3) })
 	if chart := os.Getenv("FERRY_TEST_CHART"); chart != "" && *withCore && len(rows) == len(rivalRaces) {
 		if err := os.WriteFile(chart, []byte(bench.Chart(rows)), 0o644); err != nil {
 			b.Fatal(err)
@@ -97,7 +99,18 @@ func BenchmarkRivals(b *testing.B) {
 }
 
 func BenchmarkScale(b *testing.B) {
-	hold(b, scaleRaces, func(r *bench.Race) { r.Runs, r.Cold, r.Tools = 3, true, r.Tools[:2] })
+	hold(b, scaleRaces, func(r *bench.Race) {
+		r.Runs, r.Cold, r.Tools = 3, true, r.Tools[:2]
+		limit(r, bench.Kubectl, 1) // it is our own growth that these races are about
+	})
+}
+
+func limit(r *bench.Race, tool string, runs int) {
+	for i := range r.Tools {
+		if r.Tools[i].Name == tool {
+			r.Tools[i].MostRuns = runs
+		}
+	}
 }
 
 func hold(b *testing.B, races []race, adjust func(*bench.Race)) (rows []bench.Row) {
