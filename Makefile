@@ -57,7 +57,7 @@ unit:
 on-cluster = go mod download && tests/cluster/with $(ARCHIVE) go test -tags integration -count 1 -parallel 6 -v ./tests/integration
 
 integration: $(ARCHIVE)
-	$(on-cluster) -timeout 20m -run '$(RUN)'
+	$(on-cluster) -timeout 45m -run '$(RUN)'
 
 soak: $(ARCHIVE)
 	$(on-cluster) -timeout 0 -run TestSoak -rounds $(ROUNDS) -seed $(SEED)

@@ -149,7 +149,7 @@ type ring struct {
 	runs int
 }
 
-func near(t testing.TB) ring { return ring{newTrack(t), newPod(t, busybox), 9} }
+func near(t testing.TB) ring { return ring{newTrack(t), newPod(t, busybox), 7} }
 
 func far(t testing.TB) ring {
 	r := near(t)

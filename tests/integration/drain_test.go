@@ -94,10 +94,13 @@ func TestDrainOverALinkThatIsCut(t *testing.T) {
 	node := nodeToDrain(t)
 	n.place(node, app{name: "web", replicas: 3})
 	n.budget("web", "web", "maxUnavailable: 1")
-	// Past what reading the node takes, whose failure would not be retried.
-	link, _ := through(t, relay.Link{Cut: relay.RST, CutAfter: 20_000, Cuts: 6})
-	r := n.drain(node, args{"wait_timeout": 100, "wait_sleep": 1}, link, args{"_ansible_verbosity": 3}).changed(true)
-	contains(t, "the log", r.raw, "connection reset by peer")
+	// Past what the cordon takes, and far short of what the pods' watch carries.
+	connection, link := through(t, relay.Link{Cut: relay.RST, CutAfter: 20_000, Cuts: 6})
+	path := t.TempDir() + "/log"
+	r := n.drain(node, args{"wait_timeout": 100, "wait_sleep": 1}, connection, args{"log_file": path, "log_level": "debug"}).changed(true)
+	equal(t, "whether the link was cut", link.Cuts() > 0, true)
+	_, log := readLog(t, path)
+	equal(t, "whether more than one list and watch were needed", strings.Count(log, `"/api/v1/pods"`) > 2, true)
 	equal(t, "the lists and the pods", r.lists()+";"+n.podsOn(node), "evicted: web web web;")
 }
 

@@ -85,6 +85,7 @@ planned 12
 planned entry 12
 carried 12
 committing
+hanging up
 stream ended SPDY v4
 module ended changed`)
 
