@@ -18,6 +18,8 @@ const (
 	fastAfter = 16 << 20
 
 	firstPiece = 256 << 10
+	// doubtPiece is for a link that is falling behind. The pieces under way when it proves slow go uncompressed.
+	doubtPiece = 1 << 20
 	// maxPiece is for what is collected in memory, and maxRawPiece for what goes straight from a file. Each piece
 	// costs the container some processes, during which the stream stands still.
 	maxPiece    = 4 << 20
@@ -58,6 +60,9 @@ func (g *gauge) pieceSize() int64 {
 	size := min(cmp.Or(g.stride, maxPiece), maxPiece)
 	if g.mode == "auto" {
 		size = min(size, 2*g.carried)
+		if !g.slow && g.carried < fastAfter && g.lag > slowLag/4 {
+			size = min(size, doubtPiece)
+		}
 	}
 	return max(size, firstPiece)
 }

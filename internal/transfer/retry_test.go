@@ -201,6 +201,22 @@ func TestPiecesFitASlowLink(t *testing.T) {
 	}
 }
 
+func TestLittleGoesUncompressedOverASlowLink(t *testing.T) {
+	for rate := int64(1); rate <= 12; rate++ { // in MiB a second
+		g, raw := &gauge{mode: "auto"}, int64(0)
+		for underWay := []int64{}; !g.wants(maxPiece, func() bool { return true }) && raw < fastAfter; {
+			size := g.rawPieceSize()
+			if raw, underWay = raw+size, append(underWay, size); len(underWay) == pieceWindow {
+				g.record(underWay[0], time.Duration(underWay[0])*time.Second/time.Duration(rate<<20))
+				underWay = underWay[1:]
+			}
+		}
+		if raw > 4<<20 {
+			t.Errorf("at %d MiB/s, %d bytes went uncompressed", rate, raw)
+		}
+	}
+}
+
 func TestGauge(t *testing.T) {
 	for _, c := range []struct {
 		mode          string
