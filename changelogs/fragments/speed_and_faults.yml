@@ -10,5 +10,5 @@ bugfixes:
   - k8s_cp - a container that exits with 0 because the kubelet stops it is no longer taken as proof that the copy was put in place.
   - k8s_cp, k8s_drain, k8s_exec - a link that falls silent in the middle of an answer is noticed after 30 seconds, not two minutes.
   - k8s_drain - a failure to prepare ``surge`` or a ``wait_for`` option names the node, and says that no pod was touched.
-  - k8s_exec - a runtime that dies just as the task begins no longer leaves an idle shell in the container.
+  - k8s_exec - when the stream breaks before a command's parent shell has answered, the task ends that shell, or warns that it cannot.
   - k8s_exec - when the node is down, the task no longer says that the command may have run, nor quotes it in the message and the log.

@@ -23,12 +23,16 @@ var (
 // stopLimit, with lastWords, fits into the time that a stopped task has for cleaning up.
 const stopLimit = 15 * time.Second
 
+func withStopLimit(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, stopLimit, fmt.Errorf("the container did not answer within %v", stopLimit))
+}
+
 // stop ends the command and its children, on a stream of its own. found says whether any of them ran.
 func (w *wrapper) stop(ctx context.Context, runner stream.Runner) (found bool, err error) {
 	if w.pid <= 1 || w.leader <= 1 { // these would stand for all of the container's processes
 		return false, errors.New("its process is not known")
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, stopLimit, fmt.Errorf("the container did not answer within %v", stopLimit))
+	ctx, cancel := withStopLimit(ctx)
 	defer cancel()
 	var why strings.Builder
 	argv := []string{"sh", "-c", stream.Compact(stopSource), w.nonce, strconv.Itoa(w.pid), strconv.Itoa(w.leader)}
@@ -47,11 +51,11 @@ func (w *wrapper) stop(ctx context.Context, runner stream.Runner) (found bool, e
 
 // dismiss is for a stream that broke before the greeting. If it was the runtime that died, the wrapper's input stays
 // open, and it would wait for its settings for ever.
-func (w *wrapper) dismiss(ctx context.Context, runner stream.Runner) {
-	ctx, cancel := context.WithTimeout(ctx, stopLimit)
+func (w *wrapper) dismiss(ctx context.Context, runner stream.Runner) error {
+	ctx, cancel := withStopLimit(ctx)
 	defer cancel()
-	// A container that cannot be reached keeps an idle shell, which is less to report than the break.
-	_, _ = runner.Run(ctx, []string{"sh", "-c", stream.Compact(dismissSource), w.nonce}, stream.Streams{Stdout: io.Discard, Stderr: io.Discard})
+	_, err := runner.Run(ctx, []string{"sh", "-c", stream.Compact(dismissSource), w.nonce}, stream.Streams{Stdout: io.Discard, Stderr: io.Discard})
+	return err
 }
 
 // unstopped does not wrap obstacle, whose kind would be taken for a verdict on the command.

@@ -94,7 +94,9 @@ func (s *supervisor) awaitGreeting(ctx context.Context) error {
 	case stream.Lacks(s.err, "sh"):
 		return errNoShell
 	case errors.Is(s.err, stream.ErrBroken):
-		s.wrapper.dismiss(ctx, s.runner)
+		if err := s.wrapper.dismiss(ctx, s.runner); err != nil {
+			s.warn(fmt.Sprintf("a shell process may be left in the container, which could not be cleaned up: %v", err))
+		}
 		return fmt.Errorf("%w. The command was not started", s.err)
 	default:
 		return s.err

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -48,5 +49,19 @@ func TestAShellWhoseGreetingIsLostDoesNotStay(t *testing.T) {
 	}
 	if made, _ := os.ReadDir(dir); len(made) > 0 {
 		t.Error("the command ran")
+	}
+}
+
+type deadRuntime struct{}
+
+func (deadRuntime) Run(context.Context, []string, stream.Streams) (int, error) {
+	return 0, stream.ErrBroken
+}
+
+func TestAShellThatCannotBeDismissedGetsAWarning(t *testing.T) {
+	var warning string
+	l := launch{runner: deadRuntime{}, warn: func(text string) { warning = text }, argv: []string{"true"}, dir: "/", stdout: io.Discard, stderr: io.Discard}
+	if _, err := l.run(t.Context()); stream.Started(err) || !strings.Contains(warning, "a shell process may be left") {
+		t.Errorf("got %v, with the warning %q", err, warning)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"ferry.kube/internal/kube"
@@ -68,8 +69,9 @@ func mayHaveBeenStopped(name string, was, now *corev1.Pod) bool {
 		}
 		return corev1.Container{}
 	}
-	c := spec(now)
+	c, before := spec(now), spec(was)
+	sidecar := c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways // it is stopped when the pod's work is done
 	// Only the kubelet's own verdicts, such as Evicted and DeadlineExceeded, give a pod a reason.
 	return now.DeletionTimestamp != nil || now.Status.Reason != "" || kube.Condition(now, corev1.DisruptionTarget).Status == corev1.ConditionTrue ||
-		c.LivenessProbe != nil || c.StartupProbe != nil || c.Image != spec(was).Image
+		c.LivenessProbe != nil || c.StartupProbe != nil || sidecar || c.Image != before.Image || !equality.Semantic.DeepEqual(c.Resources, before.Resources)
 }

@@ -67,6 +67,8 @@ func TestFate(t *testing.T) {
 		{"metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'},", failed, Gone},
 		{"metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'},", "state: {terminated: {containerID: first, exitCode: 0}}", Gone},
 		{"spec: {initContainers: [{name: i, livenessProbe: {}}]},", "lastState: {terminated: {containerID: first, exitCode: 0}}", MayRun},
+		{"spec: {initContainers: [{name: i, restartPolicy: Always}]},", "lastState: {terminated: {containerID: first, exitCode: 0}}", MayRun},
+		{"spec: {initContainers: [{name: i, resources: {limits: {memory: 1Gi}}}]},", "lastState: {terminated: {containerID: first, exitCode: 0}}", MayRun},
 		{"spec: {initContainers: [{name: i, image: another}]},", "lastState: {terminated: {containerID: first, exitCode: 0}}", MayRun},
 		{"", "state: {terminated: {containerID: first, exitCode: 0}}}], phase: Failed, reason: Evicted, conditions: [{", Gone},
 		{"", "state: {terminated: {containerID: first, exitCode: 0}}}], conditions: [{type: DisruptionTarget, status: 'True'", MayRun},

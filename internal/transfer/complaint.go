@@ -25,8 +25,9 @@ func ignoreAbsent(e *ContainerError) error {
 	return e
 }
 
-// shellPrefix is what a shell puts before its own errors: $0, which is the nonce, and a line number.
-const shellPrefix = `[A-Z2-7]{26}: (line )?\d+: `
+// shellPrefix is what a shell puts before its own errors: $0, which is the nonce, and a line number. In a function,
+// bash has a word of its own for $0.
+const shellPrefix = `([A-Z2-7]{26}|environment): (line )?\d+: `
 
 var (
 	// noise is that, and dd's statistics.

@@ -15,6 +15,7 @@ func TestWhatAContainerComplainsOf(t *testing.T) {
 		{shell + "12: cannot open ./a: No such file", "cannot open ./a: No such file", true},
 		{"find: ./a\nb/c\n\nd" + gone + "\nstat: can't stat './e\nf'" + gone, "find: ./a; b/c; d" + gone, true},
 		{shell + "line 12: can't open ./a\nb: no such file", "can't open ./a; b: no such file", true},
+		{"environment: line 1: ./a\nb" + gone, "./a; b" + gone, true},
 		{"find: ./a" + denied + "\n/bin/stat: './b\nc'" + gone, "find: ./a" + denied, false},
 		{"cat: ./a\nb" + gone + "\n./c" + denied, "./c" + denied, false},
 		{"find: ./a" + gone + "\n" + denied, denied, false}, // the name only looks like a complaint
