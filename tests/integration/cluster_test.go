@@ -31,8 +31,12 @@ const (
 	debian  = "debian:stable-slim"
 )
 
+func kubectlCommand(arguments ...string) *exec.Cmd {
+	return exec.Command("kubectl", append([]string{"--kubeconfig", kubeconfig}, arguments...)...)
+}
+
 func tryKubectl(stdin string, arguments ...string) (string, error) {
-	cmd := exec.Command("kubectl", append([]string{"--kubeconfig", kubeconfig}, arguments...)...)
+	cmd := kubectlCommand(arguments...)
 	cmd.Stdin = strings.NewReader(stdin)
 	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
@@ -169,17 +173,38 @@ func (p pod) plant(dir string, files tree.Tree) {
 	}
 }
 
+// read keeps the shell alive until the archive is here: kubectl's pings reset a stream whose command has ended.
 func (p pod) read(dir string) tree.Tree {
 	p.t.Helper()
+	cmd := kubectlCommand("--namespace", p.name, "exec", "-i", p.pod, "--container", p.container, "--", "sh", "-c", "tar -cf - -C "+dir+" . && cat >/dev/null")
+	var complaint bytes.Buffer
+	cmd.Stderr = &complaint
+	hold, archive := must(cmd.StdinPipe()), must(cmd.StdoutPipe())
+	must(0, cmd.Start())
+	files, err := unpack(tar.NewReader(archive))
+	_ = hold.Close()
+	_, _ = io.Copy(io.Discard, archive) // the padding
+	if err = errors.Join(err, cmd.Wait()); err != nil {
+		p.t.Fatalf("reading %s: %v: %s", dir, err, &complaint)
+	}
+	return files
+}
+
+func unpack(archive *tar.Reader) (tree.Tree, error) {
 	files := tree.Tree{}
-	archive := tar.NewReader(bytes.NewReader([]byte(p.sh("tar -cf - -C " + dir + " ."))))
 	for {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
 			delete(files, ".")
-			return files
+			return files, nil
+		} else if err != nil {
+			return nil, err
 		}
-		node := tree.Node{Mode: must(header, err).FileInfo().Mode(), Data: string(must(io.ReadAll(archive)))}
+		data, err := io.ReadAll(archive)
+		if err != nil {
+			return nil, err
+		}
+		node := tree.Node{Mode: header.FileInfo().Mode(), Data: string(data)}
 		if node.Mode.Type() == fs.ModeSymlink {
 			node = tree.Link(header.Linkname)
 		}
