@@ -5,6 +5,7 @@ package integration
 import (
 	"archive/tar"
 	"bytes"
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -31,12 +32,12 @@ const (
 	debian  = "debian:stable-slim"
 )
 
-func kubectlCommand(arguments ...string) *exec.Cmd {
-	return exec.Command("kubectl", append([]string{"--kubeconfig", kubeconfig}, arguments...)...)
+func kubectlCommand(ctx context.Context, arguments ...string) *exec.Cmd {
+	return exec.CommandContext(ctx, "kubectl", append([]string{"--kubeconfig", kubeconfig}, arguments...)...)
 }
 
 func tryKubectl(stdin string, arguments ...string) (string, error) {
-	cmd := kubectlCommand(arguments...)
+	cmd := kubectlCommand(context.Background(), arguments...) // clean-ups run after their test's context has ended
 	cmd.Stdin = strings.NewReader(stdin)
 	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
@@ -176,7 +177,7 @@ func (p pod) plant(dir string, files tree.Tree) {
 // read keeps the shell alive until the archive is here: kubectl's pings reset a stream whose command has ended.
 func (p pod) read(dir string) tree.Tree {
 	p.t.Helper()
-	cmd := kubectlCommand("--namespace", p.name, "exec", "-i", p.pod, "--container", p.container, "--", "sh", "-c", "tar -cf - -C "+dir+" . && cat >/dev/null")
+	cmd := kubectlCommand(p.t.Context(), "--namespace", p.name, "exec", "-i", p.pod, "--container", p.container, "--", "sh", "-c", "tar -cf - -C "+dir+" . && cat >/dev/null")
 	var complaint bytes.Buffer
 	cmd.Stderr = &complaint
 	hold, archive := must(cmd.StdinPipe()), must(cmd.StdoutPipe())

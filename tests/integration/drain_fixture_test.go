@@ -6,7 +6,6 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -107,7 +106,7 @@ func (n namespace) readyPods(app string) int {
 // fewestReady follows every change of an app's pods. The function returned gives the lowest count of ready ones since.
 func (n namespace) fewestReady(app string) func() int {
 	n.t.Helper()
-	watch := exec.CommandContext(n.t.Context(), "kubectl", "--kubeconfig", kubeconfig, "--namespace", n.name, "get", "pods", "--selector", "app="+app,
+	watch := kubectlCommand(n.t.Context(), "--namespace", n.name, "get", "pods", "--selector", "app="+app,
 		"--watch", "--output", `go-template={{.metadata.uid}} `+printsIfReady+`{{"\n"}}`)
 	lines := bufio.NewScanner(must(watch.StdoutPipe()))
 	if err := watch.Start(); err != nil {

@@ -11,7 +11,6 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -68,7 +67,7 @@ func (p *connectProxy) headers() []http.Header {
 // kubectlProxy returns the URL of a plain-HTTP proxy like the one inside an operator.
 func kubectlProxy(t *testing.T) string {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), "kubectl", "--kubeconfig", kubeconfig, "proxy", "--port", "0", "--reject-paths", "^$")
+	cmd := kubectlCommand(t.Context(), "proxy", "--port", "0", "--reject-paths", "^$")
 	out := must(cmd.StdoutPipe())
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
