@@ -13,6 +13,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"ferry.kube/internal/stream"
+	"ferry.kube/internal/wording"
 )
 
 const (
@@ -95,7 +96,7 @@ func (s *supervisor) awaitGreeting(ctx context.Context) error {
 		return errNoShell
 	case errors.Is(s.err, stream.ErrBroken):
 		if err := s.wrapper.dismiss(ctx, s.runner); err != nil {
-			s.warn(fmt.Sprintf("a shell process may be left in the container, which could not be cleaned up: %v", err))
+			s.warn(wording.LeftBehind("a shell process", err))
 		}
 		return fmt.Errorf("%w. The command was not started", s.err)
 	default:

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"ferry.kube/internal/kube"
+	"ferry.kube/internal/pick"
 )
 
 // budget is a PodDisruptionBudget, with those of its pods that do not count as healthy.
@@ -23,16 +24,13 @@ func (b *budget) name() string { return b.Namespace + "/" + b.Name }
 
 // budgetsOver finds the budgets that cover pods. With an error it returns as many as it could read.
 func (n Node) budgetsOver(ctx context.Context, pods []*account) (map[*account][]*budget, error) {
-	namespaces := make([]string, len(pods))
-	for i, a := range pods {
-		namespaces[i] = a.pod.Namespace
-	}
+	namespaces := pick.Each(pods, func(a *account) string { return a.pod.Namespace })
 	lists, err := byKey(namespaces, func(namespace string) ([]*budget, error) { return n.budgetsIn(ctx, namespace) })
 	over := map[*account][]*budget{}
 	var closed []*budget
 	for _, a := range pods {
-		over[a] = filter(lists[a.pod.Namespace], func(b *budget) bool { return b.selector.Matches(labels.Set(a.pod.Labels)) })
-		closed = append(closed, filter(over[a], func(b *budget) bool { return b.Status.DisruptionsAllowed <= 0 })...)
+		over[a] = pick.Where(lists[a.pod.Namespace], func(b *budget) bool { return b.selector.Matches(labels.Set(a.pod.Labels)) })
+		closed = append(closed, pick.Where(over[a], func(b *budget) bool { return b.Status.DisruptionsAllowed <= 0 })...)
 	}
 	unready, _ := byKey(closed, func(b *budget) ([]*corev1.Pod, error) { // a detail, and no more
 		return n.unreadyPods(ctx, b.Namespace, b.selector.String())
@@ -79,10 +77,7 @@ func objection(a *account, budgets []*budget) (reason, wayOut string) {
 	case len(budgets) == 0 || kube.Finished(pod) || pod.Status.Phase == corev1.PodPending || pod.DeletionTimestamp != nil:
 		return "", ""
 	case len(budgets) > 1:
-		all := make([]string, len(budgets))
-		for i, b := range budgets {
-			all[i] = b.name()
-		}
+		all := pick.Each(budgets, (*budget).name)
 		return "the disruption budgets " + some(all) + " overlap", overlapWayOut
 	case budgets[0].Status.DisruptionsAllowed > 0 || (!kube.Ready(pod) && budgets[0].sparesNoUnready()):
 		return "", ""

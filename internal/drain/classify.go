@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"ferry.kube/internal/kube"
+	"ferry.kube/internal/pick"
 )
 
 // verdict is what a drain does about one pod.
@@ -83,24 +84,16 @@ func toleratesCordon(pod *corev1.Pod) bool {
 func name(pod *corev1.Pod) string { return pod.Namespace + "/" + pod.Name }
 
 func names(accounts []*account) []string {
-	list := make([]string, len(accounts))
-	for i, a := range accounts {
-		list[i] = name(a.pod)
-	}
-	return list
+	return pick.Each(accounts, func(a *account) string { return name(a.pod) })
 }
 
 // deletionErrors is kubernetes.core's message for the pods that may not be removed.
 func deletionErrors(blocking []*account) string {
 	parts := []string{"Pod deletion errors:"}
 	for _, obstacle := range obstacles {
-		if pods := filter(blocking, func(a *account) bool { return a.verdict == obstacle.verdict }); len(pods) > 0 {
+		if pods := pick.Where(blocking, func(a *account) bool { return a.verdict == obstacle.verdict }); len(pods) > 0 {
 			parts = append(parts, obstacle.message+": "+strings.Join(names(pods), ",")+".")
 		}
 	}
 	return strings.Join(parts, " ")
-}
-
-func filter[T any](list []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return !keep(item) })
 }

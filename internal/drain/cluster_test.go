@@ -20,6 +20,7 @@ import (
 
 	"ferry.kube/internal/clock"
 	"ferry.kube/internal/kube"
+	"ferry.kube/internal/pick"
 )
 
 // cluster is one node, on synctest's clock. An evicted pod lingers and leaves. If it tolerates the cordon, a
@@ -194,7 +195,7 @@ func (c *cluster) Restart(_ context.Context, _ *kube.Workload, key, uid string) 
 	if _, refused := kube.StatusOf(err); !refused {
 		c.restarts++
 		c.deployment.Spec.Template.Annotations, c.deployment.Status.Replicas = map[string]string{key: uid}, 2
-		old := filter(c.pods, func(p corev1.Pod) bool { return string(p.UID) == uid })[0].DeepCopy()
+		old := pick.Where(c.pods, func(p corev1.Pod) bool { return string(p.UID) == uid })[0].DeepCopy()
 		ending(time.Now().Add(35 * time.Second))(old)
 		c.after(5*time.Second, watch.Modified, old)
 		c.after(10*time.Second, watch.Deleted, old)

@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"ferry.kube/internal/pick"
 )
 
 // overtime bounds the last look, and the reads that explain a failure.
@@ -47,7 +49,7 @@ func (r *run) conclude(ctx context.Context, cut error) (Report, error) {
 			cut = nil
 		}
 	}
-	now, evicted, remaining := time.Now(), filter(r.accounts, r.removed), r.remaining()
+	now, evicted, remaining := time.Now(), pick.Where(r.accounts, r.removed), r.remaining()
 	r.explainAll(ctx, remaining)
 	report := r.report(evicted, remaining, now)
 	err := r.verdict(cut, now)
@@ -82,11 +84,11 @@ func (r *run) verdict(cut error, now time.Time) error {
 	maps.Copy(holdups, r.pending)
 	awaited := r.awaited(now)
 	// What will not pass by itself comes first.
-	held := slices.Concat(blocking, filter(awaited, func(a *account) bool { return a.leftAt.IsZero() }), filter(awaited, func(a *account) bool { return !a.leftAt.IsZero() }),
-		filter(r.accounts, func(a *account) bool { return r.pending[a] != holdup{} && !slices.Contains(awaited, a) }))
+	held := slices.Concat(blocking, pick.Where(awaited, func(a *account) bool { return a.leftAt.IsZero() }), pick.Where(awaited, func(a *account) bool { return !a.leftAt.IsZero() }),
+		pick.Where(r.accounts, func(a *account) bool { return r.pending[a] != holdup{} && !slices.Contains(awaited, a) }))
 	if r.failure != nil {
 		holdups[r.failure] = cmp.Or(r.holdups[r.failure], evidence{}.refusal(r.failure))
-		held = append([]*account{r.failure}, filter(held, func(a *account) bool { return a != r.failure })...)
+		held = append([]*account{r.failure}, pick.Where(held, func(a *account) bool { return a != r.failure })...)
 	}
 	explanation := summary(held, holdups)
 	if r.blind != nil && !errors.Is(r.blind, cut) {

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"ferry.kube/internal/kube"
+	"ferry.kube/internal/pick"
 )
 
 var plain = Order{Options: defaults}
@@ -297,7 +298,7 @@ func TestSuccessMeansEveryPodIsGone(t *testing.T) {
 		out := c.drain(t, plain)
 
 		isSuccessor := func(uid types.UID) bool { return strings.HasSuffix(string(uid), "successor") }
-		originals := filter(out.left, func(p corev1.Pod) bool { return !isSuccessor(p.UID) })
+		originals := pick.Where(out.left, func(p corev1.Pod) bool { return !isSuccessor(p.UID) })
 		want := map[bool]int{true: 1}[stuck]
 		if len(originals) != want || len(out.Remaining) != want || len(out.Evicted) != len(pods)-want || (out.err != nil) != stuck ||
 			slices.ContainsFunc(c.asked, isSuccessor) || c.mostAsked > kube.MaxInFlight {

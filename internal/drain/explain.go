@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"ferry.kube/internal/kube"
+	"ferry.kube/internal/pick"
 	"ferry.kube/internal/wording"
 )
 
@@ -49,13 +50,13 @@ func (r *run) investigate(ctx context.Context, pods []*account) (e evidence) {
 			return err
 		},
 		func() (err error) {
-			e.budgets, err = r.budgetsOver(ctx, filter(pods, func(a *account) bool { return a.budget != "" || (a.refusal != nil && isOverlap(a.refusal)) }))
+			e.budgets, err = r.budgetsOver(ctx, pick.Where(pods, func(a *account) bool { return a.budget != "" || (a.refusal != nil && isOverlap(a.refusal)) }))
 			return err
 		},
 		func() (err error) {
-			e.newPods, err = byKey(filter(pods, func(a *account) bool { return a.surge.awaited() }), func(a *account) ([]*corev1.Pod, error) {
+			e.newPods, err = byKey(pick.Where(pods, func(a *account) bool { return a.surge.awaited() }), func(a *account) ([]*corev1.Pod, error) {
 				unready, err := r.unreadyPods(ctx, a.pod.Namespace, a.surge.selector)
-				return filter(unready, func(pod *corev1.Pod) bool { return pod.Annotations[replacesAnnotation] == string(a.pod.UID) }), err
+				return pick.Where(unready, func(pod *corev1.Pod) bool { return pod.Annotations[replacesAnnotation] == string(a.pod.UID) }), err
 			})
 			return err
 		},

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"ferry.kube/internal/kube"
+	"ferry.kube/internal/pick"
 )
 
 // returnTime is how long a controller gets to put a pod back on the node, if its last one could land there.
@@ -91,7 +92,7 @@ func (l *ledger) saw(pod *corev1.Pod, now time.Time) {
 func (l *ledger) open(pod *corev1.Pod) *account {
 	a := &account{pod: pod, verdict: classify(pod, l.Options), mayLand: isReplaced(pod) && (isPinned(pod) || toleratesCordon(pod))}
 	if l.begun && (a.verdict == remove || a.verdict.blocks()) {
-		earlier := filter(l.accounts, func(e *account) bool { return e.ledTo(pod) })
+		earlier := pick.Where(l.accounts, func(e *account) bool { return e.ledTo(pod) })
 		if len(earlier) > 0 {
 			a.verdict = leaveReturned
 		}
@@ -143,22 +144,22 @@ func (l *ledger) removed(a *account) bool {
 
 // passed lists the pods that the loop is done with.
 func (l *ledger) passed(now time.Time) []*account {
-	return filter(l.accounts, func(a *account) bool { return l.removed(a) || (a.verdict == remove && l.skipped(a, now)) })
+	return pick.Where(l.accounts, func(a *account) bool { return l.removed(a) || (a.verdict == remove && l.skipped(a, now)) })
 }
 
 // awaited lists the pods that are yet to be removed.
 func (l *ledger) awaited(now time.Time) []*account {
-	return filter(l.accounts, func(a *account) bool { return a.verdict == remove && !l.removed(a) && !l.skipped(a, now) })
+	return pick.Where(l.accounts, func(a *account) bool { return a.verdict == remove && !l.removed(a) && !l.skipped(a, now) })
 }
 
 // blocking lists the pods that have to go, and may not.
 func (l *ledger) blocking(now time.Time) []*account {
-	return filter(l.accounts, func(a *account) bool { return a.verdict.blocks() && !a.gone() && !l.skipped(a, now) })
+	return pick.Where(l.accounts, func(a *account) bool { return a.verdict.blocks() && !a.gone() && !l.skipped(a, now) })
 }
 
 // staying lists the pods with a verdict that are on the node.
 func (l *ledger) staying(verdicts ...verdict) []*account {
-	return filter(l.accounts, func(a *account) bool { return !a.gone() && slices.Contains(verdicts, a.verdict) })
+	return pick.Where(l.accounts, func(a *account) bool { return !a.gone() && slices.Contains(verdicts, a.verdict) })
 }
 
 // returnBy gives the time until which a pod's successor is expected here, or the zero time.

@@ -12,6 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+
+	"ferry.kube/internal/pick"
 )
 
 // world plays the cluster against a ledger, one random step at a time. Requests, answers and events travel on their
@@ -77,7 +79,7 @@ func (w *world) serve(a *account) {
 
 // bury ends a terminating pod. Its controller may put another here, under the same name or a new one.
 func (w *world) bury() {
-	dying := filter(w.list(), func(p corev1.Pod) bool { return p.DeletionTimestamp != nil })
+	dying := pick.Where(w.list(), func(p corev1.Pod) bool { return p.DeletionTimestamp != nil })
 	take(w.random, &dying, func(p corev1.Pod) {
 		w.publish(&p, true)
 		if w.random.IntN(2) == 0 {

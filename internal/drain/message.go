@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"ferry.kube/internal/pick"
 	"ferry.kube/internal/wording"
 )
 
@@ -53,7 +54,7 @@ func some(all []string) string { return wording.Some(all, podsNamed) }
 
 // sentences joins parts that may or may not end in a full stop. The first keeps its case, and the last gets no stop.
 func sentences(parts ...string) string {
-	parts = filter(parts, func(part string) bool { return part != "" })
+	parts = pick.Where(parts, func(part string) bool { return part != "" })
 	for i, part := range parts {
 		if parts[i] = strings.TrimSuffix(part, "."); i > 0 && part[0] >= 'a' && part[0] <= 'z' {
 			parts[i] = strings.ToUpper(part[:1]) + parts[i][1:]

@@ -3,20 +3,22 @@ package drain
 import (
 	"context"
 	"time"
+
+	"ferry.kube/internal/pick"
 )
 
 // predict is check mode's drain.
 func (r *run) predict(ctx context.Context) Report {
 	now := time.Now()
-	going := filter(r.accounts, func(a *account) bool { return a.verdict == remove && !r.skipped(a, now) })
-	skipped := filter(r.remaining(), func(a *account) bool { return r.skipped(a, now) })
+	going := pick.Where(r.accounts, func(a *account) bool { return a.verdict == remove && !r.skipped(a, now) })
+	skipped := pick.Where(r.remaining(), func(a *account) bool { return r.skipped(a, now) })
 	r.explainAll(ctx, skipped)
 	if !r.DisableEviction {
-		r.predictRefusals(ctx, filter(going, func(a *account) bool { return !a.surge.restarts() }))
+		r.predictRefusals(ctx, pick.Where(going, func(a *account) bool { return !a.surge.restarts() }))
 	}
 	report := r.report(going, skipped, now)
 	report.Touched = len(r.awaited(now)) > 0
-	report.Returned = entries(filter(going, func(a *account) bool { return isReplaced(a.pod) && isPinned(a.pod) }),
+	report.Returned = entries(pick.Where(going, func(a *account) bool { return isReplaced(a.pod) && isPinned(a.pod) }),
 		func(*account) string { return "it is pinned by nodeName, so its successor would come back" })
 	return report
 }

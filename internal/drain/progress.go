@@ -9,6 +9,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"ferry.kube/internal/pick"
 	"ferry.kube/internal/progress"
 	"ferry.kube/internal/wording"
 )
@@ -52,8 +53,8 @@ func (l *ledger) status(pending map[*account]holdup, now time.Time) progress.Sta
 	for _, a := range slices.Concat(l.awaited(now), l.blocking(now)) {
 		holdups[a] = l.explain(a, evidence{}, now)
 	}
-	pods := filter(l.accounts, func(a *account) bool { return holdups[a] != holdup{} })
-	total := len(filter(l.accounts, func(a *account) bool { return a.verdict == remove || a.verdict.blocks() }))
+	pods := pick.Where(l.accounts, func(a *account) bool { return holdups[a] != holdup{} })
+	total := len(pick.Where(l.accounts, func(a *account) bool { return a.verdict == remove || a.verdict.blocks() }))
 	causes, held := byCause(pods, holdups)
 	var parts []string
 	for _, cause := range causes {

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"ferry.kube/internal/kube"
+	"ferry.kube/internal/pick"
 	"ferry.kube/internal/target"
 )
 
@@ -64,11 +65,8 @@ func (r *replacement) prepare(ctx context.Context, pods []*account) (err error) 
 }
 
 func (r *replacement) look(ctx context.Context, passed []*account) (map[*account]holdup, error) {
-	passed = filter(passed, func(a *account) bool { return r.before[workloadOf(a.pod)].ready > 0 })
-	workloads := make([]workload, len(passed))
-	for i, a := range passed {
-		workloads[i] = workloadOf(a.pod)
-	}
+	passed = pick.Where(passed, func(a *account) bool { return r.before[workloadOf(a.pod)].ready > 0 })
+	workloads := pick.Each(passed, func(a *account) workload { return workloadOf(a.pod) })
 	now, err := r.count(ctx, workloads)
 	if err != nil {
 		return nil, err

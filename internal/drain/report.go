@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"ferry.kube/internal/pick"
 	"ferry.kube/internal/wording"
 )
 
@@ -32,10 +33,7 @@ var whyLeft = map[verdict]string{
 }
 
 func entries(pods []*account, reason func(*account) string) []Entry {
-	list := make([]Entry, len(pods))
-	for i, a := range pods {
-		list[i] = Entry{a.pod.Namespace, a.pod.Name, reason(a)}
-	}
+	list := pick.Each(pods, func(a *account) Entry { return Entry{a.pod.Namespace, a.pod.Name, reason(a)} })
 	slices.SortStableFunc(list, func(a, b Entry) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
@@ -44,7 +42,7 @@ func entries(pods []*account, reason func(*account) string) []Entry {
 
 // remaining lists the pods that should have left the node, and have not.
 func (l *ledger) remaining() []*account {
-	return filter(l.accounts, func(a *account) bool {
+	return pick.Where(l.accounts, func(a *account) bool {
 		return !a.gone() && (a.verdict.blocks() || (a.verdict == remove && !l.removed(a)))
 	})
 }
@@ -79,7 +77,7 @@ func (r *run) warnOf(evicted, remaining []*account, now time.Time) {
 			r.Warn(fmt.Sprintf("Pod %s is left to a plain eviction: %s.", name(a.pod), a.surge.note()))
 		}
 	}
-	if skipped := filter(remaining, func(a *account) bool { return r.skipped(a, now) }); len(skipped) > 0 {
+	if skipped := pick.Where(remaining, func(a *account) bool { return r.skipped(a, now) }); len(skipped) > 0 {
 		r.Warn(fmt.Sprintf("skip_wait_for_delete_timeout gave up on pods that may still be running on node %s: %s.", r.Name, some(names(skipped))))
 	}
 	if returned := r.staying(leaveReturned); len(returned) > 0 {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ferry.kube/internal/kube"
+	"ferry.kube/internal/pick"
 )
 
 // need is a right, beyond those of a plain drain, and the option that calls for it.
@@ -63,7 +64,7 @@ func (r *run) missingRights(ctx context.Context, pods []*account) (needs []need)
 
 // demand names all the missing rights at once. Check mode only warns of those to write, as it is often run without any.
 func (r *run) demand(needs []need) error {
-	needs = filter(needs, func(n need) bool { return n.Verb != "patch" || !n.pod.surge.ruledOut() })
+	needs = pick.Where(needs, func(n need) bool { return n.Verb != "patch" || !n.pod.surge.ruledOut() })
 	switch {
 	case len(needs) == 0:
 		return nil
@@ -75,7 +76,7 @@ func (r *run) demand(needs []need) error {
 	}
 }
 
-func onlyToWrite(needs []need) bool { return len(filter(needs, need.writes)) == len(needs) }
+func onlyToWrite(needs []need) bool { return len(pick.Where(needs, need.writes)) == len(needs) }
 
 func describeNeeds(needs []need) string {
 	namespaces := map[need][]string{}
@@ -97,16 +98,12 @@ func describeNeeds(needs []need) string {
 
 // lacking takes a question without an answer for a yes. Behind a proxy that passes no reviews, the call itself will tell.
 func (r *run) lacking(ctx context.Context, needs []need, ask func(need) kube.Right) []need {
-	questions := make([]kube.Right, len(needs))
-	for i, n := range needs {
-		questions[i] = ask(n)
-	}
-	denied, err := byKey(questions, func(right kube.Right) (bool, error) {
+	denied, err := byKey(pick.Each(needs, ask), func(right kube.Right) (bool, error) {
 		has, err := fetch(ctx, func() (bool, error) { return r.API.Has(ctx, right) })
 		return err == nil && !has, err
 	})
 	if err != nil {
 		r.Log.Warn("rights could not be checked", "error", err)
 	}
-	return filter(needs, func(n need) bool { return denied[ask(n)] })
+	return pick.Where(needs, func(n need) bool { return denied[ask(n)] })
 }

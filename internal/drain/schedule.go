@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"ferry.kube/internal/kube"
+	"ferry.kube/internal/pick"
 )
 
 // request is how far asking a pod to go has come.
@@ -70,7 +71,7 @@ func (l *ledger) scoutAt(a *account) time.Time {
 }
 
 func (l *ledger) inFlight() int {
-	return len(filter(l.accounts, func(a *account) bool { return a.asking }))
+	return len(pick.Where(l.accounts, func(a *account) bool { return a.asking }))
 }
 
 // abandon books that the answers still in flight will not be read.

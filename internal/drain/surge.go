@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"ferry.kube/internal/kube"
+	"ferry.kube/internal/pick"
 )
 
 // replacesAnnotation holds the UID of the pod that a restart is to replace. By it a later try, or a later task,
@@ -47,7 +48,7 @@ func maySurge(pod *corev1.Pod) bool {
 }
 
 func (r *run) planSurges(ctx context.Context, pods []*account) error {
-	pods = filter(pods, func(a *account) bool { return maySurge(a.pod) })
+	pods = pick.Where(pods, func(a *account) bool { return maySurge(a.pod) })
 	surges, err := each(pods, func(a *account) (surge, error) {
 		return fetch(ctx, func() (surge, error) {
 			s, _, err := r.judgeSurge(ctx, a.pod)

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"ferry.kube/internal/kube"
+	"ferry.kube/internal/pick"
 	"ferry.kube/internal/wording"
 )
 
@@ -37,7 +38,7 @@ type detachment struct {
 func (d *detachment) prepare(ctx context.Context, pods []*account) error {
 	var claims []types.NamespacedName
 	for _, a := range pods {
-		claims = append(claims, filter(claimsOf(a.pod), func(claim types.NamespacedName) bool { return d.volumes[claim] == "" })...)
+		claims = append(claims, pick.Where(claimsOf(a.pod), func(claim types.NamespacedName) bool { return d.volumes[claim] == "" })...)
 	}
 	volumes, err := byKey(claims, func(key types.NamespacedName) (string, error) {
 		claim, err := d.API.Claim(ctx, key.Namespace, key.Name)
@@ -55,7 +56,7 @@ func (d *detachment) prepare(ctx context.Context, pods []*account) error {
 }
 
 func (d *detachment) look(ctx context.Context, passed []*account) (map[*account]holdup, error) {
-	if passed = filter(passed, func(a *account) bool { return len(claimsOf(a.pod)) > 0 }); len(passed) == 0 {
+	if passed = pick.Where(passed, func(a *account) bool { return len(claimsOf(a.pod)) > 0 }); len(passed) == 0 {
 		return nil, nil
 	}
 	if err := d.prepare(ctx, passed); err != nil { // for a pod that came, or a claim that was bound, since

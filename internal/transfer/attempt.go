@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"ferry.kube/internal/pick"
 )
 
 // job is one task's copy, in either direction, through all its attempts.
@@ -82,7 +84,7 @@ func (j *job) attempt() error {
 		return err
 	}
 	j.tally()
-	for _, o := range only(late, func(o outfit) bool { return o.step.arrives }) {
+	for _, o := range pick.Where(late, func(o outfit) bool { return o.step.arrives }) {
 		j.unfinished[o.step.path] = o.want
 	}
 	return j.commit(existing, late)
@@ -167,7 +169,7 @@ func (j *job) tally() {
 	}
 	files := j.plan.arriving(file)
 	j.outcome.Files, j.outcome.Bytes = len(files), sizeOf(files)
-	j.outcome.Deleted = pluck(slices.Sorted(slices.Values(slices.Concat(j.plan.obstacles, j.plan.removals))), j.plan.inRoot)
+	j.outcome.Deleted = pick.Each(slices.Sorted(slices.Values(slices.Concat(j.plan.obstacles, j.plan.removals))), j.plan.inRoot)
 }
 
 // conclude adds what only a copy that has succeeded can tell.

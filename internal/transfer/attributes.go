@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"ferry.kube/internal/pick"
 )
 
 // outfit is a name's present mode and owner, and those that it shall have.
@@ -117,10 +119,10 @@ func (d *delivery) dress(outfits []outfit) error {
 // confirm looks again at what was asked for, at what was there before, and at a source that is reported by
 // itself. Some file systems ignore chmod and chown without a word.
 func (d *delivery) confirm(outfits []outfit, noMode, noOwner *declinedError) error {
-	outfits = only(outfits, func(o outfit) bool {
+	outfits = pick.Where(outfits, func(o outfit) bool {
 		return o.final && (d.policy.asked != nobody || d.policy.insists(o.want.kind) || !o.step.arrives || o.step == d.plan.root && noMode != nil)
 	})
-	found, err := d.dest.stat(pluck(outfits, func(o outfit) string { return o.have.path }), false)
+	found, err := d.dest.stat(pick.Each(outfits, func(o outfit) string { return o.have.path }), false)
 	if err != nil {
 		return err
 	}

@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"path"
 	"slices"
+
+	"ferry.kube/internal/pick"
 )
 
 // commit puts a proved plan into effect. What the source lacks goes only after all else has arrived.
 func (d *delivery) commit(existing, late []outfit) error {
-	moves := only(d.plan.steps, func(s *step) bool { return s.moves })
+	moves := pick.Where(d.plan.steps, func(s *step) bool { return s.moves })
 	endsWithMoves := len(d.plan.removals)+len(late)+len(d.unlocked) == 0
 	d.ordered = true
 	d.meter.Say("putting the copy in place")
@@ -34,7 +36,7 @@ func (d *delivery) commit(existing, late []outfit) error {
 	for _, o := range late {
 		dressed[o.step.path] = true
 	}
-	if _, err := tolerate(d.dest.chmod(byMode(only(d.unlocked, func(e entry) bool { return !dressed[e.path] }), 0))); err != nil {
+	if _, err := tolerate(d.dest.chmod(byMode(pick.Where(d.unlocked, func(e entry) bool { return !dressed[e.path] }), 0))); err != nil {
 		return err
 	}
 	return d.dressInPlace(late)
@@ -61,7 +63,7 @@ func (d *delivery) removeExtras(paths []string) error {
 
 // move puts staged entries in place.
 func (d *delivery) move(steps []*step) error {
-	renamed := only(steps, func(s *step) bool { return !s.stagedAway() }) // from there, mv would copy
+	renamed := pick.Where(steps, func(s *step) bool { return !s.stagedAway() }) // from there, mv would copy
 	declined, err := tolerate(d.dest.move(renamed))
 	if declined != nil {
 		d.lastOrder = false
@@ -69,7 +71,7 @@ func (d *delivery) move(steps []*step) error {
 	} else {
 		d.changed = d.changed || len(renamed) > 0
 	}
-	for _, s := range only(steps, (*step).stagedAway) {
+	for _, s := range pick.Where(steps, (*step).stagedAway) {
 		if err == nil {
 			err = d.overwrite(s)
 		}
@@ -79,7 +81,7 @@ func (d *delivery) move(steps []*step) error {
 
 // salvage finds out which renames were declined, and takes another way where there is one.
 func (d *delivery) salvage(steps []*step, declined *declinedError) error {
-	found, err := d.dest.stat(slices.Concat(pluck(steps, stagedPath), pluck(steps, func(s *step) string { return s.path })), false)
+	found, err := d.dest.stat(slices.Concat(pick.Each(steps, stagedPath), pick.Each(steps, func(s *step) string { return s.path })), false)
 	if err != nil {
 		d.changed = true // some may have been made
 		return err
@@ -104,7 +106,7 @@ func (d *delivery) salvage(steps []*step, declined *declinedError) error {
 	if err != nil || len(merges) == 0 {
 		return err
 	}
-	return d.move(only(d.plan.steps, func(s *step) bool { return merges[path.Dir(s.path)] }))
+	return d.move(pick.Where(d.plan.steps, func(s *step) bool { return merges[path.Dir(s.path)] }))
 }
 
 func (d *delivery) overwrite(s *step) error {
@@ -115,7 +117,7 @@ func (d *delivery) overwrite(s *step) error {
 	}
 	// A mode that is meant to hide the new content must be there before it.
 	d.policy.settle(s)
-	if err := d.dressInPlace(only([]outfit{{step: &step{entry: s.entry, old: s.old}, have: s.old, want: s.entry, final: true}}, outfit.differs)); err != nil {
+	if err := d.dressInPlace(pick.Where([]outfit{{step: &step{entry: s.entry, old: s.old}, have: s.old, want: s.entry, final: true}}, outfit.differs)); err != nil {
 		return err
 	}
 	d.changed, d.torn, d.leftovers = true, name, append(d.leftovers, s.staged)

@@ -7,6 +7,8 @@ import (
 	"io"
 
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+
+	"ferry.kube/internal/pick"
 )
 
 // contents reads the files of one side. A file that cannot be read has no digest and no text, which is no error.
@@ -85,16 +87,16 @@ func (c comparer) compare(from contents, dest observer, pairs []pair) error {
 			files = append(files, p)
 		}
 	}
-	targets, err := dest.readLinks(pluck(links, func(p *pair) string { return p.want.path }))
+	targets, err := dest.readLinks(pick.Each(links, func(p *pair) string { return p.want.path }))
 	if err != nil {
 		return err
 	}
 	for i, p := range links {
 		p.same = targets[i] == p.want.target
 	}
-	originals := pluck(files, func(p *pair) entry { e := p.want; e.path = p.source; return e })
+	originals := pick.Each(files, func(p *pair) entry { e := p.want; e.path = p.source; return e })
 	sources, atSource := c.sources.wanted(originals)
-	copies, atDest := c.copies.wanted(pluck(files, func(p *pair) entry { return p.old }))
+	copies, atDest := c.copies.wanted(pick.Each(files, func(p *pair) entry { return p.old }))
 	if err := digestBoth(from, dest, sources, copies, atSource, atDest); err != nil {
 		return err
 	}

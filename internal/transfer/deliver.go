@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"ferry.kube/internal/pick"
 	"ferry.kube/internal/progress"
 )
 
@@ -92,7 +93,7 @@ func (d *delivery) stage() (existing, late []outfit, _ error) {
 		return nil, nil, err
 	}
 	arriving := d.plan.arriving(file)
-	files, arrived := only(arriving, func(s *step) bool { return !s.whole }), newOdometer(arriving)
+	files, arrived := pick.Where(arriving, func(s *step) bool { return !s.whole }), newOdometer(arriving)
 	if len(files) > 0 {
 		d.meter.Track(arrived.status)
 		if err := d.carry(files, arrived); err != nil {
@@ -146,16 +147,16 @@ func (d *delivery) prepare() error {
 // dropVanished lets a tree arrive without the files that went away after they were listed.
 func (d *delivery) dropVanished() error {
 	isVanished := func(s *step) bool { return s.vanished }
-	vanished := only(d.plan.steps, isVanished)
+	vanished := pick.Where(d.plan.steps, isVanished)
 	switch {
 	case len(vanished) == 0:
 		return nil
 	case d.plan.root.vanished:
 		return changedError{d.plan.root.source}
 	}
-	d.warn(fmt.Sprintf("skipped files that vanished from the source during the copy: %s", some(pluck(vanished, sourceOf))))
+	d.warn(fmt.Sprintf("skipped files that vanished from the source during the copy: %s", some(pick.Each(vanished, sourceOf))))
 	d.plan.steps = slices.DeleteFunc(d.plan.steps, isVanished)
-	return d.dest.remove(pluck(vanished, stagedPath))
+	return d.dest.remove(pick.Each(vanished, stagedPath))
 }
 
 func sourceOf(s *step) string { return s.source }

@@ -10,9 +10,11 @@ import (
 	"time"
 
 	"ferry.kube/internal/clock"
+	"ferry.kube/internal/pick"
 	"ferry.kube/internal/scratch"
 	"ferry.kube/internal/stream"
 	"ferry.kube/internal/target"
+	"ferry.kube/internal/wording"
 )
 
 // sweepTimeout fits into the time that a stopped task has for cleaning up.
@@ -62,7 +64,7 @@ func (r *remoteFS) connect(ctx context.Context) (err error) {
 
 func (s *shell) hasBasics() bool {
 	basics := []string{"cat", "chmod", "chown", "ln", "mkdir", "mv", "readlink", "rm", "stat"}
-	return len(only(basics, s.has)) == len(basics) && (s.has("exact") || s.has("head"))
+	return len(pick.Where(basics, s.has)) == len(basics) && (s.has("exact") || s.has("head"))
 }
 
 // hangUp ends the present script, if that is still possible.
@@ -137,7 +139,7 @@ func (r *remoteFS) close(ctx context.Context, failed bool) error {
 	if err := r.enter(r.dir); err != nil {
 		return err
 	}
-	if err := r.resolve(pluck(r.stages, path.Dir)); err != nil {
+	if err := r.resolve(pick.Each(r.stages, path.Dir)); err != nil {
 		return err
 	}
 	if err := r.try([]request{{words: []string{"discard", r.stageList()}}}); err != nil {
@@ -156,5 +158,5 @@ func (r *remoteFS) leftovers(staged bool, cause error) string {
 	case errors.Is(cause, errCompleted) || errors.Is(cause, errGone):
 		return ""
 	}
-	return fmt.Sprintf("%s may be left in the container, which could not be cleaned up: %v", left, cause)
+	return wording.LeftBehind(left, cause)
 }

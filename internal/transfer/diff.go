@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"ferry.kube/internal/pick"
 	"ferry.kube/internal/wording"
 )
 
@@ -29,15 +30,15 @@ type Text struct{ Path, Before, After string }
 
 func describeChanges(p *plan, from, dest contents) (Diff, error) {
 	steps := slices.SortedFunc(slices.Values(p.steps), func(a, b *step) int { return cmp.Compare(a.path, b.path) })
-	small := only(steps, func(s *step) bool {
+	small := pick.Where(steps, func(s *step) bool {
 		return s.arrives && s.kind == file && s.old.kind != link && max(s.size, s.old.size) <= maxDiffSize
 	})
 	small = small[:min(len(small), maxDiffTexts)]
-	after, err := from.peek(pluck(small, sourceOf), maxDiffSize+1)
+	after, err := from.peek(pick.Each(small, sourceOf), maxDiffSize+1)
 	if err != nil {
 		return Diff{}, err
 	}
-	before, err := dest.peek(pathsOf(file, pluck(small, func(s *step) entry { return s.old })), maxDiffSize+1)
+	before, err := dest.peek(pathsOf(file, pick.Each(small, func(s *step) entry { return s.old })), maxDiffSize+1)
 	if err != nil {
 		return Diff{}, err
 	}

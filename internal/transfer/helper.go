@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"ferry.kube/internal/pick"
 	"ferry.kube/internal/stream"
 	"ferry.kube/internal/target"
 )
@@ -137,19 +138,19 @@ func (r *remoteFS) resolve(paths []string) error {
 	if l == nil {
 		return nil
 	}
-	trails := pluck(paths, func(name string) *trail {
+	trails := pick.Each(paths, func(name string) *trail {
 		if path.IsAbs(name) {
 			return &trail{reached: "/", rest: strings.Split(name, "/")}
 		}
 		return &trail{reached: l.dir, rest: strings.Split(name, "/")}
 	})
 	for {
-		unknown := only(pluck(trails, func(t *trail) string { return t.advance(l.links) }), func(name string) bool { return name != "" })
+		unknown := pick.Where(pick.Each(trails, func(t *trail) string { return t.advance(l.links) }), func(name string) bool { return name != "" })
 		if len(unknown) == 0 {
 			break
 		}
 		unknown = slices.Compact(slices.Sorted(slices.Values(unknown)))
-		targets, err := r.readOperandLinks(pluck(unknown, func(name string) string { return l.root() + name }))
+		targets, err := r.readOperandLinks(pick.Each(unknown, func(name string) string { return l.root() + name }))
 		if err != nil {
 			return err
 		}

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"ferry.kube/internal/pick"
 )
 
 // files is the part of os.Root that it takes to look at a tree.
@@ -62,7 +64,7 @@ func entryOf(name string, info fs.FileInfo) entry {
 }
 
 func (l *localView) stat(paths []string, follow bool) ([]entry, error) {
-	return pluck(paths, func(name string) entry {
+	return pick.Each(paths, func(name string) entry {
 		stat := l.at(name).Lstat
 		if follow {
 			stat = l.at(name).Stat
@@ -149,7 +151,7 @@ func (l *localView) names(dir string, count *census) ([]string, error) {
 }
 
 func (l *localView) readLinks(paths []string) ([]string, error) {
-	return pluck(paths, func(name string) string {
+	return pick.Each(paths, func(name string) string {
 		target, _ := l.at(name).Readlink(name) // "" says that it failed
 		return target
 	}), nil

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"syscall"
 
+	"ferry.kube/internal/pick"
 	"ferry.kube/internal/scratch"
 )
 
@@ -66,7 +67,7 @@ func (l *localFS) account() (identity, uint32) {
 	me, ok := parseIdentity(procFile("status"))
 	if !ok {
 		gids, _ := os.Getgroups() // without them, less is tried
-		me = identity{owner: owner{uint32(os.Geteuid()), uint32(os.Getegid())}, groups: pluck(gids, func(gid int) uint32 { return uint32(gid) })}
+		me = identity{owner: owner{uint32(os.Geteuid()), uint32(os.Getegid())}, groups: pick.Each(gids, func(gid int) uint32 { return uint32(gid) })}
 		if me.uid == 0 {
 			me.capabilities = math.MaxUint64
 		}
@@ -109,14 +110,14 @@ func (l *localFS) stagesIn(dirs []string) func() ([]entry, error) {
 func (l *localFS) stageNames(dirs []string) (stages []string) {
 	for _, dir := range dirs {
 		names, _ := l.names(dir, &census{}) // one may write to a directory that cannot be listed
-		stages = append(stages, only(names, scratch.In)...)
+		stages = append(stages, pick.Where(names, scratch.In)...)
 	}
 	return stages
 }
 
 // tryAll returns the first failure as a *declinedError.
 func tryAll[T any](items []T, try func(T) error) error {
-	err := cmp.Or(pluck(items, try)...)
+	err := cmp.Or(pick.Each(items, try)...)
 	if err == nil {
 		return nil
 	}
@@ -229,6 +230,6 @@ func (l *localFS) overwrite(s *step) error {
 
 func (l *localFS) remove(paths []string) error {
 	// On a read-only file system even an absent name cannot be removed.
-	present := only(paths, func(name string) bool { _, err := l.at(name).Lstat(name); return err == nil })
+	present := pick.Where(paths, func(name string) bool { _, err := l.at(name).Lstat(name); return err == nil })
 	return tryAll(present, func(name string) error { return l.at(name).RemoveAll(name) })
 }

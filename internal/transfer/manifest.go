@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"ferry.kube/internal/pick"
 	"ferry.kube/internal/scratch"
 )
 
@@ -106,31 +107,11 @@ func some(names []string) string {
 	return fmt.Sprintf("%q and %d more", names[:shown], len(names)-shown)
 }
 
-// pluck returns one value for each item.
-func pluck[T, V any](items []T, value func(T) V) []V {
-	values := make([]V, len(items))
-	for i, item := range items {
-		values[i] = value(item)
-	}
-	return values
-}
-
-// only returns the items to keep, in a new slice.
-func only[T any](items []T, keep func(T) bool) []T {
-	var kept []T
-	for _, item := range items {
-		if keep(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
-}
-
 func pathOf(e entry) string { return e.path }
 
 // pathsOf lists the entries of one kind.
 func pathsOf(k kind, entries []entry) []string {
-	return pluck(only(entries, func(e entry) bool { return e.kind == k }), pathOf)
+	return pick.Each(pick.Where(entries, func(e entry) bool { return e.kind == k }), pathOf)
 }
 
 // isLocal is fs.ValidPath for names that need not be UTF-8.

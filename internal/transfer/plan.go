@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"path"
 	"slices"
+
+	"ferry.kube/internal/pick"
 )
 
 // step is one entry as it shall be at the destination. Its path is relative to the plan's base.
@@ -51,7 +53,7 @@ func (p *plan) display(name string) string { return beneath(p.base, name) }
 
 // arriving lists the steps of one kind that must be staged.
 func (p *plan) arriving(k kind) []*step {
-	return only(p.steps, func(s *step) bool { return s.arrives && s.kind == k })
+	return pick.Where(p.steps, func(s *step) bool { return s.arrives && s.kind == k })
 }
 
 // planner holds what decide has found out so far.

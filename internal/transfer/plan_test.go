@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"ferry.kube/internal/pick"
 )
 
 func TestPlansForAUserWhoIsNotRoot(t *testing.T) {
@@ -36,7 +38,7 @@ func TestPlansForAUserWhoIsNotRoot(t *testing.T) {
 		planned, err := decide(seen, policy{rules: rules{Options: Options{Force: c.force}}, upload: true, user: identity{owner: me}, asked: nobody})
 		got := fmt.Sprint(err)
 		if err == nil {
-			got = fmt.Sprintf("%q", pluck(planned.steps, func(s *step) string { return s.path }))
+			got = fmt.Sprintf("%q", pick.Each(planned.steps, func(s *step) string { return s.path }))
 		}
 		if !strings.HasPrefix(got, c.want) {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)

@@ -1,6 +1,10 @@
 package transfer
 
-import "fmt"
+import (
+	"fmt"
+
+	"ferry.kube/internal/pick"
+)
 
 // changedError names sources that are not like what was read of them.
 type changedError []string
@@ -26,7 +30,7 @@ func (d *delivery) prove() (map[string]entry, error) {
 				d.plan.display(s.path), got.kind, got.size, s.kind, s.size)
 		}
 	}
-	return staged, d.verify(only(d.plan.arriving(file), func(s *step) bool { return s.suspect || d.policy.Verify == "checksum" }))
+	return staged, d.verify(pick.Where(d.plan.arriving(file), func(s *step) bool { return s.suspect || d.policy.Verify == "checksum" }))
 }
 
 // verify compares by checksum. A source that has only grown, as a log does, passes.
@@ -35,20 +39,20 @@ func (d *delivery) verify(files []*step) error {
 	atSource := func(path, digest string) { sources[path] = digest }
 	differs := func(s *step) bool { return copies[s.staged] == "" || copies[s.staged] != sources[s.source] }
 	err := digestBoth(d.source, d.dest,
-		pluck(files, func(s *step) extent { return extent{path: s.source, size: s.size} }),
-		pluck(files, func(s *step) extent { return extent{path: s.staged, size: s.size} }),
+		pick.Each(files, func(s *step) extent { return extent{path: s.source, size: s.size} }),
+		pick.Each(files, func(s *step) extent { return extent{path: s.staged, size: s.size} }),
 		atSource, func(path, digest string) { copies[path] = digest })
 	if err != nil {
 		return err
 	}
 	// What an earlier attempt has left of a file that misreports its size may be no more than its beginning.
-	mayHaveGrown := only(files, func(s *step) bool { return differs(s) && (!s.whole || !s.mayMisreport()) })
-	prefixes := pluck(mayHaveGrown, func(s *step) extent { return extent{path: s.source, size: s.size, prefix: true} })
+	mayHaveGrown := pick.Where(files, func(s *step) bool { return differs(s) && (!s.whole || !s.mayMisreport()) })
+	prefixes := pick.Each(mayHaveGrown, func(s *step) extent { return extent{path: s.source, size: s.size, prefix: true} })
 	if err := d.source.digests(prefixes, atSource); err != nil {
 		return err
 	}
-	if unlike := only(files, differs); len(unlike) > 0 {
-		return changedError(pluck(unlike, sourceOf))
+	if unlike := pick.Where(files, differs); len(unlike) > 0 {
+		return changedError(pick.Each(unlike, sourceOf))
 	}
 	for _, s := range files {
 		s.digest = copies[s.staged]

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"ferry.kube/internal/pick"
 	"ferry.kube/internal/scratch"
 )
 
@@ -33,7 +34,7 @@ func (o *observation) findExtras(dest observer, r rules) (mounted []string, err 
 		if slices.ContainsFunc(level, func(e entry) bool { return wanted[e.path] == missing }) {
 			o.respell(level, wanted)
 		}
-		for _, e := range only(level, func(e entry) bool { return !scratch.In(e.path) }) {
+		for _, e := range pick.Where(level, func(e entry) bool { return !scratch.In(e.path) }) {
 			excluded := r.excludes(o.inRoot(e.path), e.kind)
 			// An overlay reports other devices for its files, so only a directory's counts.
 			isMount := !excluded && (o.mounts.has(e.path) || e.kind == directory && e.id.device != root.old.id.device)

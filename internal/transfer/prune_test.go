@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"testing"
 
+	"ferry.kube/internal/pick"
 	"ferry.kube/tests/tree"
 )
 
@@ -71,7 +72,7 @@ type folding struct {
 }
 
 func (f *folding) stat(paths []string, follow bool) ([]entry, error) {
-	found, err := f.localView.stat(pluck(paths, f.fold), follow)
+	found, err := f.localView.stat(pick.Each(paths, f.fold), follow)
 	for i := range found {
 		if found[i].path = paths[i]; f.inventsIDs {
 			found[i].id.inode = uint64(i)
@@ -109,7 +110,7 @@ func TestAnotherSpellingOfAWantedNameIsNoExtra(t *testing.T) {
 		seen.mounts = &mountTable{}
 		succeed(t)(true, seen.observe(dest, true))
 		_, err := seen.findExtras(dest, rules{})
-		if got := fmt.Sprintf("%q", pluck(doomed(seen.extras), pathOf)); err != nil || got != `["Café/stale" "hard link"]` {
+		if got := fmt.Sprintf("%q", pick.Each(doomed(seen.extras), pathOf)); err != nil || got != `["Café/stale" "hard link"]` {
 			t.Errorf("%s: %s would go, and the error is %v", name, got, err)
 		}
 	}

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/gzip"
+
+	"ferry.kube/internal/pick"
 )
 
 // Pull copies remotePath out of the container.
@@ -70,7 +72,7 @@ func (d *downloader) download(files []*step) error {
 			return err
 		}
 	}
-	missing := only(files, func(s *step) bool { return !d.received[s] })
+	missing := pick.Where(files, func(s *step) bool { return !d.received[s] })
 	if len(missing) == 0 {
 		return nil
 	}
@@ -90,11 +92,11 @@ func (d *downloader) download(files []*step) error {
 
 func (d *downloader) askInBatches(files []*step, send sender) error {
 	// tar believes the size of a file in /proc, and GNU tar reads a backslash as an escape.
-	archived := only(files, func(s *step) bool {
+	archived := pick.Where(files, func(s *step) bool {
 		operand := d.from.operand(s.source)
 		return d.from.has("tar") && s.size <= smallFile && !s.mayMisreport() && operand[0] == '.' && !strings.Contains(operand, `\`)
 	})
-	empty := only(files, func(s *step) bool { return s.size == 0 })
+	empty := pick.Where(files, func(s *step) bool { return s.size == 0 })
 	for _, kind := range []struct {
 		files []*step
 		ask   func([]*step) request
@@ -127,7 +129,7 @@ func (d *downloader) emptinessOf(batch []*step) request {
 			d.received[batch[i]] = true
 		}
 		return err
-	}, append([]string{"cat"}, pluck(batch, d.operandOf)...)...)
+	}, append([]string{"cat"}, pick.Each(batch, d.operandOf)...)...)
 }
 
 func (d *downloader) archiveOf(batch []*step) request {
@@ -138,7 +140,7 @@ func (d *downloader) archiveOf(batch []*step) request {
 		awaited[d.operandOf(s)], size = s, size+s.size+headerSize
 	}
 	unpacked := map[*step]int64{}
-	r := d.piece(size, append([]string{"tar", "-cf", "-"}, pluck(batch, d.operandOf)...), func(output io.Reader) error {
+	r := d.piece(size, append([]string{"tar", "-cf", "-"}, pick.Each(batch, d.operandOf)...), func(output io.Reader) error {
 		// A damaged archive is as good as a short one, and a lost stream is reported by the next read.
 		for archive := tar.NewReader(io.LimitReader(output, maxUnannounced)); ; {
 			header, err := archive.Next()
@@ -151,7 +153,7 @@ func (d *downloader) archiveOf(batch []*step) request {
 				delete(awaited, name)
 				if n, err := d.write(s, true, archive); err == nil {
 					unpacked[s] = n
-				} else if is[*fs.PathError](err) {
+				} else if errors.As(err, new(*fs.PathError)) {
 					return err
 				}
 			}

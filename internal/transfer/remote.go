@@ -6,6 +6,8 @@ import (
 	"path"
 	"strings"
 	"time"
+
+	"ferry.kube/internal/pick"
 )
 
 // remoteFS is a container's file system. It outlives the streams by which it is reached.
@@ -32,7 +34,7 @@ func (r *remoteFS) operand(name string) string {
 	return "./" + name
 }
 
-func (r *remoteFS) operands(paths []string) []string { return pluck(paths, r.operand) }
+func (r *remoteFS) operands(paths []string) []string { return pick.Each(paths, r.operand) }
 
 func (r *remoteFS) enter(dir string) error {
 	r.dir = dir
@@ -164,7 +166,7 @@ func examine(limit int64, judge func(string) error, words ...string) request {
 
 func (r *remoteFS) peek(paths []string, limit int64) (map[string]string, error) {
 	texts := map[string]string{}
-	return texts, r.do(pluck(paths, func(name string) request {
+	return texts, r.do(pick.Each(paths, func(name string) request {
 		return fetch(limit, func(text string) { texts[name] = text }, "get", r.operand(name), "0", decimal(limit))
 	})...)
 }

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"ferry.kube/internal/pick"
 	"ferry.kube/internal/stream"
 )
 
@@ -45,7 +46,7 @@ func (r *remoteFS) mounts() (*mountTable, error) {
 }
 
 func (r *remoteFS) stageList() string {
-	return strings.Join(pluck(r.operands(r.stages), stream.Escape), "\n")
+	return strings.Join(pick.Each(r.operands(r.stages), stream.Escape), "\n")
 }
 
 func (r *remoteFS) claim(stages []string, modes map[uint32][]string) {
@@ -66,7 +67,7 @@ func (r *remoteFS) stagesIn(dirs []string) func() ([]entry, error) {
 }
 
 func (r *remoteFS) open(paths []string) error {
-	return r.try(pluck(paths, func(name string) request { return request{words: []string{"open", r.operand(name)}} }))
+	return r.try(pick.Each(paths, func(name string) request { return request{words: []string{"open", r.operand(name)}} }))
 }
 
 // tempDirs has /dev/shm, which is writable even on a read-only root file system.

@@ -21,12 +21,7 @@ type retryPolicy struct {
 
 var standardRetries = retryPolicy{reconnectWithin: time.Minute, fruitless: 4, reads: 3}
 
-func is[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
-}
-
-func isCut(err error) bool { return is[*cutError](err) }
+func isCut(err error) bool { return errors.As(err, new(*cutError)) }
 
 // unreachableError is a cut after which no new stream could be had.
 type unreachableError struct{ cut, cause error }
@@ -120,7 +115,7 @@ func (j *job) explain(err error) error {
 	switch root := beneath(j.at.base, j.at.name); {
 	case inContainer && j.policy.upload:
 		err = fmt.Errorf("copying to %s, in %s: %w", root, j.at.base, err)
-	case is[*fs.PathError](err) && !j.policy.upload:
+	case errors.As(err, new(*fs.PathError)) && !j.policy.upload:
 		err = fmt.Errorf("copying to %s, in the local directory %s: %w", root, j.at.base, err)
 	}
 	lost, unreachable := errors.AsType[*unreachableError](err)

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 
+	"ferry.kube/internal/pick"
 	"ferry.kube/internal/scratch"
 )
 
@@ -86,7 +87,7 @@ func followLinks(side observer, level []entry) error {
 }
 
 func refuseLoops(level []entry, entered map[string]fileID) error {
-	for _, e := range only(level, func(e entry) bool { return e.kind == directory }) {
+	for _, e := range pick.Where(level, func(e entry) bool { return e.kind == directory }) {
 		for _, above := range lineage(e.path)[1:] {
 			if id, ok := entered[above]; ok && id == e.id {
 				return fmt.Errorf("following links makes a loop: %s is a directory that holds it; exclude it, or turn follow off", e.path)
@@ -99,7 +100,7 @@ func refuseLoops(level []entry, entered map[string]fileID) error {
 
 // readLinks fills in the targets, and drops the links that have gone.
 func (s *source) readLinks(side observer) error {
-	targets, err := side.readLinks(pluck(only(s.manifest, func(e entry) bool { return e.kind == link }), s.pathTo))
+	targets, err := side.readLinks(pick.Each(pick.Where(s.manifest, func(e entry) bool { return e.kind == link }), s.pathTo))
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"ferry.kube/internal/pick"
 	"ferry.kube/internal/scratch"
 )
 
@@ -41,11 +42,11 @@ func (g staging) all() []string {
 // Each has a name of its own, because two directories can be one through a link.
 func (g staging) assign(p *plan) (holders []string) {
 	arrivals := map[string]int{}
-	for _, s := range only(p.steps, func(s *step) bool { return s.moves }) {
+	for _, s := range pick.Where(p.steps, func(s *step) bool { return s.moves }) {
 		arrivals[path.Dir(s.path)]++
 	}
 	waitsIn := map[string]string{} // by directory
-	for _, s := range only(p.steps, func(s *step) bool { return s.arrives }) {
+	for _, s := range pick.Where(p.steps, func(s *step) bool { return s.arrives }) {
 		dir := path.Dir(s.path)
 		// A lone entry is its own stage, so that nothing is left if its arrival ends the container. mv would
 		// follow a link at the target, though, unless it moves into the target's directory.
@@ -107,8 +108,8 @@ func (d *delivery) takeStock(stages []string) (dirs map[string]bool, _ error) {
 // makeStages creates the directories to stage in. A file that replaces another may be writable although its
 // directory is not; then it is staged in a temporary directory.
 func (d *delivery) makeStages(present map[string]bool) error {
-	dirs := only(slices.Concat(d.leftovers, pluck(d.plan.arriving(directory), stagedPath)), func(dir string) bool { return !present[dir] })
-	replacing := only(d.plan.arriving(file), func(s *step) bool { return s.old.kind == file && !s.stagedAway() })
+	dirs := pick.Where(slices.Concat(d.leftovers, pick.Each(d.plan.arriving(directory), stagedPath)), func(dir string) bool { return !present[dir] })
+	replacing := pick.Where(d.plan.arriving(file), func(s *step) bool { return s.old.kind == file && !s.stagedAway() })
 	if len(replacing) == 0 {
 		return d.dest.mkdir(dirs, false)
 	}
@@ -116,8 +117,8 @@ func (d *delivery) makeStages(present map[string]bool) error {
 	if err != nil {
 		return err
 	}
-	lone := only(replacing, func(s *step) bool { return s.stagedBeside() && !s.suspect })
-	alsoDeclined, err := tolerate(d.dest.open(pluck(lone, stagedPath)))
+	lone := pick.Where(replacing, func(s *step) bool { return s.stagedBeside() && !s.suspect })
+	alsoDeclined, err := tolerate(d.dest.open(pick.Each(lone, stagedPath)))
 	if declined = cmp.Or(declined, alsoDeclined); declined == nil || err != nil {
 		return err
 	}
@@ -128,8 +129,8 @@ func (d *delivery) makeStages(present map[string]bool) error {
 }
 
 func (d *delivery) findRoom(declined *declinedError) error {
-	moving := only(d.plan.steps, func(s *step) bool { return s.moves && !s.stagedAway() })
-	probes := pluck(moving, func(s *step) string {
+	moving := pick.Where(d.plan.steps, func(s *step) bool { return s.moves && !s.stagedAway() })
+	probes := pick.Each(moving, func(s *step) string {
 		if !s.stagedBeside() {
 			return path.Dir(s.staged)
 		}
@@ -150,7 +151,7 @@ func (d *delivery) findRoom(declined *declinedError) error {
 			return declined
 		}
 	}
-	if refused, err := tolerate(d.dest.open(pluck(homeless, func(s *step) string { return s.path }))); refused != nil || err != nil {
+	if refused, err := tolerate(d.dest.open(pick.Each(homeless, func(s *step) string { return s.path }))); refused != nil || err != nil {
 		return cmp.Or(err, error(declined))
 	}
 	for _, dir := range d.dest.tempDirs() {
@@ -159,7 +160,7 @@ func (d *delivery) findRoom(declined *declinedError) error {
 			d.staging.own[s.path] = s.staged
 		}
 		d.claim()
-		if refused, err := tolerate(d.dest.open(pluck(homeless, stagedPath))); refused == nil {
+		if refused, err := tolerate(d.dest.open(pick.Each(homeless, stagedPath))); refused == nil {
 			return err
 		}
 	}
@@ -168,8 +169,8 @@ func (d *delivery) findRoom(declined *declinedError) error {
 
 // removeStale clears away what tasks that lost their container have left where this one stages.
 func (d *delivery) removeStale() error {
-	dirs := slices.Compact(slices.Sorted(slices.Values(pluck(d.staging.all(), path.Dir))))
-	found, err := d.dest.stagesIn(only(dirs, func(dir string) bool { return dir != "." }))()
+	dirs := slices.Compact(slices.Sorted(slices.Values(pick.Each(d.staging.all(), path.Dir))))
+	found, err := d.dest.stagesIn(pick.Where(dirs, func(dir string) bool { return dir != "." }))()
 	if err == nil && slices.Contains(dirs, ".") {
 		var more []entry
 		more, err = d.inBase()
@@ -179,9 +180,9 @@ func (d *delivery) removeStale() error {
 		return err
 	}
 	isOld := func(e entry) bool { return time.Since(time.Unix(e.modified, 0)) > staleAfter }
-	for _, stage := range only(found, func(e entry) bool { return scratch.In(e.path) && isOld(e) && d.policy.user.mayChmod(e) }) {
+	for _, stage := range pick.Where(found, func(e entry) bool { return scratch.In(e.path) && isOld(e) && d.policy.user.mayChmod(e) }) {
 		listing, err := d.dest.list([]string{stage.path})
-		if err == nil && len(only(listing, isOld)) == len(listing) {
+		if err == nil && len(pick.Where(listing, isOld)) == len(listing) {
 			d.log.Info("removing a stale stage", "path", d.plan.display(stage.path))
 			err = d.dest.remove([]string{stage.path})
 		}

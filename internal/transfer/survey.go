@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"path"
 	"slices"
+
+	"ferry.kube/internal/pick"
 )
 
 // pair is a name that the destination shall have, and what it holds now. Paths are relative to the base.
@@ -72,7 +74,7 @@ func (o *observation) observe(dest observer, deleting bool) error {
 func (o *observation) look(dest observer, pending []int, deleting bool) error {
 	pathAt := func(i int) string { return o.pairs[i].want.path }
 	for len(pending) > 0 {
-		found, err := dest.stat(pluck(pending, pathAt), false)
+		found, err := dest.stat(pick.Each(pending, pathAt), false)
 		if err != nil {
 			return err
 		}
@@ -91,7 +93,7 @@ func (o *observation) look(dest observer, pending []int, deleting bool) error {
 				p.old, p.linked = found[n], parent.linked
 			}
 		}
-		if found, err = dest.stat(pluck(links, pathAt), true); err != nil {
+		if found, err = dest.stat(pick.Each(links, pathAt), true); err != nil {
 			return err
 		}
 		for n, i := range links {

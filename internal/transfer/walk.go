@@ -1,6 +1,10 @@
 package transfer
 
-import "fmt"
+import (
+	"fmt"
+
+	"ferry.kube/internal/pick"
+)
 
 // Both listings are held in memory, and a container could send one without end.
 const (
@@ -57,7 +61,7 @@ func listByLevel(side observer, roots []string) ([]entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	listing = only(listing, func(e entry) bool { return e.kind != missing })
+	listing = pick.Where(listing, func(e entry) bool { return e.kind != missing })
 	err = walk(side, pathsOf(directory, listing), func(level []entry) ([]string, error) {
 		listing = append(listing, level...)
 		return pathsOf(directory, level), nil

@@ -1,4 +1,4 @@
-// Package wording puts lists into messages, which must stay short however long the list.
+// Package wording has the phrases that the engines share. A message must stay short however long a list in it is.
 package wording
 
 import (
@@ -21,6 +21,11 @@ func Capped(items []string, limit int, noun string) []string {
 		return append(items[:limit:limit], Join(" ", fmt.Sprintf("and %d more", more), noun))
 	}
 	return items
+}
+
+// LeftBehind warns of what a task could not remove from a container.
+func LeftBehind(what string, cause error) string {
+	return fmt.Sprintf("%s may be left in the container, which could not be cleaned up: %v", what, cause)
 }
 
 // Join leaves out the parts that are empty.

@@ -54,18 +54,13 @@ func (o options) failure(subject string, changed bool, err error) (ansible.Resul
 		return result, err
 	}
 	switch {
-	case is[target.UnusableError](err) || is[transfer.RefusedError](err):
+	case errors.As(err, new(target.UnusableError)) || errors.As(err, new(transfer.RefusedError)):
 		return result, err
-	case !is[*transfer.ContainerError](err):
+	case !errors.As(err, new(*transfer.ContainerError)):
 		return result, fmt.Errorf("Failed to copy object due to: %s: %w", subject, err)
 	case o.State == "from_pod":
 		return result, fmt.Errorf("Failed to copy file from Pod: %w", err)
 	default:
 		return result, fmt.Errorf("Failed to copy local file/directory into Pod due to: %w", err)
 	}
-}
-
-func is[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
 }
