@@ -95,7 +95,7 @@ func (s *supervisor) awaitGreeting(ctx context.Context) error {
 	case stream.Lacks(s.err, "sh"):
 		return errNoShell
 	case errors.Is(s.err, stream.ErrBroken):
-		if err := s.wrapper.dismiss(ctx, s.runner); err != nil {
+		if err := s.wrapper.dismiss(context.WithoutCancel(ctx), s.runner); err != nil {
 			s.warn(wording.LeftBehind("a shell process", err))
 		}
 		return fmt.Errorf("%w. The command was not started", s.err)

@@ -16,11 +16,17 @@ import (
 )
 
 // dyingRuntime loses its first stream along with the greeting, and leaves that process's input open.
-type dyingRuntime struct{ first *exec.Cmd }
+type dyingRuntime struct {
+	first     *exec.Cmd
+	whileDown func()
+}
 
-func (r *dyingRuntime) Run(_ context.Context, argv []string, _ stream.Streams) (int, error) {
+func (r *dyingRuntime) Run(ctx context.Context, argv []string, _ stream.Streams) (int, error) {
 	cmd := exec.Command(argv[0], argv[1:]...)
 	if r.first != nil {
+		if r.whileDown(); ctx.Err() != nil {
+			return 0, ctx.Err()
+		}
 		_ = cmd.Run()
 		return cmd.ProcessState.ExitCode(), nil
 	}
@@ -38,8 +44,10 @@ func TestAShellWhoseGreetingIsLostDoesNotStay(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("it needs /proc")
 	}
-	dir, node := t.TempDir(), &dyingRuntime{}
-	_, err := launch{runner: node, argv: []string{"touch", "ran"}, dir: dir, stdout: io.Discard, stderr: io.Discard}.run(t.Context())
+	// Not even a signal to the task may keep it there.
+	ctx, signal := context.WithCancel(t.Context())
+	dir, node := t.TempDir(), &dyingRuntime{whileDown: signal}
+	_, err := launch{runner: node, argv: []string{"touch", "ran"}, dir: dir, stdout: io.Discard, stderr: io.Discard, warn: func(text string) { t.Error(text) }}.run(ctx)
 	if !errors.Is(err, stream.ErrBroken) || stream.Started(err) {
 		t.Fatalf("got %v, want a break before the start", err)
 	}

@@ -51,8 +51,13 @@ func fateOf(name string, was, now *corev1.Pod) Fate {
 			return Completed
 		}
 	}
-	forGood := now.Spec.RestartPolicy == corev1.RestartPolicyNever || now.DeletionTimestamp != nil || kube.Finished(now)
-	if status.State.Terminated != nil && forGood {
+	exit := status.State.Terminated
+	if exit == nil {
+		return MayRun
+	}
+	// Under any other policy, a container that the kubelet has stopped comes back whatever its exit code.
+	lastRun := now.Spec.RestartPolicy == corev1.RestartPolicyNever && !restarts(now, name, exit.ExitCode)
+	if lastRun || now.DeletionTimestamp != nil || kube.Finished(now) {
 		return Gone
 	}
 	return MayRun

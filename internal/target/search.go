@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"time"
 
@@ -82,11 +81,10 @@ func (f Finder) await(ctx context.Context, ref reference) (choice, error) {
 	}
 }
 
-// isFinal reports whether another look would fail too. Unlike a drain, a wait for pods sits out a 501.
+// isFinal reports whether another look would fail too.
 func isFinal(err error) bool {
-	status, _ := kube.StatusOf(err)
 	_, noSelector := errors.AsType[noSelectorError](err)
-	return noSelector || (!kube.MayPass(err) && status.Code != http.StatusNotImplemented)
+	return noSelector || !kube.MayPass(err)
 }
 
 // conclude words a choice. ending says how a wait has ended, if there was one.

@@ -64,6 +64,8 @@ func TestFate(t *testing.T) {
 		{"", "state: {terminated: {containerID: second, exitCode: 0}}", MayRun},
 		{"", failed, MayRun},
 		{never, failed, Gone},
+		{"spec: {restartPolicy: Never, initContainers: [{name: i}]},", failed, Gone},
+		{"spec: {restartPolicy: Never, initContainers: [{name: i, restartPolicy: Always}]},", failed, MayRun},
 		{"metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'},", failed, Gone},
 		{"metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'},", "state: {terminated: {containerID: first, exitCode: 0}}", Gone},
 		{"spec: {initContainers: [{name: i, livenessProbe: {}}]},", "lastState: {terminated: {containerID: first, exitCode: 0}}", MayRun},

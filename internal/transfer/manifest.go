@@ -5,10 +5,12 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"ferry.kube/internal/pick"
 	"ferry.kube/internal/scratch"
+	"ferry.kube/internal/wording"
 )
 
 type kind uint8
@@ -99,13 +101,7 @@ func newManifest(listing []entry, root string, warn func(string)) (manifest, err
 }
 
 // some words a list of names that may be long.
-func some(names []string) string {
-	const shown = 5
-	if len(names) <= shown {
-		return fmt.Sprintf("%q", names)
-	}
-	return fmt.Sprintf("%q and %d more", names[:shown], len(names)-shown)
-}
+func some(names []string) string { return wording.Some(pick.Each(names, strconv.Quote), 5) }
 
 func pathOf(e entry) string { return e.path }
 

@@ -103,13 +103,13 @@ func newReplyReader(r io.Reader, nonce string) *replyReader {
 	return &replyReader{in: bufio.NewReaderSize(r, 256<<10), boundary: []byte("\036" + nonce)}
 }
 
-// Read returns io.EOF at a boundary, and only there.
+// Read returns io.EOF at a boundary, and only there. An error that wraps io.EOF is the cause of a cut, and no end.
 func (r *replyReader) Read(p []byte) (int, error) {
 	for r.clear == 0 {
 		if r.atEnd {
 			return 0, io.EOF
 		}
-		if _, err := r.in.Peek(len(r.boundary)); errors.Is(err, io.EOF) {
+		if _, err := r.in.Peek(len(r.boundary)); err == io.EOF {
 			return 0, io.ErrUnexpectedEOF
 		} else if err != nil {
 			return 0, err
@@ -132,7 +132,7 @@ func (r *replyReader) section(use func(io.Reader) error) error {
 			return err
 		}
 	}
-	if _, err := io.CopyN(io.Discard, r, maxUnannounced); !errors.Is(err, io.EOF) {
+	if _, err := io.CopyN(io.Discard, r, maxUnannounced); err != io.EOF {
 		return cmp.Or(err, errors.New("the container sends far more than it was asked for"))
 	}
 	r.atEnd = false

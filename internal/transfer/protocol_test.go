@@ -3,10 +3,14 @@ package transfer
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 	"slices"
+	"strings"
 	"testing"
+	"testing/iotest"
 
 	"ferry.kube/tests/tree"
 )
@@ -23,6 +27,19 @@ func TestABlockOfWordsIsNotExpanded(t *testing.T) {
 		expect(t, false)(send(source+"/", dest))
 		files.Expect(t, tree.Read(t, dest))
 	})
+}
+
+// A connection that is closed in its handshake gives an error that wraps io.EOF.
+func TestAReplyThatIsCutKeepsTheCause(t *testing.T) {
+	t.Parallel()
+	const whole = "some output\036NONCE0 \036NONCE"
+	cause := fmt.Errorf("the connection broke: %w", io.EOF)
+	for length := range len(whole) {
+		replies := newReplyReader(io.MultiReader(strings.NewReader(whole[:length]), iotest.ErrReader(cause)), "NONCE")
+		if err := replies.read(request{}); !errors.Is(err, cause) {
+			t.Errorf("after %d bytes: got %v", length, err)
+		}
+	}
 }
 
 // A cut in the middle of "rm -rf ./d/extra" must not leave "rm -rf ./d".
