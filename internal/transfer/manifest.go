@@ -5,12 +5,10 @@ import (
 	"io/fs"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"ferry.kube/internal/pick"
 	"ferry.kube/internal/scratch"
-	"ferry.kube/internal/wording"
 )
 
 type kind uint8
@@ -101,7 +99,13 @@ func newManifest(listing []entry, root string, warn func(string)) (manifest, err
 }
 
 // some words a list of names that may be long.
-func some(names []string) string { return wording.Some(pick.Each(names, strconv.Quote), 5) }
+func some(names []string) string {
+	const shown = 5
+	if len(names) <= shown {
+		return fmt.Sprintf("%q", names)
+	}
+	return fmt.Sprintf("%q and %d more", names[:shown], len(names)-shown)
+}
 
 func pathOf(e entry) string { return e.path }
 
