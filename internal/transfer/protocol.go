@@ -132,7 +132,7 @@ func (r *replyReader) section(use func(io.Reader) error) error {
 			return err
 		}
 	}
-	if _, err := io.CopyN(io.Discard, r, maxUnannounced); err != io.EOF {
+	if _, err := io.CopyN(io.Discard, r, maxUnannounced); err != io.EOF { //nolint:errorlint // see Read
 		return cmp.Or(err, errors.New("the container sends far more than it was asked for"))
 	}
 	r.atEnd = false

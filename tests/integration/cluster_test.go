@@ -82,7 +82,7 @@ func newNamespace(t testing.TB) namespace {
 		n.kubectl("delete", "deployments,statefulsets,daemonsets,replicasets,pods", "--all", "--force", "--grace-period=0", "--wait=false")
 		kubectl(t, "delete", "namespace", n.name, "--wait=false")
 	})
-	eventually(t, "the namespace has its service account", func() bool { return n.get("serviceaccount/default", "{.metadata.name}") != "" })
+	n.await("serviceaccount/default", "create")
 	return n
 }
 
@@ -94,6 +94,12 @@ func (n namespace) kubectl(arguments ...string) string {
 func (n namespace) get(object, jsonPath string) string {
 	n.t.Helper()
 	return n.kubectl("get", object, "--ignore-not-found", "--output", "jsonpath="+jsonPath)
+}
+
+// await watches an object. Polling would start a kubectl each time, and take the cores from the cluster that it waits for.
+func (n namespace) await(object, condition string) {
+	n.t.Helper()
+	n.kubectl("wait", object, "--for", condition, "--timeout", "3m")
 }
 
 func (n namespace) apply(manifest string) {
@@ -137,8 +143,7 @@ func container(name, image, more string) string {
 func (n namespace) podOf(name, running, spec string) pod {
 	n.t.Helper()
 	n.apply(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s, labels: {test: %s}}, spec: {terminationGracePeriodSeconds: 1, %s}}`, name, n.name, spec))
-	statuses := fmt.Sprintf(`{.status['initContainerStatuses','containerStatuses'][?(@.name==%q)].started}`, running)
-	eventually(n.t, "container "+running+" runs", func() bool { return n.get("pod/"+name, statuses) == "true" })
+	n.await("pod/"+name, fmt.Sprintf(`jsonpath={.status['initContainerStatuses','containerStatuses'][?(@.name==%q)].started}=true`, running))
 	return pod{n, name, running}
 }
 
@@ -154,7 +159,7 @@ const sharedVolume = "volumeMounts: [{name: shared, mountPath: /shared}]"
 
 func (p pod) awaitMain() pod {
 	p.t.Helper()
-	p.kubectl("wait", "pod/"+p.pod, "--for", "condition=Ready", "--timeout", "3m")
+	p.await("pod/"+p.pod, "condition=Ready")
 	return pod{p.namespace, p.pod, "main"}
 }
 

@@ -117,7 +117,7 @@ func TestTheChoicePrefersAReadyPod(t *testing.T) {
 	n.podOf("b-leaving", "main", idle(""))
 	n.podOf("c-unready", "main", unready)
 	n.podOf("d-ready", "main", idle("")).awaitMain()
-	n.kubectl("wait", "pod/a-done", "--for", "jsonpath={.status.phase}=Succeeded", "--timeout", "3m")
+	n.await("pod/a-done", "jsonpath={.status.phase}=Succeeded")
 	n.kubectl("delete", "pod/b-leaving", "--grace-period=600", "--wait=false")
 	selector := args{"label_selectors": "test=" + n.name}
 
@@ -229,7 +229,7 @@ func TestWaitGivesUpOnWhatWillNeverRun(t *testing.T) {
 
 	n.hostname(forever, args{"pod": "deploy/typo"}).failedWith("gave up waiting", "cannot pull its image ferry-no-such-image")
 	run(t, "k8s_cp", forever, args{"namespace": n.name, "label_selectors": "app=typo", "content": "", "remote_path": "/f"}).failedWith("cannot pull its image")
-	n.kubectl("wait", "job/done", "--for", "condition=Complete", "--timeout", "3m")
+	n.await("job/done", "condition=Complete")
 	name := n.kubectl("get", "pods", "-l", "app=done", "-o", "name")
 	for _, ref := range []args{{"pod": "job/done"}, {"pod": name}, {"label_selectors": "job-name=done"}} {
 		n.hostname(forever, ref).failedWith("gave up waiting", "has finished (Succeeded)")
