@@ -8,10 +8,13 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
+	"os"
+	"os/signal"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -87,6 +90,9 @@ func quickRounds() (rounds []round) {
 // TestSoak checks the promises of docs/reliability.md, by their numbers there.
 func TestSoak(t *testing.T) {
 	needsThrowaway(t)
+	if signal.Ignored(syscall.SIGHUP) { // the modules would inherit that from nohup, and a hangup would be no fault
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	rounds := quickRounds()
 	if *soakRounds > 0 {
 		rounds = nil
