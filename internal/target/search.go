@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"time"
 
@@ -81,10 +82,11 @@ func (f Finder) await(ctx context.Context, ref reference) (choice, error) {
 	}
 }
 
-// isFinal reports whether another look would fail too.
+// isFinal reports whether another look would fail too. Unlike a drain, a wait for pods sits out a 501.
 func isFinal(err error) bool {
+	status, _ := kube.StatusOf(err)
 	_, noSelector := errors.AsType[noSelectorError](err)
-	return noSelector || !kube.MayPass(err)
+	return noSelector || (!kube.MayPass(err) && status.Code != http.StatusNotImplemented)
 }
 
 // conclude words a choice. ending says how a wait has ended, if there was one.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -13,6 +14,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
@@ -195,6 +197,19 @@ func TestWhatAWaitIsFor(t *testing.T) {
 		}
 		if got := (Finder{Selection: Selection{Namespace: "n", AllPods: true}}).choose(s).awaited("x"); got != "waiting for pod x: "+want {
 			t.Errorf("%s: got %s", pods, got)
+		}
+	}
+}
+
+func TestWhichAnswersEndAWait(t *testing.T) {
+	for code, want := range map[int32]bool{
+		http.StatusForbidden:          true,
+		http.StatusTooManyRequests:    false,
+		http.StatusNotImplemented:     false,
+		http.StatusServiceUnavailable: false,
+	} {
+		if got := isFinal(&apierrors.StatusError{ErrStatus: metav1.Status{Code: code}}); got != want {
+			t.Errorf("%d: got %v", code, got)
 		}
 	}
 }
