@@ -51,7 +51,7 @@ linters:
             - { pkg: ferry.kube/internal/stream, desc: only the engines and modules use streams }
             - { pkg: ferry.kube/internal/target, desc: only the engines and modules choose pods }
         leaves:
-          files: ["**/internal/{clock,filemode,pick,progress,scratch,wording}/**"]
+          files: ["**/internal/{clock,filemode,filestamp,pick,progress,retry,scratch,wording}/**"]
           deny:
             - { pkg: ferry.kube/internal, desc: "any layer may use these packages, so they use none" }
         product:

@@ -20,6 +20,8 @@ const (
 	leaveDaemon
 	leaveMirror
 	leaveReturned
+	leaveOwn       // the task runs in it
+	evictedEarlier // by another task, which has left its replacement or volumes to wait for
 	blockUnmanaged
 	blockLocalStorage
 	blockDaemonSet
@@ -75,9 +77,17 @@ func isPinned(pod *corev1.Pod) bool {
 // isReplaced reports whether another pod will take this one's place.
 func isReplaced(pod *corev1.Pod) bool { return kube.ControllerOf(pod).UID != "" && !kube.Finished(pod) }
 
+// hasNoController holds for a running pod that has owners, none of which would recreate it.
+func hasNoController(pod *corev1.Pod) bool {
+	return len(pod.OwnerReferences) > 0 && metav1.GetControllerOf(pod) == nil && !kube.Finished(pod)
+}
+
+// ignoresCordon reports whether a pod can land on a cordoned node.
+func ignoresCordon(pod *corev1.Pod) bool { return isPinned(pod) || toleratesCordon(pod) }
+
 func toleratesCordon(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
-		return (t.Key == "" || t.Key == corev1.TaintNodeUnschedulable) && (t.Effect == "" || t.Effect == corev1.TaintEffectNoSchedule)
+		return (t.Key == "" || t.Key == corev1.TaintNodeUnschedulable) && t.Value == "" && (t.Effect == "" || t.Effect == corev1.TaintEffectNoSchedule)
 	})
 }
 

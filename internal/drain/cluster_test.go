@@ -40,6 +40,10 @@ type cluster struct {
 
 	mu                sync.Mutex
 	cordoned          bool
+	cordonedAt        time.Time
+	record            string
+	attached          []string // volumes
+	fullLists         int      // of VolumeAttachments
 	pods              []corev1.Pod
 	events            []watch.Event
 	changed           chan struct{}
@@ -52,7 +56,7 @@ func newCluster(pods ...*corev1.Pod) *cluster {
 	c := &cluster{
 		refuse: func(*corev1.Pod) error { return nil }, fault: func(string) error { return nil }, dropEvent: func() bool { return false },
 		linger: func() time.Duration { return 7 * time.Second }, watchFor: func() time.Duration { return 30 * time.Second },
-		meanwhile: func() {},
+		meanwhile: func() {}, cordonedAt: epoch,
 	}
 	for _, p := range pods {
 		c.pods = append(c.pods, *p)
@@ -82,8 +86,40 @@ func (c *cluster) after(pause time.Duration, event watch.EventType, p *corev1.Po
 }
 
 func (c *cluster) Node(context.Context, string) (*corev1.Node, error) {
-	up := corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}}
-	return &corev1.Node{Spec: corev1.NodeSpec{Unschedulable: c.cordoned}, Status: up}, c.fault("node")
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "n", Annotations: map[string]string{kube.AwaitedAnnotation: c.record}}}
+	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
+	if c.cordoned {
+		node.Spec = corev1.NodeSpec{Unschedulable: true, Taints: []corev1.Taint{{Key: corev1.TaintNodeUnschedulable, TimeAdded: &metav1.Time{Time: c.cordonedAt}}}}
+	}
+	return node, c.fault("node")
+}
+
+func (c *cluster) SetAwaited(_ context.Context, _ *corev1.Node, record string) error {
+	err := c.fault("record")
+	if err == nil {
+		c.record = record
+	}
+	return err
+}
+
+func (c *cluster) Claim(_ context.Context, _, name string) (*corev1.PersistentVolumeClaim, error) {
+	return &corev1.PersistentVolumeClaim{Spec: corev1.PersistentVolumeClaimSpec{VolumeName: "pv-" + name}}, nil
+}
+
+func (c *cluster) AttachmentsOn(_ context.Context, _, name string) (list []kube.Attachment, _ error) {
+	if name == "" {
+		c.fullLists++
+	}
+	for _, volume := range c.attached {
+		var a kube.Attachment
+		a.Metadata.Name, a.Spec.Source.PersistentVolumeName = "va-"+volume, volume
+		if name == "" || name == a.Metadata.Name {
+			list = append(list, a)
+		}
+	}
+	return list, nil
 }
 
 func (c *cluster) Lease(context.Context, string) (kube.Lease, error) {
@@ -93,7 +129,7 @@ func (c *cluster) Lease(context.Context, string) (kube.Lease, error) {
 func (c *cluster) SetUnschedulable(_ context.Context, _ string, unschedulable bool) error {
 	err := c.fault("patch")
 	if _, refused := kube.StatusOf(err); !refused {
-		c.cordoned = unschedulable
+		c.cordoned, c.record = unschedulable, ""
 	}
 	return err
 }
@@ -101,11 +137,17 @@ func (c *cluster) SetUnschedulable(_ context.Context, _ string, unschedulable bo
 func (c *cluster) PodsOn(context.Context, string, string) (*corev1.PodList, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return &corev1.PodList{ListMeta: metav1.ListMeta{ResourceVersion: strconv.Itoa(len(c.events))}, Items: c.pods}, c.fault("list")
+	return &corev1.PodList{ListMeta: metav1.ListMeta{ResourceVersion: strconv.Itoa(len(c.events))}, Items: pick.Where(c.pods, isHere)}, c.fault("list")
 }
 
-func (c *cluster) PodsMatching(ctx context.Context, _, _ string) (*corev1.PodList, error) {
-	return c.PodsOn(ctx, "", "")
+func elsewhere(p *corev1.Pod) { p.Spec.NodeName = "other" }
+
+func isHere(p corev1.Pod) bool { return p.Spec.NodeName != "other" }
+
+func (c *cluster) PodsMatching(context.Context, string, string) (*corev1.PodList, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return &corev1.PodList{Items: c.pods}, c.fault("list")
 }
 
 // WatchPodsOn falls silent from the first event that it drops, as on a dead link.
@@ -123,7 +165,7 @@ func (c *cluster) WatchPodsOn(ctx context.Context, _, resourceVersion string, ha
 		dead = dead || (len(events) > 0 && c.dropEvent())
 		c.mu.Unlock()
 		for _, event := range events {
-			if next++; !dead {
+			if next++; !dead && isHere(*event.Object.(*corev1.Pod)) {
 				handle(event.Type, event.Object.(*corev1.Pod))
 			}
 		}

@@ -21,6 +21,10 @@ var errDeadline = errors.New("timeout reached while pods were still running")
 // followUp is a wait for something that comes after a pod has gone.
 type followUp interface {
 	prepare(ctx context.Context, pods []*account) error
+	// restore adds what an earlier task has recorded.
+	restore(ctx context.Context, pods []awaitedPod) error
+	// awaited returns what to record of pods.
+	awaited(pods []*account) []awaitedPod
 	// look returns what is still to come, by pod.
 	look(ctx context.Context, passed []*account) (map[*account]holdup, error)
 }
@@ -44,7 +48,7 @@ func (r *run) followUp(ctx context.Context) (done bool, err error) {
 func (r *run) conclude(ctx context.Context, cut error) (Report, error) {
 	ctx, cancel := context.WithTimeout(ctx, overtime)
 	defer cancel()
-	if errors.Is(cut, errDeadline) || r.failure != nil {
+	if errors.Is(cut, errDeadline) || r.failure != nil || r.lifted {
 		if r.lastLook(ctx) {
 			cut = nil
 		}
@@ -53,6 +57,9 @@ func (r *run) conclude(ctx context.Context, cut error) (Report, error) {
 	r.explainAll(ctx, remaining)
 	report := r.report(evicted, remaining, now)
 	err := r.verdict(cut, now)
+	saving, cancel := context.WithTimeout(context.WithoutCancel(ctx), overtime)
+	defer cancel()
+	r.saveAwaited(saving, err == nil)
 	report.Touched = r.touched() || (err == nil && r.Wait && len(evicted) > 0)
 	return report, err
 }
@@ -61,7 +68,8 @@ func (r *run) conclude(ctx context.Context, cut error) (Report, error) {
 func (r *run) lastLook(ctx context.Context) bool {
 	r.relist(ctx)
 	done, _ := r.followUp(ctx) // its error is in blind
-	return done && len(r.awaited(time.Now())) == 0
+	cordonKnown := r.lifted || r.confirmCordon(ctx) == nil
+	return done && cordonKnown && len(r.awaited(time.Now())) == 0
 }
 
 func (r *run) explainAll(ctx context.Context, pods []*account) {
@@ -77,7 +85,7 @@ func (r *run) explainAll(ctx context.Context, pods []*account) {
 // verdict returns nil if the drain has succeeded.
 func (r *run) verdict(cut error, now time.Time) error {
 	blocking := r.blocking(now)
-	if cut == nil && r.failure == nil && len(blocking) == 0 {
+	if cut == nil && r.failure == nil && len(blocking) == 0 && !r.lifted {
 		return nil
 	}
 	holdups := maps.Clone(r.holdups)
@@ -95,6 +103,8 @@ func (r *run) verdict(cut error, now time.Time) error {
 		explanation = sentences(explanation, "The last look at the cluster failed: "+r.blind.Error())
 	}
 	switch {
+	case r.lifted:
+		return r.liftedError(explanation)
 	case r.failure != nil && !r.Wait:
 		return fmt.Errorf(wasRefused+"%w", name(r.failure.pod), r.failure.refusal)
 	case r.failure != nil:

@@ -22,6 +22,7 @@ import (
 type API interface {
 	Node(ctx context.Context, name string) (*corev1.Node, error)
 	SetUnschedulable(ctx context.Context, node string, unschedulable bool) error
+	SetAwaited(ctx context.Context, node *corev1.Node, record string) error
 	Lease(ctx context.Context, node string) (kube.Lease, error)
 	PodsOn(ctx context.Context, node, selector string) (*corev1.PodList, error)
 	WatchPodsOn(ctx context.Context, node, resourceVersion string, handle func(watch.EventType, *corev1.Pod)) error
@@ -33,7 +34,7 @@ type API interface {
 	Workload(ctx context.Context, group, resource, namespace, name string) (*kube.Workload, error)
 	Restart(ctx context.Context, deployment *kube.Workload, key, value string) error
 	Claim(ctx context.Context, namespace, name string) (*corev1.PersistentVolumeClaim, error)
-	AttachmentsOn(ctx context.Context, node string) ([]kube.Attachment, error)
+	AttachmentsOn(ctx context.Context, node, name string) ([]kube.Attachment, error)
 	Has(ctx context.Context, right kube.Right) (bool, error)
 }
 
@@ -42,6 +43,7 @@ type Order struct {
 	Options
 	Selector          string
 	UncordonOnFailure bool
+	OwnPod            types.UID // the pod that the task runs in, if any
 }
 
 // run is a drain whose pods are known.
@@ -82,11 +84,12 @@ func (n Node) Drain(ctx context.Context, order Order) (Report, error) {
 	if n.CheckMode {
 		report = r.predict(timed)
 	} else {
+		r.saveAwaited(timed, false)
 		report, err = r.conclude(ctx, r.carryOut(timed, resourceVersion))
 	}
-	report.Cordoned = cordoned
+	report.Cordoned = cordoned && !r.lifted
 	switch {
-	case err == nil:
+	case err == nil || r.lifted:
 	case order.UncordonOnFailure && cordoned:
 		if report, err = n.undoCordon(ctx, report, cordoned, err); !report.Cordoned {
 			err = amend(err, "The cordon of node "+n.Name+" was undone")
@@ -117,12 +120,12 @@ func (n Node) survey(ctx context.Context, order Order) (r *run, resourceVersion 
 	if err != nil {
 		return nil, "", n.unlisted(err)
 	}
-	r = &run{Node: n, ledger: newLedger(list.Items, selector, order.Options, time.Now()), holdups: map[*account]holdup{}}
+	r = &run{Node: n, ledger: newLedger(list.Items, selector, order, time.Now()), holdups: map[*account]holdup{}}
 	if order.WaitForReplacements {
 		r.followUps = append(r.followUps, &replacement{Node: n})
 	}
 	if order.WaitForVolumeDetach {
-		r.followUps = append(r.followUps, &detachment{n, map[types.NamespacedName]string{}})
+		r.followUps = append(r.followUps, &detachment{Node: n, volumes: map[types.NamespacedName]string{}})
 	}
 	return r, list.ResourceVersion, nil
 }
@@ -151,6 +154,12 @@ func (r *run) prepare(ctx context.Context) error {
 			return r.beforeAnyPod(err)
 		}
 	}
+	if len(r.followUps) == 0 {
+		return nil
+	}
+	if err := r.restoreAwaited(ctx); err != nil {
+		return r.beforeAnyPod(err)
+	}
 	return nil
 }
 
@@ -175,19 +184,35 @@ func (r *run) untouched() Report {
 func (r *run) carryOut(ctx context.Context, resourceVersion string) error {
 	for {
 		err := r.removePods(ctx, resourceVersion)
-		if err != nil || r.failure != nil || len(r.followUps) == 0 || len(r.blocking(time.Now())) > 0 {
+		if err != nil || r.lifted || r.failure != nil {
 			return err
 		}
-		err = poll(ctx, r.longestPause(), func() (bool, error) {
-			if done, err := r.followUp(ctx); !done {
-				r.showProgress(time.Now())
-				return false, err
-			}
-			resourceVersion = r.relist(ctx) // for pods that have come in the meantime
-			return true, r.blind
-		})
-		if err != nil || len(r.awaited(time.Now())) == 0 {
+		if len(r.followUps) > 0 && len(r.blocking(time.Now())) == 0 {
+			resourceVersion, err = r.awaitFollowUps(ctx)
+		}
+		if err != nil || r.lifted {
 			return err
+		}
+		if len(r.awaited(time.Now())) == 0 { // an empty node is drained only while it is cordoned
+			return r.poll(ctx, func() (bool, error) { return true, r.confirmCordon(ctx) })
 		}
 	}
+}
+
+// awaitFollowUps ends with a list, for the pods that have come in the meantime. It returns that list's version.
+func (r *run) awaitFollowUps(ctx context.Context) (resourceVersion string, err error) {
+	checkedAt := time.Now()
+	err = r.poll(ctx, func() (bool, error) {
+		done, err := r.followUp(ctx)
+		if err == nil && !done && time.Since(checkedAt) >= cordonInterval {
+			checkedAt, err = time.Now(), r.confirmCordon(ctx)
+		}
+		if !done && !r.lifted {
+			r.showProgress(time.Now())
+			return false, err
+		}
+		resourceVersion = r.relist(ctx)
+		return true, r.blind
+	})
+	return resourceVersion, err
 }

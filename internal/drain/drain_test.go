@@ -159,7 +159,8 @@ func TestPodsThatLandAfterTheCordon(t *testing.T) {
 		want     string
 	}{
 		{"a stranger is evicted", pod("late", controlledBy("Job", "other")), "[db-0 late][][][] <nil> 9.01s"},
-		{"one of an evicted pod's controller has come back", pod("db-1", db), "[db-0][][][db-1] <nil> 7.01s"},
+		{"one of an evicted pod's controller has come back", pod("db-1", db, tolerant), "[db-0][][][db-1] <nil> 7.01s"},
+		{"but not if a cordon keeps it away", pod("db-1", db), "[db-0 db-1][][][] <nil> 9.01s"},
 		{"one that is not selected is not heeded", pod("late", ofDeployment("web", "skip")), "[db-0][][][] <nil> 7.01s"},
 		{"a DaemonSet's is ignored", pod("agent", ownedBy("DaemonSet")), "[db-0][agent][][] <nil> 7.01s"},
 		{"one that may not be removed fails the drain", pod("cache", ownedBy("Job"), emptyDir), "[db-0][][cache][] Pods that may not be removed came to the node " +
@@ -218,7 +219,7 @@ func TestAPodThatLandsDuringTheWaitForReplacementsIsEvicted(t *testing.T) {
 	c := newCluster(pod("web-a", web, ready))
 	c.meanwhile = func() {
 		c.after(10*time.Second, watch.Added, pod("late"))
-		c.after(20*time.Second, watch.Added, pod("web-b", web, ready))
+		c.after(20*time.Second, watch.Added, pod("web-b", web, ready, tolerant))
 	}
 	out := c.drain(t, with(func(o *Order) { o.WaitForReplacements = true }))
 	expect(t, "the drain", "[late web-a][][][web-b] <nil>", out.lists(), out.err)
@@ -243,7 +244,7 @@ func TestAnAnswerThatWasOvertakenHoldsNoLaterLoopUp(t *testing.T) {
 	c.meanwhile = func() {
 		c.after(time.Millisecond, watch.Deleted, first)
 		c.after(time.Second, watch.Added, pod("late"))
-		c.after(2*time.Second, watch.Added, pod("web-b", web, ready))
+		c.after(2*time.Second, watch.Added, pod("web-b", web, ready, tolerant))
 	}
 	out := c.drain(t, with(func(o *Order) { o.WaitForReplacements = true }))
 	expect(t, "the drain", "[web-a][][late][web-b] true", out.lists(), out.took < 3*time.Second)

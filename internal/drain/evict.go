@@ -28,6 +28,7 @@ func (r *run) removePods(ctx context.Context, resourceVersion string) error {
 	if r.Wait {
 		go l.followPods(ctx, resourceVersion)
 	}
+	go l.followCordon(ctx)
 	r.showProgress(time.Now())
 	refresh := time.Tick(300 * time.Millisecond) // explaining all pods at each event would cost too much
 	for now := time.Now(); !r.settled(now); now = time.Now() {
@@ -36,11 +37,7 @@ func (r *run) removePods(ctx context.Context, resourceVersion string) error {
 		}
 		ask, next := r.due(now)
 		for _, a := range ask {
-			if r.maybeRestart(a) {
-				go l.restart(ctx, a, a.pod, r.isTakingOver(a))
-			} else {
-				go l.ask(ctx, a, a.pod)
-			}
+			l.begin(ctx, a)
 		}
 		var wake <-chan time.Time
 		if !next.IsZero() {
@@ -57,6 +54,20 @@ func (r *run) removePods(ctx context.Context, resourceVersion string) error {
 		}
 	}
 	return nil
+}
+
+// begin starts the request for one pod. What it needs of the ledger is read here, on the loop's goroutine.
+func (l loop) begin(ctx context.Context, a *account) {
+	pod, takingOver := a.pod, l.isTakingOver(a)
+	remove := func() { l.ask(ctx, a, pod) }
+	if l.maybeRestart(a) {
+		remove = func() { l.restart(ctx, a, pod, takingOver) }
+	}
+	if a.slipped {
+		go l.ifCordoned(ctx, a, remove)
+	} else {
+		go remove()
+	}
 }
 
 // tell drops what comes after the end, so that the deadline's own error does not replace the last real refusal.

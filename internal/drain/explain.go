@@ -85,6 +85,8 @@ func (l *ledger) explain(a *account, e evidence, now time.Time) holdup {
 		return holdup{isTerminating, "the request to remove it was not refused, but it was not seen to go", "Run the task again"}
 	case a.asking:
 		return holdup{remains, "the request to remove it got no answer", "Check the link, the API server and its admission webhooks"}
+	case l.lifted:
+		return holdup{remains, "the cordon was lifted, so it was not evicted", ""}
 	case l.heldBack(now)(a):
 		return holdup{remains, "it is system-critical, and critical_last keeps it until the other pods are gone", ""}
 	default:
@@ -105,7 +107,7 @@ func (e evidence) refusal(a *account) holdup {
 		h.wayOut = overlapWayOut
 	case strings.Contains(h.reason, "webhook") || strings.Contains(h.reason, "ValidatingAdmissionPolicy"):
 		h.wayOut = "Do what the admission rule asks, or have its owner exempt the pod"
-	case apierrors.IsForbidden(a.refusal):
+	case apierrors.IsForbidden(a.refusal) && !isBacklog(a.refusal):
 		h.wayOut = "Grant the right that is missing"
 	default:
 		h.wayOut = "Run the task again when that has passed"

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"ferry.kube/internal/clock"
+	"ferry.kube/internal/retry"
 )
 
 // followPods watches, and lists whenever a watch ends; for a role without watch, that makes it poll. It uses no
@@ -38,6 +39,7 @@ func (l loop) followPods(ctx context.Context, resourceVersion string) {
 		list, err := l.API.PodsOn(ctx, l.Name, "")
 		l.tell(ctx, func(now time.Time) { l.bookList(list, err, now) })
 		if err != nil {
+			clock.Sleep(ctx, retry.Pause(firstPause, err))
 			continue
 		}
 		if !slices.EqualFunc(last, list.Items, func(a, b corev1.Pod) bool { return a.ResourceVersion == b.ResourceVersion }) {
@@ -76,7 +78,7 @@ func (l loop) followBudgets(ctx context.Context, namespace string) {
 			}
 		})
 		l.Log.Debug("the watch of the budgets ended", "namespace", namespace, "error", err)
-		if apierrors.IsForbidden(err) || !clock.Sleep(ctx, time.Until(again)) {
+		if apierrors.IsForbidden(err) || !clock.Sleep(ctx, max(time.Until(again), retry.After(err))) {
 			return
 		}
 	}

@@ -21,6 +21,7 @@ type account struct {
 	verdict  verdict
 	mayLand  bool      // its successor could come to this node
 	returned bool      // its successor has
+	slipped  bool      // it came to the node although a cordon keeps such a pod away
 	leftAt   time.Time // when it was first seen terminating or gone
 	goneAt   time.Time
 	logged   bool // that it is gone
@@ -31,21 +32,26 @@ type account struct {
 
 func (a *account) gone() bool { return !a.goneAt.IsZero() }
 
+// isToGo holds for a pod that this task removes, or that an earlier one has.
+func (a *account) isToGo() bool { return a.verdict == remove || a.verdict == evictedEarlier }
+
 // ledger knows the node's pods by UID, and makes the loop's decisions. It does no I/O and reads no clock.
 type ledger struct {
 	Options
 	selector labels.Selector
+	ownPod   types.UID
 	accounts []*account
 	byUID    map[types.UID]*account
 
 	stirred map[string]time.Time // when a namespace, or a budget by namespace/name, last had news
 	outage  outage
 	begun   bool     // the first list is booked, and any other pod is a newcomer
+	lifted  bool     // the node was found uncordoned
 	failure *account // the first whose refusal will not pass
 }
 
-func newLedger(pods []corev1.Pod, selector labels.Selector, o Options, now time.Time) *ledger {
-	l := &ledger{Options: o, selector: selector, byUID: map[types.UID]*account{}, stirred: map[string]time.Time{}}
+func newLedger(pods []corev1.Pod, selector labels.Selector, order Order, now time.Time) *ledger {
+	l := &ledger{Options: order.Options, selector: selector, ownPod: order.OwnPod, byUID: map[types.UID]*account{}, stirred: map[string]time.Time{}}
 	l.listed(pods, now)
 	l.begun = true
 	return l
@@ -90,8 +96,12 @@ func (l *ledger) saw(pod *corev1.Pod, now time.Time) {
 }
 
 func (l *ledger) open(pod *corev1.Pod) *account {
-	a := &account{pod: pod, verdict: classify(pod, l.Options), mayLand: isReplaced(pod) && (isPinned(pod) || toleratesCordon(pod))}
-	if l.begun && (a.verdict == remove || a.verdict.blocks()) {
+	a := &account{pod: pod, verdict: classify(pod, l.Options), mayLand: isReplaced(pod) && ignoresCordon(pod)}
+	if pod.UID == l.ownPod && (a.verdict == remove || a.verdict.blocks()) {
+		a.verdict = leaveOwn
+	}
+	a.slipped = l.begun && !ignoresCordon(pod)
+	if l.begun && !a.slipped && (a.verdict == remove || a.verdict.blocks()) {
 		earlier := pick.Where(l.accounts, func(e *account) bool { return e.ledTo(pod) })
 		if len(earlier) > 0 {
 			a.verdict = leaveReturned
@@ -144,7 +154,9 @@ func (l *ledger) removed(a *account) bool {
 
 // passed lists the pods that the loop is done with.
 func (l *ledger) passed(now time.Time) []*account {
-	return pick.Where(l.accounts, func(a *account) bool { return l.removed(a) || (a.verdict == remove && l.skipped(a, now)) })
+	return pick.Where(l.accounts, func(a *account) bool {
+		return l.removed(a) || (a.verdict == remove && l.skipped(a, now)) || a.verdict == evictedEarlier
+	})
 }
 
 // awaited lists the pods that are yet to be removed.
@@ -177,6 +189,9 @@ func (a *account) returnBy() time.Time {
 // settled reports whether the loop is over. After a failure, each pod is still asked once and the answer
 // awaited, so that one refusal does not spare the others by chance.
 func (l *ledger) settled(now time.Time) bool {
+	if l.lifted {
+		return true
+	}
 	if l.failure != nil {
 		return l.inFlight() == 0 && len(l.queue(now)) == 0
 	}

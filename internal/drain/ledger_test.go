@@ -83,7 +83,7 @@ func (w *world) bury() {
 	take(w.random, &dying, func(p corev1.Pod) {
 		w.publish(&p, true)
 		if w.random.IntN(2) == 0 {
-			successor := pod(p.Name+[]string{"", "-next"}[w.random.IntN(2)], controlledBy("StatefulSet", p.OwnerReferences[0].Name))
+			successor := pod(p.Name+[]string{"", "-next"}[w.random.IntN(2)], controlledBy("StatefulSet", p.OwnerReferences[0].Name), tolerant)
 			successor.UID = p.UID + "-successor"
 			w.publish(successor, false)
 		}
@@ -148,7 +148,7 @@ func TestAnyOrderOfEvents(t *testing.T) {
 				p := pod(fmt.Sprint("p", i), controlledBy("StatefulSet", fmt.Sprint("set", w.random.IntN(5))), []trait{ready, tolerant, critical}[w.random.IntN(3)])
 				w.pods[p.UID], w.mustGo[p.UID] = p, true
 			}
-			w.books = newLedger(w.list(), labels.Everything(), with(func(o *Order) { o.CriticalLast = seed%2 == 0 }).Options, w.now)
+			w.books = newLedger(w.list(), labels.Everything(), with(func(o *Order) { o.CriticalLast = seed%2 == 0 }), w.now)
 			for steps := 0; !w.books.settled(w.now); steps++ {
 				if steps > 20_000 {
 					t.Fatalf("the drain is stuck with %v", names(w.books.awaited(w.now)))
@@ -166,7 +166,7 @@ func TestAnyOrderOfEvents(t *testing.T) {
 }
 
 func TestNewsOfABudgetDuringARequestIsNotLost(t *testing.T) {
-	books := newLedger([]corev1.Pod{*pod("a")}, labels.Everything(), defaults, epoch)
+	books := newLedger([]corev1.Pod{*pod("a")}, labels.Everything(), plain, epoch)
 	ask, _ := books.due(epoch)
 	books.budgetOpened("ns/b", epoch.Add(time.Millisecond))
 	books.answered(ask[0], errBudget, epoch.Add(2*time.Millisecond))

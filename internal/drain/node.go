@@ -13,6 +13,7 @@ import (
 	"ferry.kube/internal/clock"
 	"ferry.kube/internal/kube"
 	"ferry.kube/internal/progress"
+	"ferry.kube/internal/retry"
 )
 
 // Node is one node to work on. In check mode nothing is written.
@@ -26,11 +27,14 @@ type Node struct {
 
 // SetUnschedulable cordons or uncordons the node, and reports whether that was a change.
 func (n Node) SetUnschedulable(ctx context.Context, unschedulable bool) (bool, error) {
-	node, err := n.API.Node(ctx, n.Name)
-	// Without any answer, the address or a certificate is wrong more often than not.
-	if _, answered := kube.StatusOf(err); answered && kube.MayPass(err) {
-		node, err = fetch(ctx, func() (*corev1.Node, error) { return n.API.Node(ctx, n.Name) })
+	// The first call is not repeated after any other error, as a name or a certificate is wrong more often than not.
+	var o outage
+	reached := false
+	transient := func(err error) bool {
+		reached = reached || kube.IsUnavailable(err)
+		return o.mayPass(err, time.Now()) && reached
 	}
+	node, err := retry.Get(ctx, transient, func() (*corev1.Node, error) { return n.API.Node(ctx, n.Name) })
 	if err != nil {
 		return false, n.unreadable(err)
 	}
@@ -92,7 +96,7 @@ func (n Node) AwaitReady(ctx context.Context, limit int) error {
 				return nil
 			}
 		// The API server may run on the very node that is starting.
-		case n.CheckMode || !outage.mayPass(err, time.Now()) || (!reached && !isUnreached(err)):
+		case n.CheckMode || !outage.mayPass(err, time.Now()) || (!reached && !isUnreached(err) && !kube.IsUnavailable(err)):
 			return n.unreadable(err)
 		default:
 			state = err.Error()
@@ -102,7 +106,7 @@ func (n Node) AwaitReady(ctx context.Context, limit int) error {
 			return nil
 		}
 		meter.Say(waiting + state)
-		if !clock.Sleep(ctx, pace(time.Since(began), 2*time.Second)) {
+		if !clock.Sleep(ctx, retry.Pause(pace(time.Since(began), 2*time.Second), err)) {
 			return fmt.Errorf("Node %s did not become Ready, and was not uncordoned: %w: %s. Check its kubelet, or raise wait_ready_timeout.",
 				n.Name, context.Cause(ctx), state)
 		}
@@ -114,7 +118,7 @@ func (n Node) whyNotReady(ctx context.Context, node *corev1.Node, pulse *pulse) 
 		return why
 	}
 	// A node that has gone down stays Ready for most of a minute, which is longer than many a reboot.
-	lease, err := n.API.Lease(ctx, n.Name)
+	lease, err := retry.Get(ctx, kube.IsUnavailable, func() (kube.Lease, error) { return n.API.Lease(ctx, n.Name) })
 	switch {
 	case err != nil && kube.MayPass(err):
 		return "its lease could not be read: " + err.Error()

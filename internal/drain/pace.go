@@ -4,19 +4,20 @@ import (
 	"context"
 	"errors"
 	"net"
+	"net/http"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"ferry.kube/internal/clock"
 	"ferry.kube/internal/kube"
+	"ferry.kube/internal/retry"
 )
 
 const (
 	firstPause = 100 * time.Millisecond
-	// patience is how long a single call is repeated. It outlasts a restart of the API server, and keeps a
-	// broken one from using up a long deadline before any pod was touched.
-	patience = 30 * time.Second
+	// pausePerPod slows a poll down that has to ask about many pods.
+	pausePerPod = 50 * time.Millisecond
 )
 
 // pace returns the pause between looks at something that has not changed for quiet. The wait then lasts about an
@@ -33,7 +34,7 @@ func (o *outage) mayPass(err error, now time.Time) bool {
 	if isUnreached(err) {
 		o.last = now
 	}
-	return kube.MayPass(err) || (apierrors.IsForbidden(err) && now.Sub(o.last) < patience)
+	return kube.MayPass(err) || (apierrors.IsForbidden(err) && now.Sub(o.last) < retry.Limit)
 }
 
 func isUnreached(err error) bool {
@@ -43,19 +44,18 @@ func isUnreached(err error) bool {
 
 // isUnclear reports whether a write that failed may have been carried out.
 func isUnclear(err error) bool {
-	_, answered := kube.StatusOf(err)
-	return err != nil && !answered && !isUnreached(err)
+	status, answered := kube.StatusOf(err)
+	if answered { // by a gateway that has given up on the API server's answer
+		return status.Code == http.StatusBadGateway || status.Code == http.StatusGatewayTimeout
+	}
+	return err != nil && !isUnreached(err)
 }
 
-// insist repeats a call while its error may pass.
+// insist repeats a call while its error may pass. Its limit keeps a broken API server from using up a long
+// deadline before any pod was touched.
 func insist(ctx context.Context, call func() error) error {
 	var o outage
-	for began := time.Now(); ; {
-		err := call()
-		if err == nil || !o.mayPass(err, time.Now()) || time.Since(began) >= patience || !clock.Sleep(ctx, pace(time.Since(began), patience)) {
-			return err
-		}
-	}
+	return retry.Do(ctx, retry.Limit, func(err error) bool { return o.mayPass(err, time.Now()) }, call)
 }
 
 // fetch is insist for a call that returns something.
@@ -68,13 +68,15 @@ func fetch[T any](ctx context.Context, call func() (T, error)) (value T, err err
 }
 
 // poll looks until what it awaits is done, a look meets a verdict, or ctx ends.
-func poll(ctx context.Context, longest time.Duration, look func() (done bool, err error)) error {
+func (r *run) poll(ctx context.Context, look func() (done bool, err error)) error {
 	var o outage
 	for began := time.Now(); ; {
-		if done, err := look(); (err == nil && done) || (err != nil && !o.mayPass(err, time.Now())) {
+		done, err := look()
+		if (err == nil && done) || (err != nil && !o.mayPass(err, time.Now())) {
 			return err
 		}
-		if !clock.Sleep(ctx, pace(time.Since(began), longest)) {
+		pause := max(pace(time.Since(began), r.longestPause()), min(time.Duration(len(r.pending))*pausePerPod, r.longestPause()))
+		if !clock.Sleep(ctx, retry.Pause(pause, err)) {
 			return context.Cause(ctx)
 		}
 	}

@@ -24,7 +24,7 @@ func (r *run) predict(ctx context.Context) Report {
 }
 
 func (r *run) predictRefusals(ctx context.Context, pods []*account) {
-	budgets, err := r.budgetsOver(ctx, pods)
+	budgets, err := fetch(ctx, func() (map[*account][]*budget, error) { return r.budgetsOver(ctx, pods) })
 	if err != nil {
 		r.Warn("Disruption budgets could not be read, and may hold the drain up: " + err.Error())
 	}

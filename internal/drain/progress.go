@@ -54,7 +54,7 @@ func (l *ledger) status(pending map[*account]holdup, now time.Time) progress.Sta
 		holdups[a] = l.explain(a, evidence{}, now)
 	}
 	pods := pick.Where(l.accounts, func(a *account) bool { return holdups[a] != holdup{} })
-	total := len(pick.Where(l.accounts, func(a *account) bool { return a.verdict == remove || a.verdict.blocks() }))
+	total := len(pick.Where(l.accounts, func(a *account) bool { return a.isToGo() || a.verdict.blocks() }))
 	causes, held := byCause(pods, holdups)
 	var parts []string
 	for _, cause := range causes {

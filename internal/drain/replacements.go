@@ -40,7 +40,8 @@ type census struct {
 // further right. A workload that can be read also narrows the list, and tells when fewer pods are wanted.
 type replacement struct {
 	Node
-	before map[workload]census
+	before   map[workload]census
+	replaced map[workload]bool
 }
 
 func (r *replacement) prepare(ctx context.Context, pods []*account) (err error) {
@@ -51,6 +52,7 @@ func (r *replacement) prepare(ctx context.Context, pods []*account) (err error) 
 			workloads = append(workloads, w)
 		}
 	}
+	r.replaced = map[workload]bool{}
 	r.before, err = r.count(ctx, workloads)
 	// A task that repeats one that ran out of time finds pods stopping. They count, where the workload's replicas
 	// keep one whose replacement is ready from counting twice.
@@ -64,8 +66,42 @@ func (r *replacement) prepare(ctx context.Context, pods []*account) (err error) 
 	return err
 }
 
+// restore holds each workload to the most ready pods that a task has found under this cordon.
+func (r *replacement) restore(ctx context.Context, pods []awaitedPod) error {
+	pods = pick.Where(pods, func(p awaitedPod) bool { return p.Workload != nil })
+	workloads := pick.Each(pods, func(p awaitedPod) workload {
+		return workload{p.Workload.APIVersion, p.Workload.Kind, p.Namespace, p.Workload.Name}
+	})
+	now, err := r.count(ctx, workloads)
+	if err != nil {
+		return err
+	}
+	for i, w := range workloads {
+		if c := now[w]; !c.deleted {
+			c.ready = max(r.before[w].ready, pods[i].Workload.Ready)
+			r.before[w] = c
+		}
+	}
+	return nil
+}
+
+func (r *replacement) awaited(pods []*account) (list []awaitedPod) {
+	for _, a := range pods {
+		w := workloadOf(a.pod)
+		if ready := r.before[w].ready; ready > 0 {
+			p := awaitedPodOf(a)
+			p.Workload = &awaitedWorkload{w.apiVersion, w.kind, w.name, ready}
+			list = append(list, p)
+		}
+	}
+	return list
+}
+
 func (r *replacement) look(ctx context.Context, passed []*account) (map[*account]holdup, error) {
-	passed = pick.Where(passed, func(a *account) bool { return r.before[workloadOf(a.pod)].ready > 0 })
+	passed = pick.Where(passed, func(a *account) bool {
+		w := workloadOf(a.pod)
+		return r.before[w].ready > 0 && !r.replaced[w]
+	})
 	workloads := pick.Each(passed, func(a *account) workload { return workloadOf(a.pod) })
 	now, err := r.count(ctx, workloads)
 	if err != nil {
@@ -78,7 +114,7 @@ func (r *replacement) look(ctx context.Context, passed []*account) (map[*account
 			holdups[passed[i]] = holdup{wasEvicted, reason, "Get the replacements ready, or " + raiseTimeout}
 		} else {
 			// Whatever befalls the workload from here on is not this drain's doing.
-			delete(r.before, w)
+			r.replaced[w] = true
 		}
 	}
 	return holdups, nil

@@ -29,6 +29,7 @@ type Entry struct {
 var whyLeft = map[verdict]string{
 	leaveDaemon:   "a DaemonSet manages it",
 	leaveMirror:   "it mirrors a static pod",
+	leaveOwn:      "this task runs in it",
 	leaveReturned: "it took the place of an evicted pod",
 }
 
@@ -52,9 +53,9 @@ func (r *run) report(evicted, remaining []*account, now time.Time) Report {
 	left := func(a *account) string { return whyLeft[a.verdict] }
 	report := Report{
 		Evicted: entries(evicted, func(a *account) string {
-			return wording.Join("; ", r.holdups[a].reason, r.pending[a].reason, a.surge.note())
+			return wording.Join("; ", r.holdups[a].reason, r.pending[a].reason, a.surge.note(), controllerNote(a))
 		}),
-		Ignored: entries(r.staying(leaveDaemon, leaveMirror), left),
+		Ignored: entries(r.staying(leaveDaemon, leaveMirror, leaveOwn), left),
 		Remaining: entries(remaining, func(a *account) string {
 			if r.skipped(a, now) {
 				return wording.Join("; ", "skip_wait_for_delete_timeout gave up on it: "+r.holdups[a].reason, r.pending[a].reason)
@@ -67,10 +68,24 @@ func (r *run) report(evicted, remaining []*account, now time.Time) Report {
 	return report
 }
 
+func controllerNote(a *account) string {
+	if hasNoController(a.pod) {
+		return "none of its owners is a controller, so it may not come back"
+	}
+	return ""
+}
+
 // warnOf tells what a success would otherwise hide.
 func (r *run) warnOf(evicted, remaining []*account, now time.Time) {
 	if mirrors := r.staying(leaveMirror); len(mirrors) > 0 {
 		r.Warn("cannot delete mirror Pods using API server: " + strings.Join(names(mirrors), ",") + ".")
+	}
+	for _, a := range r.staying(leaveOwn) {
+		r.Warn(fmt.Sprintf("Pod %s was left on node %s, because this task runs in it. To empty the node, run the task from another one.", name(a.pod), r.Name))
+	}
+	going := slices.Concat(evicted, pick.Where(remaining, (*account).told))
+	if orphans := pick.Where(going, func(a *account) bool { return hasNoController(a.pod) }); len(orphans) > 0 {
+		r.Warn(fmt.Sprintf("The drain of node %s evicts pods that may never come back, as none of their owners is a controller: %s.", r.Name, some(names(orphans))))
 	}
 	for _, a := range slices.Concat(evicted, remaining) {
 		if a.surge.fellBack() && !r.isTakingOver(a) {

@@ -12,6 +12,7 @@ import (
 
 	"ferry.kube/internal/kube"
 	"ferry.kube/internal/pick"
+	"ferry.kube/internal/retry"
 )
 
 // request is how far asking a pod to go has come.
@@ -22,8 +23,8 @@ type request struct {
 
 	askedAt, answeredAt time.Time
 	refusal             error
-	budget              string // the namespace/name of the budget behind the refusal
-	pause               time.Duration
+	budget              string        // the namespace/name of the budget behind the refusal
+	backoff, pause      time.Duration // the pause has jitter too, and heeds Retry-After
 }
 
 func (r request) told() bool { return r.accepted || r.unclear }
@@ -115,7 +116,11 @@ func (l *ledger) answered(a *account, err error, now time.Time) {
 func (l *ledger) refused(a *account, err error, now time.Time) {
 	a.asking, a.answeredAt, a.refusal, a.budget = false, now, err, budgetBehind(err, a.pod.Namespace)
 	a.unclear = a.unclear || isUnclear(err)
-	a.pause = min(max(2*a.pause, firstPause), l.longestPause())
+	a.backoff = min(max(2*a.backoff, firstPause), l.longestPause())
+	a.pause = a.backoff
+	if a.budget == "" { // a budget's Retry-After is a constant 10 s, and its watch tells better
+		a.pause = retry.Pause(a.backoff, err)
+	}
 	if _, known := l.stirred[a.budget]; !known {
 		l.stirred[a.budget] = a.askedAt
 	}
@@ -136,6 +141,11 @@ func isOverlap(err error) bool {
 	return strings.Contains(err.Error(), "more than one PodDisruptionBudget")
 }
 
+// isBacklog holds for the 403 of a budget whose controller has yet to confirm 2,000 evictions.
+func isBacklog(err error) bool {
+	return strings.Contains(err.Error(), "too many evictions not confirmed")
+}
+
 func (l *ledger) isFinal(err error, now time.Time) bool {
 	status, _ := kube.StatusOf(err)
 	switch status.Code {
@@ -144,7 +154,7 @@ func (l *ledger) isFinal(err error, now time.Time) bool {
 	case http.StatusInternalServerError:
 		return isOverlap(err)
 	default:
-		return status.Code != http.StatusConflict && !l.outage.mayPass(err, now)
+		return status.Code != http.StatusConflict && !isBacklog(err) && !l.outage.mayPass(err, now)
 	}
 }
 

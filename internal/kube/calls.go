@@ -5,51 +5,46 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
 )
 
-// send turns off client-go's hidden retries, which would sit on a budget's 429 for 100 s.
-func send(ctx context.Context, request *rest.Request) (rest.Result, error) {
+// call makes one request, and accepts only the expected answer. into may be nil. It turns off client-go's hidden
+// retries, which would sit on a budget's 429 for 100 s.
+func call(ctx context.Context, request *rest.Request, want expected, into any) error {
 	ctx, cancel := withCallTimeout(ctx)
 	defer cancel()
-	result := request.MaxRetries(0).Do(ctx)
-	if ctx.Err() != nil && errors.Is(result.Error(), ctx.Err()) { // that does not say why
-		return result, context.Cause(ctx)
+	body, err := request.MaxRetries(0).Do(ctx).Raw()
+	if ctx.Err() != nil && errors.Is(err, ctx.Err()) { // that does not say why
+		return context.Cause(ctx)
 	}
-	return result, result.Error()
-}
-
-func call(ctx context.Context, request *rest.Request, into runtime.Object) error {
-	result, err := send(ctx, request)
-	if err != nil || into == nil {
-		return err
-	}
-	return result.Into(into)
-}
-
-// callJSON decodes into a shape of our own. Those keep whole API groups out of the executables.
-func callJSON(ctx context.Context, request *rest.Request, into any) error {
-	result, err := send(ctx, request)
 	if err != nil {
+		return withoutQuery(err)
+	}
+	return want.decode(request.URL().Path, body, into)
+}
+
+// withoutQuery shortens the URL that net/http adds to an error. An answer needs none.
+func withoutQuery(err error) error {
+	failure, ok := errors.AsType[*url.Error](err)
+	if !ok {
 		return err
 	}
-	body, _ := result.Raw() // its error is the same
-	if err := json.Unmarshal(body, into); err != nil {
-		return fmt.Errorf("the answer for %s is not that object: %w", request.URL().Path, err)
+	if _, answered := StatusOf(err); answered || errors.As(err, new(*unexpectedError)) {
+		return failure.Err
 	}
-	return nil
+	failure.URL, _, _ = strings.Cut(failure.URL, "?")
+	return failure
 }
 
 // follow ends after half a minute, because a watch on a dead link looks like a quiet one.
@@ -58,7 +53,7 @@ func follow[T runtime.Object](ctx context.Context, request *rest.Request, handle
 	defer cancel()
 	events, err := request.Param("watch", "true").MaxRetries(0).Watch(ctx)
 	if err != nil {
-		return err
+		return withoutQuery(err)
 	}
 	defer events.Stop()
 	for event := range events.ResultChan() {
@@ -81,30 +76,18 @@ func inGroup(group string, request *rest.Request) *rest.Request {
 	return request.AbsPath("apis", group, "v1")
 }
 
-// StatusOf returns the API server's verdict in err, if it holds one.
-func StatusOf(err error) (metav1.Status, bool) {
-	if verdict, ok := errors.AsType[*apierrors.StatusError](err); ok {
-		return verdict.Status(), true
-	}
-	return metav1.Status{}, false
-}
-
-// MayPass tells an error that is worth another try from a verdict.
-func MayPass(err error) bool {
-	status, answered := StatusOf(err)
-	return !answered || status.Code == http.StatusTooManyRequests || (status.Code >= http.StatusInternalServerError && status.Code != http.StatusNotImplemented)
-}
-
 // Pod reads a pod.
 func (c *Client) Pod(ctx context.Context, namespace, name string) (*corev1.Pod, error) {
 	pod := &corev1.Pod{}
-	return pod, call(ctx, c.core.Get().Namespace(namespace).Resource("pods").Name(name), pod)
+	return pod, call(ctx, c.core.Get().Namespace(namespace).Resource("pods").Name(name), expected{kind: "Pod", name: name}, pod)
 }
 
 // PodsMatching lists a namespace's pods by a label selector.
 func (c *Client) PodsMatching(ctx context.Context, namespace, selector string) (*corev1.PodList, error) {
-	list := &corev1.PodList{}
-	return list, call(ctx, c.core.Get().Namespace(namespace).Resource("pods").Param("labelSelector", selector), list)
+	request := func() *rest.Request {
+		return c.core.Get().Namespace(namespace).Resource("pods").Param("labelSelector", selector)
+	}
+	return listPods(ctx, request, func(pod corev1.Pod) bool { return pod.Namespace == namespace })
 }
 
 // AddEphemeralContainer adds a container to a running pod. It fails if the pod has changed since it was read.
@@ -117,7 +100,7 @@ func (c *Client) AddEphemeralContainer(ctx context.Context, pod *corev1.Pod, con
 		return err
 	}
 	request := c.core.Patch(types.StrategicMergePatchType).Namespace(pod.Namespace).Resource("pods").Name(pod.Name)
-	return call(ctx, request.SubResource("ephemeralcontainers").Body(patch), nil)
+	return call(ctx, request.SubResource("ephemeralcontainers").Body(patch), expected{kind: "Pod", name: pod.Name}, nil)
 }
 
 // Exec sends one handshake to a pod's exec endpoint. After 101 Switching Protocols the body is the

@@ -28,7 +28,7 @@ type Reporter struct {
 }
 
 // Client reaches one cluster as one user. It is a bare REST client, as a Clientset would double the size
-// and start-up time of the executables. It does not throttle, and repeats no call that was answered.
+// and start-up time of the executables. It does not throttle. Its callers retry, as they know what is safe to repeat.
 type Client struct {
 	core      *rest.RESTClient
 	transport http.RoundTripper
@@ -36,7 +36,7 @@ type Client struct {
 
 // Connect resolves the options against this process's environment. It makes no call.
 func Connect(o Connection, report Reporter) (*Client, error) {
-	return machine{getenv: os.Getenv, serviceAccountDir: "/var/run/secrets/kubernetes.io/serviceaccount"}.connect(o, report)
+	return machine{getenv: os.Getenv, serviceAccountDir: serviceAccountDir}.connect(o, report)
 }
 
 func (m machine) connect(given Connection, report Reporter) (*Client, error) {
@@ -60,7 +60,7 @@ func (m machine) connect(given Connection, report Reporter) (*Client, error) {
 		config.Username = server.User.Username()
 		config.Password, _ = server.User.Password()
 	}
-	server.User = nil
+	server.User, server.RawQuery = nil, "" // neither is sent, and either may hold a secret
 	if given.Host == "" && o.Host != "" && given.namesKubeconfig() {
 		report.Warn(fmt.Sprintf("K8S_AUTH_HOST sends this task to %s, whatever its kubeconfig or context say; unset the variable to use those", server))
 	}
@@ -76,18 +76,16 @@ func (m machine) connect(given Connection, report Reporter) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	core, err := rest.NewRESTClient(server, "/api/v1", content(), nil, &http.Client{
-		Transport: transport,
-		// The transport would take the credentials along to wherever a redirect points.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	})
+	// No redirect gets past refusals. The transport would take the credentials along to wherever one points.
+	core, err := rest.NewRESTClient(server, "/api/v1", content(), nil, &http.Client{Transport: refusals{transport}})
 	return &Client{core: core, transport: transport}, err
 }
 
+// content registers the kinds that are sent or watched.
 func content() rest.ClientContentConfig {
 	scheme := runtime.NewScheme()
-	scheme.AddKnownTypes(corev1.SchemeGroupVersion, &corev1.Pod{}, &corev1.PodList{}, &corev1.Node{}, &corev1.PersistentVolumeClaim{})
-	scheme.AddKnownTypes(policyv1.SchemeGroupVersion, &policyv1.Eviction{}, &policyv1.PodDisruptionBudget{}, &policyv1.PodDisruptionBudgetList{})
+	scheme.AddKnownTypes(corev1.SchemeGroupVersion, &corev1.Pod{})
+	scheme.AddKnownTypes(policyv1.SchemeGroupVersion, &policyv1.Eviction{}, &policyv1.PodDisruptionBudget{})
 	metav1.AddToGroupVersion(scheme, corev1.SchemeGroupVersion)
 	return rest.ClientContentConfig{
 		ContentType:  runtime.ContentTypeJSON,

@@ -48,7 +48,7 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 	return server.URL
 }
 
-const aNode = `{"apiVersion": "v1", "kind": "Node"}`
+const aNode = `{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "n"}}`
 
 func TestAnEvictionIsSentOnceWithItsUID(t *testing.T) {
 	var seen []string

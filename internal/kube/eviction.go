@@ -13,12 +13,14 @@ import (
 // Evict asks for a pod's eviction. A nil grace leaves the pod's own.
 func (c *Client) Evict(ctx context.Context, pod *corev1.Pod, grace *int64) error {
 	eviction := &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}, DeleteOptions: removal(pod, grace)}
-	return call(ctx, c.core.Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").Body(eviction), nil)
+	request := c.core.Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").Body(eviction)
+	return call(ctx, request, expected{orSuccess: true}, nil)
 }
 
 // Delete removes a pod without regard for disruption budgets.
 func (c *Client) Delete(ctx context.Context, pod *corev1.Pod, grace *int64) error {
-	return call(ctx, c.core.Delete().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).Body(removal(pod, grace)), nil)
+	request := c.core.Delete().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).Body(removal(pod, grace))
+	return call(ctx, request, expected{kind: "Pod", name: pod.Name, orSuccess: true}, nil)
 }
 
 // A StatefulSet reuses pod names, so without the UID a retry could remove the successor from another node.
@@ -32,9 +34,9 @@ func (c *Client) budgets(namespace string) *rest.Request {
 
 // Budgets lists a namespace's disruption budgets.
 func (c *Client) Budgets(ctx context.Context, namespace string) ([]policyv1.PodDisruptionBudget, error) {
-	list := &policyv1.PodDisruptionBudgetList{}
-	err := call(ctx, c.budgets(namespace), list)
-	return list.Items, err
+	request := func() *rest.Request { return c.budgets(namespace) }
+	budgets, _, err := list[policyv1.PodDisruptionBudget](ctx, "PodDisruptionBudget", request, nil)
+	return budgets, err
 }
 
 // WatchBudgets passes a namespace's budgets to handle, and then their changes, for half a minute at most.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-hclog"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	certutil "k8s.io/client-go/util/cert"
 
@@ -23,7 +24,7 @@ func identify(config *rest.Config) (kind, subject string) {
 	case len(config.CertData) > 0 || config.CertFile != "": // the server takes it before a token
 		return "certificate", commonName(config.TLSClientConfig)
 	case config.BearerToken != "":
-		return "token", tokenSubject(config.BearerToken)
+		return "token", claimsOf(config.BearerToken).Sub
 	case config.Username != "":
 		return "password", ""
 	case config.ExecProvider != nil:
@@ -47,14 +48,19 @@ func commonName(config rest.TLSClientConfig) string {
 	return ""
 }
 
-// tokenSubject returns "" unless the token is a JWT, as a service account's is.
-func tokenSubject(token string) string {
-	var claims struct{ Sub string }
+// tokenClaims are those of a JWT, as a service account's token is one.
+type tokenClaims struct {
+	Sub        string
+	Kubernetes struct{ Pod struct{ UID types.UID } } `json:"kubernetes.io"`
+}
+
+// claimsOf finds none in another kind of token.
+func claimsOf(token string) (claims tokenClaims) {
 	if parts := strings.Split(token, "."); len(parts) == 3 {
 		payload, _ := base64.RawURLEncoding.DecodeString(parts[1])
 		_ = json.Unmarshal(payload, &claims)
 	}
-	return claims.Sub
+	return claims
 }
 
 // hostOf leaves out the user too, which for some proxies is a token.

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -16,13 +17,35 @@ import (
 // Node reads a node.
 func (c *Client) Node(ctx context.Context, name string) (*corev1.Node, error) {
 	node := &corev1.Node{}
-	return node, call(ctx, c.core.Get().Resource("nodes").Name(name), node)
+	return node, call(ctx, c.core.Get().Resource("nodes").Name(name), expected{kind: "Node", name: name}, node)
 }
 
-// SetUnschedulable cordons or uncordons a node.
-func (c *Client) SetUnschedulable(ctx context.Context, node string, unschedulable bool) error {
-	patch := fmt.Appendf(nil, `{"spec":{"unschedulable":%t}}`, unschedulable)
-	return call(ctx, c.core.Patch(types.MergePatchType).Resource("nodes").Name(node).Body(patch), nil)
+// AwaitedAnnotation is where a drain records on a node what it still awaits. It holds for one cordon.
+const AwaitedAnnotation = "ferry.kube/awaited"
+
+// SetUnschedulable cordons or uncordons a node, and removes the record of an earlier cordon.
+func (c *Client) SetUnschedulable(ctx context.Context, name string, unschedulable bool) error {
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:null}},"spec":{"unschedulable":%t}}`, AwaitedAnnotation, unschedulable)
+	return c.patchNode(ctx, name, patch, func(node *corev1.Node) bool { return node.Spec.Unschedulable == unschedulable })
+}
+
+// SetAwaited writes AwaitedAnnotation, or with "" removes it. It fails if the node has changed since it was read.
+func (c *Client) SetAwaited(ctx context.Context, node *corev1.Node, record string) error {
+	annotations := map[string]any{AwaitedAnnotation: record}
+	if record == "" {
+		annotations[AwaitedAnnotation] = nil
+	}
+	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"resourceVersion": node.ResourceVersion, "annotations": annotations}})
+	if err != nil {
+		return err
+	}
+	return c.patchNode(ctx, node.Name, patch, func(node *corev1.Node) bool { return node.Annotations[AwaitedAnnotation] == record })
+}
+
+func (c *Client) patchNode(ctx context.Context, name string, patch []byte, isPatched func(*corev1.Node) bool) error {
+	node := &corev1.Node{}
+	want := expected{kind: "Node", name: name, holds: func() bool { return isPatched(node) }}
+	return call(ctx, c.core.Patch(types.MergePatchType).Resource("nodes").Name(name).Body(patch), want, node)
 }
 
 // Lease is a kubelet's sign of life.
@@ -35,7 +58,7 @@ type Lease struct {
 func (c *Client) Lease(ctx context.Context, node string) (Lease, error) {
 	var lease struct{ Spec Lease }
 	request := inGroup("coordination.k8s.io", c.core.Get()).Namespace(corev1.NamespaceNodeLease).Resource("leases").Name(node)
-	err := callJSON(ctx, request, &lease)
+	err := call(ctx, request, expected{kind: "Lease", name: node}, &lease)
 	return lease.Spec, err
 }
 
@@ -45,8 +68,8 @@ func (c *Client) podsOn(node string) *rest.Request {
 
 // PodsOn lists a node's pods that match a label selector, which may be empty.
 func (c *Client) PodsOn(ctx context.Context, node, selector string) (*corev1.PodList, error) {
-	list := &corev1.PodList{}
-	return list, call(ctx, c.podsOn(node).Param("labelSelector", selector), list)
+	request := func() *rest.Request { return c.podsOn(node).Param("labelSelector", selector) }
+	return listPods(ctx, request, func(pod corev1.Pod) bool { return pod.Spec.NodeName == node })
 }
 
 // WatchPodsOn passes changes to a node's pods after resourceVersion to handle, for half a minute at most.
@@ -57,7 +80,8 @@ func (c *Client) WatchPodsOn(ctx context.Context, node, resourceVersion string, 
 // Claim reads a PersistentVolumeClaim.
 func (c *Client) Claim(ctx context.Context, namespace, name string) (*corev1.PersistentVolumeClaim, error) {
 	claim := &corev1.PersistentVolumeClaim{}
-	return claim, call(ctx, c.core.Get().Namespace(namespace).Resource("persistentvolumeclaims").Name(name), claim)
+	request := c.core.Get().Namespace(namespace).Resource("persistentvolumeclaims").Name(name)
+	return claim, call(ctx, request, expected{kind: "PersistentVolumeClaim", name: name}, claim)
 }
 
 // Attachment is a VolumeAttachment, which exists until its volume has left the node.
@@ -70,9 +94,15 @@ type Attachment struct {
 	Status struct{ DetachError struct{ Message string } }
 }
 
-// AttachmentsOn lists a node's. The API server cannot select them by node.
-func (c *Client) AttachmentsOn(ctx context.Context, node string) ([]Attachment, error) {
-	var list struct{ Items []Attachment }
-	err := callJSON(ctx, inGroup("storage.k8s.io", c.core.Get()).Resource("volumeattachments"), &list)
-	return slices.DeleteFunc(list.Items, func(a Attachment) bool { return a.Spec.NodeName != node }), err
+// AttachmentsOn lists a node's, or the one of them that has a name. The API server can select them by name, but not
+// by node, so without a name it sends those of the whole cluster.
+func (c *Client) AttachmentsOn(ctx context.Context, node, name string) ([]Attachment, error) {
+	all, _, err := list[Attachment](ctx, "VolumeAttachment", func() *rest.Request {
+		request := inGroup("storage.k8s.io", c.core.Get()).Resource("volumeattachments")
+		if name != "" {
+			request.Param("fieldSelector", fields.OneTermEqualSelector("metadata.name", name).String())
+		}
+		return request
+	}, nil)
+	return slices.DeleteFunc(all, func(a Attachment) bool { return a.Spec.NodeName != node }), err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 	"syscall"
@@ -53,5 +54,27 @@ func readAhead(response *http.Response) error {
 
 func broke(err error) bool {
 	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) ||
+		errors.Is(err, net.ErrClosed) || // by client-go, for a new certificate
 		strings.Contains(err.Error(), "server closed idle connection") // net/http does not export that one
+}
+
+// renewing sends a request once more after a 401, for credentials that expire. By then client-go has run the
+// credential plugin again. A connection keeps its certificate, so the new one needs a new connection.
+type renewing struct {
+	next      http.RoundTripper
+	closeIdle func()
+}
+
+func (r renewing) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := r.next.RoundTrip(request)
+	if err != nil || response.StatusCode != http.StatusUnauthorized {
+		return response, err
+	}
+	_ = response.Body.Close()
+	r.closeIdle()
+	again := request.Clone(request.Context())
+	if request.GetBody != nil {
+		again.Body, _ = request.GetBody() // it is in memory
+	}
+	return r.next.RoundTrip(again)
 }

@@ -25,6 +25,6 @@ func (c *Client) Has(ctx context.Context, right Right) (bool, error) {
 	}
 	var answer struct{ Status struct{ Allowed bool } }
 	request := inGroup(group, c.core.Post()).Resource("selfsubjectaccessreviews").SetHeader("Content-Type", "application/json")
-	err = callJSON(ctx, request.Body(review), &answer)
+	err = call(ctx, request.Body(review), expected{kind: "SelfSubjectAccessReview"}, &answer)
 	return answer.Status.Allowed, err
 }

@@ -30,21 +30,8 @@ const (
 // newTransport speaks HTTP/1.1 alone, so that a stream can take over the connection that read its pod and
 // save two round trips.
 func newTransport(config *rest.Config, proxy *url.URL, headers ProxyHeaders, report Reporter) (http.RoundTripper, error) {
-	settings, err := config.TransportConfig()
-	if err != nil {
-		return nil, err
-	}
-	tlsConfig, err := transport.TLSConfigFor(settings)
-	if err != nil {
-		return nil, err
-	}
 	dialer := &net.Dialer{KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 15 * time.Second, Interval: 5 * time.Second, Count: 6}}
-	pooled := &http.Transport{
-		DialContext:         dialer.DialContext,
-		TLSClientConfig:     tlsConfig,
-		MaxIdleConnsPerHost: MaxInFlight,
-		IdleConnTimeout:     30 * time.Second,
-	}
+	pooled := &http.Transport{DialContext: dialer.DialContext, MaxIdleConnsPerHost: MaxInFlight, IdleConnTimeout: 30 * time.Second}
 	switch {
 	case proxy == nil:
 	case strings.HasPrefix(proxy.Scheme, "socks"):
@@ -52,15 +39,32 @@ func newTransport(config *rest.Config, proxy *url.URL, headers ProxyHeaders, rep
 	default:
 		pooled.DialContext = tunnel{proxy: proxy, header: headers.header(proxy), dialer: dialer}.DialContext
 	}
+	config.Dial = pooled.DialContext
+	settings, err := config.TransportConfig()
+	if err != nil {
+		return nil, err
+	}
+	pooled.TLSClientConfig, err = transport.TLSConfigFor(settings)
+	if err != nil {
+		return nil, err
+	}
 	fresh := pooled.Clone()
 	fresh.DisableKeepAlives = true
-	authenticated, err := transport.HTTPWrappersForConfig(settings, repeating{&wire{pooled: pooled, fresh: fresh, patience: answerTimeout, report: report}, pooled.CloseIdleConnections})
+	// client-go has wrapped the dialer, to close its connections when a credential plugin gives a new certificate.
+	pooled.DialContext = settings.DialHolder.Dial
+
+	lowest := &wire{pooled: pooled, fresh: fresh, plugin: settings.TLS.GetCertHolder, patience: answerTimeout, report: report}
+	authenticated, err := transport.HTTPWrappersForConfig(settings, repeating{lowest, pooled.CloseIdleConnections})
+	if settings.HasCertCallback() || settings.TLS.ReloadTLSFiles {
+		return renewing{interruptible{authenticated}, pooled.CloseIdleConnections}, err
+	}
 	return interruptible{authenticated}, err
 }
 
 // wire is the lowest layer. It sees the credentials that client-go has added.
 type wire struct {
 	pooled, fresh http.RoundTripper
+	plugin        *transport.GetCertHolder // nil without a credential plugin
 	patience      time.Duration
 	report        Reporter
 	answers       sync.Map // the last status, by method and path
@@ -71,8 +75,7 @@ func (w *wire) RoundTrip(request *http.Request) (*http.Response, error) {
 		w.report.Credential(credential)
 	}
 	next := w.pooled
-	// net/http repeats a GET that fails on a reused connection, and a WebSocket handshake starts a command.
-	if request.Method == http.MethodGet && request.Header.Get("Upgrade") != "" {
+	if w.needsOwnConnection(request) {
 		next = w.fresh
 	}
 	// The body is read under this context too, so it ends only with its parent.
@@ -92,6 +95,21 @@ func (w *wire) RoundTrip(request *http.Request) (*http.Response, error) {
 		response.Body = timedBody{response.Body, timer, w.patience}
 	}
 	return response, err
+}
+
+// needsOwnConnection holds for a stream that may not take over a pooled one.
+func (w *wire) needsOwnConnection(request *http.Request) bool {
+	switch {
+	case request.Header.Get("Upgrade") == "":
+		return false
+	case request.Method == http.MethodGet: // net/http repeats a GET that fails on a reused connection, and this one starts a command
+		return true
+	case w.plugin == nil:
+		return false
+	default: // the next certificate would close the connection, and cut the command off
+		certificate, _ := w.plugin.GetCert() // the layer above has just fetched it
+		return certificate != nil
+	}
 }
 
 func isWatch(request *http.Request) bool { return request.URL.Query().Has("watch") }

@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"encoding/json"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -53,7 +54,8 @@ func (w *Workload) PodSelector() string {
 // Workload reads an object of a group's version v1. The core group is "".
 func (c *Client) Workload(ctx context.Context, group, resource, namespace, name string) (*Workload, error) {
 	workload := &Workload{}
-	if err := callJSON(ctx, inGroup(group, c.core.Get()).Namespace(namespace).Resource(resource).Name(name), workload); err != nil {
+	request := inGroup(group, c.core.Get()).Namespace(namespace).Resource(resource).Name(name)
+	if err := call(ctx, request, expected{kind: strings.TrimSuffix(resource, "s"), name: name}, workload); err != nil {
 		return nil, err
 	}
 	return workload, nil
@@ -71,5 +73,7 @@ func (c *Client) Restart(ctx context.Context, deployment *Workload, key, value s
 		return err
 	}
 	request := inGroup("apps", c.core.Patch(types.MergePatchType)).Namespace(deployment.Metadata.Namespace)
-	return call(ctx, request.Resource("deployments").Name(deployment.Metadata.Name).Body(patch), nil)
+	var patched Workload
+	want := expected{kind: "Deployment", name: deployment.Metadata.Name, holds: func() bool { return patched.Spec.Template.Annotations[key] == value }}
+	return call(ctx, request.Resource("deployments").Name(deployment.Metadata.Name).Body(patch), want, &patched)
 }

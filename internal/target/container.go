@@ -135,10 +135,15 @@ func stateOf(status corev1.ContainerStatus) (why string, hopeless bool) {
 func restarts(pod *corev1.Pod, name string, exitCode int32) bool {
 	containers := slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers)
 	i := slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == name })
-	switch policy := pod.Spec.RestartPolicy; {
-	case i < 0: // an ephemeral one
+	if i < 0 { // an ephemeral one
 		return false
-	case containers[i].RestartPolicy != nil: // a sidecar, or one with rules of its own
+	}
+	policy, own := pod.Spec.RestartPolicy, containers[i].RestartPolicy
+	if own != nil {
+		policy = corev1.RestartPolicy(*own)
+	}
+	switch {
+	case own != nil && (policy == corev1.RestartPolicyAlways || len(containers[i].RestartPolicyRules) > 0): // a sidecar, or one with rules
 		return true
 	case exitCode == 0:
 		isInit := i < len(pod.Spec.InitContainers)
@@ -167,4 +172,14 @@ func statusOf(pod *corev1.Pod, name string) corev1.ContainerStatus {
 		}
 	}
 	return corev1.ContainerStatus{}
+}
+
+// specOf returns the zero value for an ephemeral container.
+func specOf(pod *corev1.Pod, name string) corev1.Container {
+	for _, c := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		if c.Name == name {
+			return c
+		}
+	}
+	return corev1.Container{}
 }

@@ -2,7 +2,6 @@ package target
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,7 +17,7 @@ type Fate int
 // The kubelet takes a moment to report an exit.
 const (
 	MayRun    Fate = iota // it runs, will be restarted, or nothing is known
-	Completed             // the very container has exited by itself, with status 0
+	Completed             // the very container has exited by itself, with status 0, and is not restarted
 	Gone                  // it has ended for good, or its pod was deleted
 )
 
@@ -45,9 +44,9 @@ func fateOf(name string, was, now *corev1.Pod) Fate {
 		return Gone
 	}
 	status := statusOf(now, name)
-	byItself := !mayHaveBeenStopped(name, was, now)
+	completes := !mayHaveBeenStopped(name, was, now) && !restarts(now, name, 0)
 	for _, exit := range []*corev1.ContainerStateTerminated{status.State.Terminated, status.LastTerminationState.Terminated} {
-		if byItself && exit != nil && exit.ContainerID == statusOf(was, name).ContainerID && exit.ExitCode == 0 {
+		if completes && exit != nil && exit.ContainerID == statusOf(was, name).ContainerID && exit.ExitCode == 0 {
 			return Completed
 		}
 	}
@@ -66,15 +65,7 @@ func fateOf(name string, was, now *corev1.Pod) Fate {
 // mayHaveBeenStopped reports whether the kubelet had a reason to. A container that is told to stop may well exit
 // with 0, and that says nothing of what it was waiting for.
 func mayHaveBeenStopped(name string, was, now *corev1.Pod) bool {
-	spec := func(pod *corev1.Pod) corev1.Container {
-		for _, c := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
-			if c.Name == name {
-				return c
-			}
-		}
-		return corev1.Container{}
-	}
-	c, before := spec(now), spec(was)
+	c, before := specOf(now, name), specOf(was, name)
 	sidecar := c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways // it is stopped when the pod's work is done
 	// Only the kubelet's own verdicts, such as Evicted and DeadlineExceeded, give a pod a reason.
 	return now.DeletionTimestamp != nil || now.Status.Reason != "" || kube.Condition(now, corev1.DisruptionTarget).Status == corev1.ConditionTrue ||

@@ -16,6 +16,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"ferry.kube/internal/clock"
+	"ferry.kube/internal/kube"
+	"ferry.kube/internal/retry"
 )
 
 // HelperMailbox is where a user of a helper writes something, to keep it from exiting as idle. The kubelet
@@ -57,36 +59,50 @@ func (c Container) Helper(ctx context.Context, api Extender, image string, as *U
 	}
 	var name string
 	for deadline := time.Now().Add(helperStartLimit); ; {
-		pod, err := c.pods.Pod(ctx, c.pod.Namespace, c.pod.Name)
+		// Each try reads the pod anew, so a helper whose answer was lost is not added twice.
+		pod, err := retry.Get(ctx, isUnavailableOrChanged, func() (*corev1.Pod, error) {
+			pod, err := c.pods.Pod(ctx, c.pod.Namespace, c.pod.Name)
+			if err != nil {
+				return nil, err
+			}
+			name, err = c.ensureHelper(ctx, api, pod, image, as, name)
+			return pod, err
+		})
 		if err != nil {
 			return Helper{}, err
 		}
-		helper, exists := chooseHelper(pod, c.Name, image, as)
-		if name != "" && !exists {
-			helper.Name, exists = name, true // the one that was waited for has ended, and another would fare no better
-		}
-		if !exists && api == nil {
-			return Helper{}, ErrNoHelper
-		} else if !exists {
-			err := api.AddEphemeralContainer(ctx, pod, helper)
-			if exists = err == nil; !exists && !apierrors.IsConflict(err) {
-				return Helper{}, fmt.Errorf("cannot add an ephemeral container for helper_image: %w", err)
-			}
-		}
-		if exists {
-			name = helper.Name
-		}
-		state := statusOf(pod, helper.Name).State
+		state := statusOf(pod, name).State
 		if state.Running != nil {
 			return Helper{Name: name, Marker: fmt.Sprintf("/%s/containers/%s/", pod.UID, c.Name)}, nil
 		}
 		if err := helperFailure(state, time.Now().After(deadline)); err != nil {
-			return Helper{}, fmt.Errorf("the ephemeral container %s, from helper_image %s, %w", helper.Name, image, err)
+			return Helper{}, fmt.Errorf("the ephemeral container %s, from helper_image %s, %w", name, image, err)
 		}
 		if !clock.Sleep(ctx, 200*time.Millisecond) {
 			return Helper{}, context.Cause(ctx)
 		}
 	}
+}
+
+func isUnavailableOrChanged(err error) bool {
+	return kube.IsUnavailable(err) || apierrors.IsConflict(err)
+}
+
+// ensureHelper returns the name of the helper to wait for. awaited is that of the last look, if there was one.
+func (c Container) ensureHelper(ctx context.Context, api Extender, pod *corev1.Pod, image string, as *User, awaited string) (string, error) {
+	helper, exists := chooseHelper(pod, c.Name, image, as)
+	switch {
+	case exists:
+		return helper.Name, nil
+	case awaited != "": // it has ended, and another would fare no better
+		return awaited, nil
+	case api == nil:
+		return "", ErrNoHelper
+	}
+	if err := api.AddEphemeralContainer(ctx, pod, helper); err != nil {
+		return "", fmt.Errorf("cannot add an ephemeral container for helper_image: %w", err)
+	}
+	return helper.Name, nil
 }
 
 func helperFailure(state corev1.ContainerState, late bool) error {

@@ -13,6 +13,7 @@ import (
 	"ferry.kube/internal/clock"
 	"ferry.kube/internal/kube"
 	"ferry.kube/internal/progress"
+	"ferry.kube/internal/retry"
 	"ferry.kube/internal/wording"
 )
 
@@ -27,7 +28,7 @@ var errWaitOver = errors.New("wait_timeout has expired")
 
 func (f Finder) search(ctx context.Context, ref reference) ([]Container, error) {
 	if !f.Wait {
-		s, err := f.look(ctx, ref)
+		s, err := retry.Get(ctx, kube.IsUnavailable, func() (sighting, error) { return f.look(ctx, ref) })
 		if err != nil {
 			return nil, err
 		}
@@ -52,12 +53,13 @@ func (f Finder) await(ctx context.Context, ref reference) (choice, error) {
 	subject := f.Subject()
 	meter := progress.Start(f.Log, c.awaited(subject))
 	defer meter.Stop()
-	reached, lastHope := false, time.Now()
+	reached, began, lastHope := false, time.Now(), time.Now()
 	for pause := firstPause; ; pause = min(pause*3/2, longestPause) {
 		s, err := f.look(ctx, ref)
 		_, answered := kube.StatusOf(err)
 		// A wrong address or certificate is not worth waiting for, but an API server that restarts is.
 		reached = reached || answered || err == nil
+		mayBeRestarting := kube.IsUnavailable(err) && time.Since(began) < retry.Limit
 		switch {
 		case ctx.Err() != nil:
 			return c, context.Cause(ctx)
@@ -65,7 +67,7 @@ func (f Finder) await(ctx context.Context, ref reference) (choice, error) {
 			c = f.choose(s)
 		case apierrors.IsNotFound(err):
 			c = choice{absence: err}
-		case !reached || isFinal(err):
+		case (!reached && !mayBeRestarting) || isFinal(err):
 			return c, err
 		case c.candidates == nil:
 			c = choice{absence: err}
@@ -76,7 +78,7 @@ func (f Finder) await(ctx context.Context, ref reference) (choice, error) {
 			return c, nil
 		}
 		meter.Say(c.awaited(subject))
-		if !clock.Sleep(ctx, pause) {
+		if !clock.Sleep(ctx, retry.Pause(pause, err)) {
 			return c, context.Cause(ctx)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"ferry.kube/internal/kube"
+	"ferry.kube/internal/retry"
 )
 
 // Pods reads pods. *kube.Client is one.
@@ -65,11 +66,11 @@ func (f Finder) named(ctx context.Context, name string) Container {
 	if f.Use == ForExec && c.Name != "" {
 		return c
 	}
-	pod, err := f.API.Pod(ctx, c.Namespace, name)
+	pod, err := retry.Get(ctx, kube.IsUnavailable, func() (*corev1.Pod, error) { return f.API.Pod(ctx, c.Namespace, name) })
 	status, refused := kube.StatusOf(err)
 	switch {
-	case refused && f.Use == ForExec: // the stream's own answer will tell whether that matters
-	case refused:
+	case refused && f.Use == ForExec && !kube.IsUnavailable(err): // the stream's own answer will tell whether that matters
+	case refused && f.Use == ForCopy:
 		status.Kind, status.APIVersion = "Status", "v1"
 		body, _ := json.Marshal(status) // it came from JSON
 		c.Problem = &UnreadableError{Status: int(status.Code), namespace: c.Namespace, pod: name, body: body}

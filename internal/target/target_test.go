@@ -74,6 +74,11 @@ func TestFate(t *testing.T) {
 		{"spec: {initContainers: [{name: i, image: another}]},", "lastState: {terminated: {containerID: first, exitCode: 0}}", MayRun},
 		{"", "state: {terminated: {containerID: first, exitCode: 0}}}], phase: Failed, reason: Evicted, conditions: [{", Gone},
 		{"", "state: {terminated: {containerID: first, exitCode: 0}}}], conditions: [{type: DisruptionTarget, status: 'True'", MayRun},
+		{"spec: {restartPolicy: Always, containers: [{name: i}]},", "state: {terminated: {containerID: first, exitCode: 0}}", MayRun},
+		{"spec: {restartPolicy: Always, containers: [{name: i}]},", "lastState: {terminated: {containerID: first, exitCode: 0}}", MayRun},
+		{"spec: {restartPolicy: Always, initContainers: [{name: i}]},", "state: {terminated: {containerID: first, exitCode: 0}}", Completed},
+		{"spec: {restartPolicy: OnFailure, containers: [{name: i}]},", "state: {terminated: {containerID: first, exitCode: 0}}", Completed},
+		{"spec: {restartPolicy: Always, containers: [{name: i, restartPolicy: Never}]},", "state: {terminated: {containerID: first, exitCode: 0}}", Completed},
 		{"metadata: {uid: successor},", "state: {running: {}}", Gone},
 	} {
 		if got := fateOf("i", pod("", "containerID: first, state: {running: {}}"), pod(c.fields, c.status)); got != c.want {

@@ -3,6 +3,7 @@ package wording
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -31,4 +32,17 @@ func LeftBehind(what string, cause error) string {
 // Join leaves out the parts that are empty.
 func Join(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), separator)
+}
+
+var urlQuery = regexp.MustCompile(`\?[\w.-]+=[^\s"]*`)
+
+// WithoutQueries shortens the URLs in a text. The query of an exec request holds the command, which may hold a secret.
+func WithoutQueries(text string) string { return urlQuery.ReplaceAllString(text, "") }
+
+// Excerpt quotes the beginning of a proxy's page, on one line. It ends before any query, which a page may show decoded.
+func Excerpt(page string) string {
+	if at := urlQuery.FindStringIndex(page); at != nil {
+		page = page[:at[0]]
+	}
+	return fmt.Sprintf("%.300s", strings.Join(strings.Fields(page), " "))
 }

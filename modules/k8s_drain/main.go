@@ -63,7 +63,9 @@ func (o options) apply(ctx context.Context, task *ansible.Task) (report drain.Re
 	}
 	node := drain.Node{API: client, Name: o.Name, CheckMode: task.CheckMode, Log: task.Log, Warn: task.Warn}
 	if o.State == "drain" {
-		return node.Drain(ctx, drain.Order{Options: o.DeleteOptions, Selector: strings.Join(o.PodSelectors, ","), UncordonOnFailure: o.UncordonOnFailure})
+		return node.Drain(ctx, drain.Order{
+			Options: o.DeleteOptions, Selector: strings.Join(o.PodSelectors, ","), UncordonOnFailure: o.UncordonOnFailure, OwnPod: kube.OwnPod(),
+		})
 	}
 	if o.State == "uncordon" && o.WaitReady {
 		if err := node.AwaitReady(ctx, o.WaitReadyTimeout); err != nil {
