@@ -21,6 +21,10 @@ import (
 // []Result, of parts that have such keys of their own.
 type Result map[string]any
 
+// Skipped is the key by which a module has its action plugin report the task as skipped. ansible-core 2.22
+// deprecates "skipped" in a module's own result.
+const Skipped = "ferry_kube_skipped"
+
 // Task is one run of a module. Its methods are safe for concurrent use.
 type Task struct {
 	CheckMode bool
@@ -138,7 +142,7 @@ func (t *Task) end(result Result, failure error) {
 	switch {
 	case failure != nil:
 		log.Error("module ended", "status", "failed", "error", failure.Error())
-	case result["skipped"] == true:
+	case result[Skipped] == true:
 		log.Info("module ended", "status", "skipped")
 	case result["changed"] == true:
 		log.Info("module ended", "status", "changed")

@@ -25,7 +25,7 @@ type Outcome struct {
 
 // Run runs argv once.
 func (o Options) Run(ctx context.Context, runner stream.Runner, argv []string, warn func(string)) (Outcome, error) {
-	stdin, err := o.openInput()
+	stdin, err := o.openInput(ctx)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -51,6 +51,9 @@ func (o Options) Run(ctx context.Context, runner stream.Runner, argv []string, w
 	outcome.RC, err = l.run(ctx)
 	outcome.End, outcome.Started = time.Now(), stream.Started(err)
 	outcome.Stdout, outcome.Stderr = o.trim(stdout.String()), o.trim(stderr.String())
+	if slip := o.slip(argv); slip != "" && stream.NotFound(err) {
+		err = fmt.Errorf("%w. %s", err, slip)
+	}
 	if file != nil && err == nil && outcome.RC == 0 {
 		err = file.commit()
 	}

@@ -7,3 +7,4 @@ for proc in /proc/[0-9]*; do
     case $line in *"$0"*) kill "${proc#/proc/}" ;; esac
   done <"$proc/cmdline"
 done
+echo "done"

@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,9 @@ import (
 	"ferry.kube/internal/stream"
 )
 
+//go:embed exists.sh
+var existsSource string
+
 // guardLimit ends a look at a path on a file system that hangs.
 const guardLimit = 2 * time.Minute
 
@@ -18,7 +22,7 @@ const guardLimit = 2 * time.Minute
 func (o Options) Guarded() bool { return o.Creates != "" || o.Removes != "" }
 
 // Needless returns why the command need not run, or "" if it must.
-func (o Options) Needless(ctx context.Context, runner stream.Runner) (string, error) {
+func (o Options) Needless(ctx context.Context, runner stream.Runner, warn func(string)) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, guardLimit, fmt.Errorf("no answer within %v; check the container's file systems", guardLimit))
 	defer cancel()
 	for _, guard := range []struct {
@@ -28,7 +32,7 @@ func (o Options) Needless(ctx context.Context, runner stream.Runner) (string, er
 		if guard.path == "" {
 			continue
 		}
-		found, err := exists(ctx, runner, o.Chdir, guard.path)
+		found, err := exists(ctx, launch{runner: runner, warn: warn, dir: o.Chdir}, guard.path)
 		if err != nil {
 			return "", fmt.Errorf("cannot tell whether %s exists: %w", guard.path, err)
 		}
@@ -39,24 +43,48 @@ func (o Options) Needless(ctx context.Context, runner stream.Runner) (string, er
 	return "", nil
 }
 
-// exists looks from dir, which may be empty.
-func exists(ctx context.Context, runner stream.Runner, dir, path string) (bool, error) {
-	var stderr strings.Builder
-	look := func(argv ...string) (int, error) {
-		if dir != "" {
-			return launch{runner: runner, argv: argv, dir: dir, stdout: io.Discard, stderr: &stderr}.run(ctx)
-		}
-		return runner.Run(ctx, argv, stream.Streams{Stdout: io.Discard, Stderr: &stderr})
+// exists looks from the directory of l, which may have none.
+func exists(ctx context.Context, l launch, path string) (bool, error) {
+	var stdout strings.Builder
+	stderr := stream.NewComplaint()
+	l.argv, l.stdout, l.stderr = []string{"sh", "-c", stream.Compact(existsSource), "sh", path}, &stdout, stderr
+	var rc int
+	var err error
+	if l.dir != "" {
+		rc, err = l.run(ctx)
+	} else {
+		rc, err = l.runner.Run(ctx, l.argv, stream.Streams{Stdout: l.stdout, Stderr: l.stderr, Repeatable: true})
 	}
-	rc, err := look("sh", "-c", `test -e "$1"`, "sh", path)
-	if dir == "" && stream.Lacks(err, "sh") {
-		rc, err = look("test", "-e", path)
+	_, answer, answered := strings.Cut(stdout.String(), "\036")
+	if err == nil && !answered {
+		err = stream.NoGreeting(rc, stderr.String())
 	}
 	switch {
-	case stream.Lacks(err, "test"):
-		return false, errors.New("creates and removes need sh or test in the container")
-	case err == nil && rc > 1:
-		return false, fmt.Errorf("test exited with %d: %s", rc, strings.TrimSpace(stderr.String()))
+	case l.dir == "" && stream.Lacks(err, "sh"):
+		return existsByTest(ctx, l.runner, path)
+	case err != nil:
+		return false, err
+	case answer == "exists":
+		return true, nil
+	case stream.SaysMissing(answer):
+		return false, nil
+	default:
+		return false, errors.New(answer)
 	}
-	return rc == 0, err
+}
+
+// existsByTest serves a container without a shell. test prints nothing, and 1 is also CRI-O's exit code for a program
+// that cannot start. So either answer takes an exit code of 0.
+func existsByTest(ctx context.Context, runner stream.Runner, path string) (bool, error) {
+	streams := stream.Streams{Stdout: io.Discard, Stderr: io.Discard, Repeatable: true}
+	for i, argv := range [][]string{{"test", "-e", path}, {"test", "!", "-e", path}} {
+		rc, err := runner.Run(ctx, argv, streams)
+		if err != nil && !stream.Lacks(err, "test") {
+			return false, err
+		}
+		if err == nil && rc == 0 {
+			return i == 0, nil
+		}
+	}
+	return false, errors.New("creates and removes need sh or test in the container")
 }

@@ -1,20 +1,18 @@
 package command
 
 import (
+	"context"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"strings"
 	"sync/atomic"
 )
 
 // openInput returns nil if the command gets no input. As in ansible.builtin.command, an empty text is none.
-func (o Options) openInput() (io.ReadCloser, error) {
+func (o Options) openInput(ctx context.Context) (io.ReadCloser, error) {
 	switch {
 	case o.StdinFile != nil:
-		return openInputFile(*o.StdinFile)
+		return openInputFile(ctx, *o.StdinFile)
 	case o.Stdin == nil || *o.Stdin == "":
 		return nil, nil
 	case o.StdinAddNewline:
@@ -22,18 +20,6 @@ func (o Options) openInput() (io.ReadCloser, error) {
 	default:
 		return io.NopCloser(strings.NewReader(*o.Stdin)), nil
 	}
-}
-
-func openInputFile(path string) (io.ReadCloser, error) {
-	// A FIFO would block the opening, and could not be read once for each pod.
-	if info, err := os.Stat(path); err == nil && info.Mode()&(fs.ModeDir|fs.ModeNamedPipe) != 0 {
-		return nil, fmt.Errorf("stdin_file %s is a directory or a pipe, and must be a file", path)
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, fmt.Errorf("stdin_file cannot be read: %w", err)
-	}
-	return f, nil
 }
 
 // meteredInput remembers whether it was read to its end.

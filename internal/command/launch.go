@@ -34,7 +34,7 @@ func (l launch) run(ctx context.Context) (int, error) {
 	}
 	rc, err := l.runWrapped(ctx)
 	switch {
-	case !errors.Is(err, errNoShell):
+	case !errors.Is(err, stream.ErrNoShell):
 		return rc, err
 	case needsShell:
 		return 0, fmt.Errorf("chdir and env need a shell, but %w", err)
@@ -69,7 +69,7 @@ func (l launch) runAsGiven(ctx context.Context) (int, error) {
 			"the runtime cuts it short if the program closes its stdout or stderr")
 	case err == nil || !stream.Started(err):
 	case errors.Is(err, ErrTimedOut):
-		err = unstopped(err, errNoShell)
+		err = unstopped(err, stream.ErrNoShell)
 	default:
 		err = l.lost(err)
 	}

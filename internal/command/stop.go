@@ -36,7 +36,7 @@ func (w *wrapper) stop(ctx context.Context, runner stream.Runner) (found bool, e
 	defer cancel()
 	var why strings.Builder
 	argv := []string{"sh", "-c", stream.Compact(stopSource), w.nonce, strconv.Itoa(w.pid), strconv.Itoa(w.leader)}
-	rc, err := runner.Run(ctx, argv, stream.Streams{Stdout: &why, Stderr: io.Discard})
+	rc, err := runner.Run(ctx, argv, stream.Streams{Stdout: &why, Stderr: io.Discard, Repeatable: true})
 	switch {
 	case err != nil:
 		return false, err
@@ -54,7 +54,12 @@ func (w *wrapper) stop(ctx context.Context, runner stream.Runner) (found bool, e
 func (w *wrapper) dismiss(ctx context.Context, runner stream.Runner) error {
 	ctx, cancel := withStopLimit(ctx)
 	defer cancel()
-	_, err := runner.Run(ctx, []string{"sh", "-c", stream.Compact(dismissSource), w.nonce}, stream.Streams{Stdout: io.Discard, Stderr: io.Discard})
+	var answer strings.Builder
+	argv := []string{"sh", "-c", stream.Compact(dismissSource), w.nonce}
+	rc, err := runner.Run(ctx, argv, stream.Streams{Stdout: &answer, Stderr: io.Discard, Repeatable: true})
+	if err == nil && !strings.HasSuffix(answer.String(), "done\n") {
+		return fmt.Errorf("the script that ends it exited with %d", rc)
+	}
 	return err
 }
 

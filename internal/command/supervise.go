@@ -3,7 +3,6 @@ package command
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +11,7 @@ import (
 
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
+	"ferry.kube/internal/clock"
 	"ferry.kube/internal/stream"
 	"ferry.kube/internal/wording"
 )
@@ -23,15 +23,16 @@ const (
 	lastWords = 3 * time.Second
 )
 
-var errNoShell = errors.New("the container has no sh")
-
 // supervisor follows a wrapped command. When it gives up on it, it stops the command before it closes the
 // stream: Kubernetes would leave the command running, with input that seems to have come to its end.
 type supervisor struct {
 	launch
-	wrapper wrapper
+	wrapper *wrapper
 	began   time.Time
 	fault   fault
+	output  activity
+	// complaint is what came before the greeting, from the shell or the runtime.
+	complaint *stream.FirstBytes
 
 	ended chan struct{} // closed with the stream; then rc and err are its verdict
 	rc    int
@@ -43,8 +44,8 @@ func (l launch) runWrapped(ctx context.Context) (int, error) {
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
 	stdin, feed := io.Pipe()
-	s := &supervisor{launch: l, fault: fault{react: giveUp}, ended: make(chan struct{})}
-	s.wrapper = wrapper{nonce: rand.Text(), ready: make(chan struct{}), onEnd: func() { _ = feed.Close() }}
+	s := &supervisor{launch: l, fault: fault{react: giveUp}, ended: make(chan struct{}), complaint: stream.NewComplaint()}
+	s.wrapper = newWrapper(func() { _ = feed.Close() })
 	go s.stream(link, stdin)
 	defer func() {
 		hangUp()
@@ -59,24 +60,57 @@ func (l launch) runWrapped(ctx context.Context) (int, error) {
 	s.began = time.Now()
 	go s.feed(feed)
 	if l.timeout > 0 {
-		defer time.AfterFunc(l.timeout, func() { giveUp(l.expiry()) }).Stop()
+		go s.keepTimeout(ctx, giveUp)
 	}
 	select {
 	case <-s.ended:
 		return s.verdict()
+	case <-s.outputHeld(ctx):
+		s.warn(heldOutputWarning)
+		return s.wrapper.status, s.fault.err()
 	case <-ctx.Done():
 		return s.abandon(link, context.Cause(ctx))
 	}
 }
 
+// keepTimeout gives a command that has ended in time the chance to show that its output is quiet.
+func (s *supervisor) keepTimeout(ctx context.Context, giveUp func(error)) {
+	defer utilruntime.HandleCrash()
+	if !clock.Sleep(ctx, s.timeout) {
+		return
+	}
+	if isClosed(s.wrapper.exited) && !clock.Sleep(ctx, quietLimit+time.Second) {
+		return
+	}
+	giveUp(s.expiry())
+}
+
+// outputHeld returns a channel that is closed if the command has ended, and its output stays open but quiet.
+func (s *supervisor) outputHeld(ctx context.Context) <-chan struct{} {
+	held := make(chan struct{})
+	go func() {
+		defer utilruntime.HandleCrash()
+		select {
+		case <-s.wrapper.exited:
+			if s.output.awaitQuiet(ctx) {
+				close(held)
+			}
+		case <-ctx.Done():
+		}
+	}()
+	return held
+}
+
 func (s *supervisor) stream(ctx context.Context, stdin io.Reader) {
 	defer utilruntime.HandleCrash()
 	defer close(s.ended)
+	stdout := stream.NewSieve(s.outlet(s.stdout), s.wrapper.nonce, s.wrapper.hear)
 	stderr := stream.NewSieve(s.outlet(s.stderr), s.wrapper.nonce, s.wrapper.hear)
 	s.rc, s.err = s.runner.Run(ctx, s.wrapper.argv(s.argv), stream.Streams{
-		Stdin: stdin, Stdout: s.outlet(s.stdout), Stderr: stderr, ForeignStdin: s.stdin != nil, Beats: s.wrapper.beats.Load,
+		Stdin: stdin, Stdout: s.output.track(stdout), Stderr: s.output.track(stderr),
+		ForeignStdin: s.stdin != nil, Beats: s.wrapper.beats.Load, Repeatable: true, // it waits for its settings
 	})
-	_ = stderr.Flush() // an outlet cannot fail
+	_, _ = stdout.Flush(), stderr.Flush() // an outlet cannot fail
 }
 
 func (s *supervisor) awaitGreeting(ctx context.Context) error {
@@ -90,10 +124,10 @@ func (s *supervisor) awaitGreeting(ctx context.Context) error {
 	case <-s.ended:
 	}
 	switch {
-	case s.err == nil: // some runtimes report a missing program as an exit code
-		return fmt.Errorf("%w that works; it exited with %d", errNoShell, s.rc)
+	case s.err == nil:
+		return stream.NoGreeting(s.rc, s.complaint.String())
 	case stream.Lacks(s.err, "sh"):
-		return errNoShell
+		return stream.ErrNoShell
 	case errors.Is(s.err, stream.ErrBroken):
 		if err := s.wrapper.dismiss(context.WithoutCancel(ctx), s.runner); err != nil {
 			s.warn(wording.LeftBehind("a shell process", err))
@@ -117,12 +151,14 @@ func (s *supervisor) feed(to *io.PipeWriter) {
 	_ = to.Close()
 }
 
-// outlet drops what comes before the greeting, which is the shell's or the runtime's.
+// outlet keeps what comes before the greeting from the command's output.
 func (s *supervisor) outlet(to io.Writer) io.Writer {
 	to = s.fault.outlet(to)
 	return sink(func(p []byte) {
-		if s.wrapper.isReady() {
+		if isClosed(s.wrapper.ready) {
 			_, _ = to.Write(p)
+		} else {
+			_, _ = s.complaint.Write(p)
 		}
 	})
 }

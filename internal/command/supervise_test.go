@@ -21,12 +21,13 @@ type dyingRuntime struct {
 	whileDown func()
 }
 
-func (r *dyingRuntime) Run(ctx context.Context, argv []string, _ stream.Streams) (int, error) {
+func (r *dyingRuntime) Run(ctx context.Context, argv []string, s stream.Streams) (int, error) {
 	cmd := exec.Command(argv[0], argv[1:]...)
 	if r.first != nil {
 		if r.whileDown(); ctx.Err() != nil {
 			return 0, ctx.Err()
 		}
+		cmd.Stdout = s.Stdout
 		_ = cmd.Run()
 		return cmd.ProcessState.ExitCode(), nil
 	}

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"crypto/rand"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -41,16 +42,24 @@ var (
 type wrapper struct {
 	nonce string
 	ready chan struct{} // closed at its greeting
+	// exited is closed when the command's first process has ended, and all its output has arrived.
+	exited chan struct{}
 	// onEnd is called when the command has ended.
 	onEnd func()
 
-	greet       sync.Once
+	greet, exit sync.Once
 	pid, leader int
 	beats       atomic.Bool
 
-	// These may be read after the stream has ended.
+	// These may be read after exited is closed, or the stream has ended.
 	refusal  string // why it did not start the command
 	finished bool   // the command's first process has ended
+	status   int    // its exit code
+	flushed  bool   // stdout has arrived up to that point
+}
+
+func newWrapper(onEnd func()) *wrapper {
+	return &wrapper{nonce: rand.Text(), ready: make(chan struct{}), exited: make(chan struct{}), onEnd: onEnd}
 }
 
 func (w *wrapper) argv(command []string) []string {
@@ -69,14 +78,20 @@ func (w *wrapper) hear(note string) {
 	case "refused":
 		w.refusal = rest
 	case "ended":
-		w.finished = true
+		status, err := strconv.Atoi(rest)
+		w.status, w.finished = status, err == nil
 		w.onEnd()
+	case "flushed":
+		w.flushed = true
+	}
+	if w.finished && w.flushed {
+		w.exit.Do(func() { close(w.exited) })
 	}
 }
 
-func (w *wrapper) isReady() bool {
+func isClosed(signal <-chan struct{}) bool {
 	select {
-	case <-w.ready:
+	case <-signal:
 		return true
 	default:
 		return false
@@ -121,11 +136,11 @@ func (w *wrapper) refused(l launch) error {
 	case "entry":
 		return fmt.Errorf(chdir, l.dir, "may not be entered by the container's user")
 	case "program":
-		return fmt.Errorf("exec: %q: executable file not found in $PATH", l.argv[0])
+		return fmt.Errorf("exec: %q: executable file not found in $PATH", Program(l.argv))
 	case "file":
-		return fmt.Errorf("exec: %q: no such file or directory", l.argv[0])
+		return fmt.Errorf("exec: %q: no such file or directory", Program(l.argv))
 	case "permission":
-		return fmt.Errorf("exec: %q: permission denied", l.argv[0])
+		return fmt.Errorf("exec: %q: permission denied", Program(l.argv))
 	default:
 		return errors.New(`env has a name that sh cannot set; that needs the program env in the container, and a command whose name has no "="`)
 	}

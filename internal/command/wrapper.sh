@@ -1,7 +1,7 @@
 #!/bin/sh
 # The parent of a command that needs input, a directory, variables or a time limit. enter.sh starts it, with a
 # nonce as $0. Settings come on stdin, which keeps them out of the audit log, as one word a line, escaped for
-# printf %b. Notes for the client go to stderr, and the client sieves them out.
+# printf %b. Notes for the client go to stderr, the last to stdout, and the client sieves them out.
 #
 # It never becomes the command: containerd cuts stdin as soon as stdout or stderr is closed, as by "cat >file".
 # Its names begin with _, so that they change no variable of the container's.
@@ -72,9 +72,10 @@ command -v sleep >/dev/null && _sleep=yes || _sleep=no
 _note "ready $$ $_leader $_sleep"
 _next && _input=$_word && _next && _seconds=$_word && _next || exit
 
-# If the client is gone, this keeps its deadline, with stop.sh.
+# If the client is gone, this keeps its deadline, with stop.sh. The last note must not block on a full stdout then.
 if [ "$_seconds" ]; then
-  { _nap "$_seconds" && trap '' TERM && exec sh -c "$_word" "$0" $$ "$_leader"; } >/dev/null 3>&- &
+  trap 'exec >/dev/null' USR1
+  { _nap "$_seconds" && trap '' TERM && kill -USR1 $$ && exec sh -c "$_word" "$0" $$ "$_leader"; } >/dev/null 3>&- &
   _helpers=$!
 fi
 # A runtime that is clogged with unread input answers no ping, but still sends output.
@@ -91,6 +92,9 @@ _status=$?
 [ ! "$_helpers" ] || { kill $_helpers; wait; }
 
 # With input left unread, containerd loses the status or waits for ever. The note makes the client end it.
-_note ended
+# It also waits for a background process that holds an output. Then the two notes prove that the command's own has arrived.
+_note "ended $_status"
+trap '' PIPE
+_note flushed 3>&1
 [ ! "$_input" ] || cat >/dev/null || while read -r _word; do :; done
 exit $_status

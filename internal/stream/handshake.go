@@ -4,19 +4,16 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
-	"slices"
-	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/remotecommand"
+
+	"ferry.kube/internal/kube"
 )
 
 type protocol struct {
@@ -71,64 +68,24 @@ func (e Exec) handshake(ctx context.Context, p *protocol, query url.Values) (io.
 		}
 		err = fmt.Errorf("asked for %s, the server chose %q", p.name, response.Header.Get(choice))
 	}
-	if op, ok := errors.AsType[*net.OpError](err); p.spdy || (ok && op.Op == "dial") {
+	op, isNetwork := errors.AsType[*net.OpError](err)
+	switch {
+	case !p.spdy && (!isNetwork || op.Op != "dial"):
+		return nil, err
+	case kube.IsUnavailable(err):
+		return nil, &NotStartedError{transientError{err}}
+	default:
 		return nil, &NotStartedError{err}
 	}
-	return nil, err
 }
 
-// refusal is any answer to a handshake but 101.
-type refusal struct {
-	code      int
-	message   string
-	explained bool // by the API server, and not by something in between
-}
-
-func (r *refusal) Error() string {
-	return strings.TrimSuffix(fmt.Sprintf("%d %s: %s", r.code, http.StatusText(r.code), r.message), ": ")
-}
-
-var beforeTheRuntime = regexp.MustCompile(`error dialing backend|container not found`)
-
-// A kubelet that has just started does not know its pods yet.
-var restarting = regexp.MustCompile(`(error dialing backend|Error while dialing).*(connection refused|no such file)|pod does not exist`)
-
-// nodeIsDown reports whether the node's kubelet or runtime could not take the request. Another protocol would fare no better.
-func (r *refusal) nodeIsDown() bool { return restarting.MatchString(r.message) }
-
-// definite reports whether the request stopped short of the runtime. A time-out or a server error may
-// have come after the runtime had taken it.
-func (r *refusal) definite() bool {
-	switch r.code {
-	case http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed,
-		http.StatusRequestURITooLong, http.StatusUpgradeRequired, http.StatusTooManyRequests, http.StatusNotImplemented:
+// isCutOff tells an outage from a gateway that does not know a protocol. Its request asks for no upgrade and has
+// no command, so it starts nothing.
+func (e Exec) isCutOff(ctx context.Context) bool {
+	response, err := e.API.Exec(ctx, e.Namespace, e.Pod, nil, http.MethodGet, http.Header{})
+	if err != nil {
 		return true
-	default:
-		return beforeTheRuntime.MatchString(r.message)
 	}
-}
-
-func readRefusal(response *http.Response) *refusal {
-	body, _ := io.ReadAll(response.Body) // it is in memory already
-	var status metav1.Status
-	if json.Unmarshal(body, &status) == nil && status.Kind == "Status" {
-		return &refusal{code: response.StatusCode, message: withoutQuery(status.Message), explained: true}
-	}
-	return &refusal{code: response.StatusCode, message: fmt.Sprintf("%.300s", strings.Join(strings.Fields(withoutQuery(string(body))), " "))}
-}
-
-// mostTelling picks the refusal to show. A role may allow only one protocol's verb, and a proxy may know
-// only one protocol, so "forbidden" and what a proxy says are the least likely to be the cause.
-func mostTelling(refusals []*refusal) *refusal {
-	rank := func(r *refusal) int {
-		switch {
-		case !r.explained:
-			return 2
-		case r.code == http.StatusForbidden:
-			return 1
-		default:
-			return 0
-		}
-	}
-	return slices.MinFunc(refusals, func(a, b *refusal) int { return rank(a) - rank(b) })
+	defer response.Body.Close()
+	return readRefusal(response).isOutage()
 }

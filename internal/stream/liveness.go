@@ -6,17 +6,19 @@ import (
 	"io"
 	"sync/atomic"
 	"time"
+
+	"ferry.kube/internal/retry"
 )
 
 // patience is how long a link may be silent. Pings wait for silence, because one that reaches the runtime
 // after the command has finished resets the connection and destroys the output still in flight.
 type patience struct {
 	firstPing, betweenPings, limit time.Duration
-	// restart is how long a node's kubelet or runtime may take to come back.
-	restart time.Duration
+	// retry is how long a stream is asked for again.
+	retry time.Duration
 }
 
-var standardPatience = patience{firstPing: 10 * time.Second, betweenPings: 3 * time.Second, limit: 30 * time.Second, restart: 10 * time.Second}
+var standardPatience = patience{firstPing: 10 * time.Second, betweenPings: 3 * time.Second, limit: 30 * time.Second, retry: retry.Limit}
 
 // ear measures silence as the time spent waiting for a byte. While a slow local writer keeps the session
 // from reading, the link is not to blame.

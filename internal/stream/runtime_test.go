@@ -29,6 +29,10 @@ type runtime struct {
 	// v5Status replaces the status on WebSocket v5, as the API server's translator or CRI-O would.
 	v5Status func(real string) string
 	noShell  bool
+	likeCRIO bool // a program that is missing gives exit code 1
+	// startError, if set, may keep each try from starting its program.
+	startError func(try int32) error
+	tries      atomic.Int32
 
 	test     context.Context
 	runs     atomic.Int32
@@ -101,7 +105,16 @@ func (r *runtime) serveV5(w http.ResponseWriter, request *http.Request, argv []s
 func (r *runtime) ExecInContainer(_ context.Context, _, _, _ string, argv []string, in io.Reader, out, errOut io.WriteCloser,
 	_ bool, _ <-chan remotecommand.TerminalSize, _ time.Duration,
 ) error {
+	if r.startError != nil {
+		if err := r.startError(r.tries.Add(1)); err != nil {
+			return err
+		}
+	}
 	if _, err := exec.LookPath(argv[0]); err != nil || (r.noShell && argv[0] == "sh") {
+		if r.likeCRIO {
+			fmt.Fprintf(errOut, "executable file `%s` not found in $PATH\n", argv[0])
+			return utilexec.CodeExitError{Err: exec.ErrNotFound, Code: 1}
+		}
 		return fmt.Errorf("OCI runtime exec failed: exec: %q: executable file not found in $PATH", argv[0])
 	}
 	r.runs.Add(1)
@@ -125,7 +138,7 @@ func (a plainAPI) Exec(ctx context.Context, _, _ string, query url.Values, metho
 	return (&http.Transport{DisableKeepAlives: true}).RoundTrip(request.WithContext(ctx))
 }
 
-var briefPatience = patience{firstPing: 300 * time.Millisecond, betweenPings: 150 * time.Millisecond, limit: 2 * time.Second, restart: time.Second}
+var briefPatience = patience{firstPing: 300 * time.Millisecond, betweenPings: 150 * time.Millisecond, limit: 2 * time.Second, retry: time.Second}
 
 func (r *runtime) start(t *testing.T, link relay.Link) (Exec, *relay.Relay) {
 	t.Helper()

@@ -9,6 +9,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/remotecommand"
+
+	"ferry.kube/internal/wording"
 )
 
 // ErrBroken means that the stream ended without an exit status.
@@ -24,7 +26,7 @@ func (e *NotStartedError) Unwrap() error { return e.Err }
 // match counts as one after the start, which is the safe side.
 var (
 	startFailure = regexp.MustCompile(`failed to (start|create) exec|OCI runtime exec failed|unable to start container process|container is in \w+ state|` +
-		`unable to upgrade connection: (pod does not exist|container not found)|error sending request: .*connection refused`)
+		`unable to upgrade connection: container not found`)
 	notFound = regexp.MustCompile(`executable file .*not found|(?i:no such file or directory)`)
 )
 
@@ -34,15 +36,20 @@ func Started(err error) bool {
 	return !known
 }
 
-// Lacks reports whether Run failed because the container has no such program.
+// NotFound reports whether Run failed because the runtime did not find a program.
+func NotFound(err error) bool { return !Started(err) && notFound.MatchString(err.Error()) }
+
+// Lacks reports whether Run failed because the container has no such program. runc quotes its name, and crun puts
+// it in backticks.
 func Lacks(err error, program string) bool {
-	return !Started(err) && notFound.MatchString(err.Error()) && strings.Contains(err.Error(), strconv.Quote(program))
+	if errors.Is(err, ErrNoShell) {
+		return program == "sh"
+	}
+	if !NotFound(err) {
+		return false
+	}
+	return strings.Contains(err.Error(), strconv.Quote(program)) || strings.Contains(err.Error(), "`"+program+"`")
 }
-
-var execQuery = regexp.MustCompile(`\?[^\s"]*command=[^\s"]*`)
-
-// withoutQuery shortens the URL that the API server quotes when it cannot reach a node. It holds the command, which may hold a secret.
-func withoutQuery(message string) string { return execQuery.ReplaceAllString(message, "") }
 
 func exitCode(status metav1.Status) (int, error) {
 	if status.Status == metav1.StatusSuccess {
@@ -55,7 +62,8 @@ func exitCode(status metav1.Status) (int, error) {
 			}
 		}
 	}
-	if status.Message = withoutQuery(status.Message); startFailure.MatchString(status.Message) {
+	status.Message = wording.WithoutQueries(status.Message)
+	if startFailure.MatchString(status.Message) || restarting.MatchString(status.Message) {
 		return 0, &NotStartedError{errors.New(status.Message)}
 	}
 	return 0, fmt.Errorf("the runtime gave no exit code: %s", status.Message)

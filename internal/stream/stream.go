@@ -15,8 +15,8 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"ferry.kube/internal/clock"
 	"ferry.kube/internal/progress"
+	"ferry.kube/internal/retry"
 )
 
 // Streams are a command's standard streams. Stdin may be nil.
@@ -32,6 +32,8 @@ type Streams struct {
 	// Beats, if set, reports whether the far end writes something every few seconds, so that unread input is no
 	// excuse for silence.
 	Beats func() bool
+	// Repeatable says that the command does nothing by itself, so that it may be started again after any refusal.
+	Repeatable bool
 }
 
 // Runner runs commands in one container. An error means that there is no exit code. It is a
@@ -56,19 +58,16 @@ type Exec struct {
 }
 
 // Run implements Runner. It tries again, or another protocol, only while the command is known not to have started.
-func (e Exec) Run(ctx context.Context, argv []string, s Streams) (int, error) {
-	limit := cmp.Or(e.patience, standardPatience).restart
-	for began := time.Now(); ; {
-		rc, err := e.negotiate(ctx, argv, s)
-		switch refused, _ := errors.AsType[*refusal](err); {
-		case refused == nil || !refused.nodeIsDown():
-			return rc, err
-		case time.Since(began) >= limit:
-			return 0, &NotStartedError{fmt.Errorf("%w; that went on for %v, so check the kubelet and the runtime of the pod's node", refused, limit)}
-		case !clock.Sleep(ctx, limit/20):
-			return 0, &NotStartedError{context.Cause(ctx)}
-		}
+func (e Exec) Run(ctx context.Context, argv []string, s Streams) (rc int, err error) {
+	limit := cmp.Or(e.patience, standardPatience).retry
+	err = retry.Do(ctx, limit, isTransient, func() (err error) {
+		rc, err = e.negotiate(ctx, argv, s)
+		return err
+	})
+	if isTransient(err) && ctx.Err() == nil && restarting.MatchString(err.Error()) {
+		err = fmt.Errorf("%w; that went on for %v, so check the kubelet and the runtime of the pod's node", err, limit)
 	}
+	return rc, err
 }
 
 func (e Exec) negotiate(ctx context.Context, argv []string, s Streams) (int, error) {
@@ -84,14 +83,22 @@ func (e Exec) negotiate(ctx context.Context, argv []string, s Streams) (int, err
 			return rc, err
 		}
 		e.Log.Info("stream refused", "protocol", p.name, "answer", refused.Error())
-		if refused.nodeIsDown() || !p.spdy && !refused.definite() {
+		mayHaveStarted := !p.spdy && !refused.definite()
+		switch {
+		case refused.asksToWait():
+			return 0, refused.toRetry()
+		case p.spdy && refused.isOutage() && e.isCutOff(ctx): // a WebSocket's refusal would prove less
+			return 0, refused.toRetry()
+		case mayHaveStarted && s.Repeatable && refused.isOutage():
+			return 0, refused.toRetry()
+		case mayHaveStarted:
 			return 0, refused
+		case refused.code == http.StatusUnauthorized:
+			return 0, &NotStartedError{refused}
 		}
-		if refusals = append(refusals, refused); refused.code == http.StatusUnauthorized {
-			break
-		}
+		refusals = append(refusals, refused)
 	}
-	return 0, &NotStartedError{mostTelling(refusals)}
+	return 0, allRefused(refusals)
 }
 
 func (e Exec) run(ctx context.Context, p *protocol, argv []string, s Streams) (int, error) {

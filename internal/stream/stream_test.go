@@ -130,12 +130,14 @@ func TestLocalErrorsFailTheRun(t *testing.T) {
 	})
 }
 
+func says(code int, message string) http.HandlerFunc {
+	return answer(code, fmt.Sprintf(`{"kind": "Status", "message": %q}`, message))
+}
+
+func hangUp(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
+
 func TestFallback(t *testing.T) {
 	t.Parallel()
-	says := func(code int, message string) http.HandlerFunc {
-		return answer(code, fmt.Sprintf(`{"kind": "Status", "message": %q}`, message))
-	}
-	hangUp := func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
 	forbidden, undialled := says(403, "verb"), says(500, "error dialing backend")
 	for _, c := range []struct {
 		name    string
@@ -145,12 +147,11 @@ func TestFallback(t *testing.T) {
 	}{
 		{"401 ends it", []http.HandlerFunc{says(401, "who")}, "401 Unauthorized: who", false},
 		{"a cause beats forbidden", []http.HandlerFunc{forbidden, says(404, "no pod"), says(404, "again")}, "404 Not Found: no pod", false},
-		{"forbidden beats a proxy's page", []http.HandlerFunc{answer(502, "<p>"), forbidden, forbidden}, "403 Forbidden: verb", false},
+		{"forbidden beats a proxy's page", []http.HandlerFunc{answer(400, "<p>"), forbidden, forbidden}, "403 Forbidden: verb", false},
 		{"the node cannot be dialled", []http.HandlerFunc{undialled, undialled, undialled}, "500 Internal Server Error: error dialing backend", false},
 		{"the node fails during a WebSocket handshake", []http.HandlerFunc{forbidden, says(500, "EOF")}, "500 Internal Server Error: EOF", true},
 		{"the command is not quoted", []http.HandlerFunc{forbidden, says(500, "Post https://n/exec/c?command=secret&tty=0 EOF")}, "500 Internal Server Error: Post https://n/exec/c EOF", true},
 		{"a gateway's time-out", []http.HandlerFunc{forbidden, answer(408, "")}, "408 Request Timeout", true},
-		{"SPDY gets no answer", []http.HandlerFunc{hangUp}, "EOF", false},
 		{"a WebSocket gets no answer", []http.HandlerFunc{forbidden, hangUp}, "EOF", true},
 		{"a gateway gives up on a WebSocket", []http.HandlerFunc{forbidden, answer(504, "late")}, "504 Gateway Timeout: late", true},
 	} {

@@ -15,6 +15,7 @@ import (
 	"ferry.kube/internal/target"
 	"ferry.kube/modules/internal/connect"
 	"ferry.kube/modules/internal/fanout"
+	"ferry.kube/modules/internal/paths"
 )
 
 type options struct {
@@ -28,7 +29,9 @@ func (o options) Validate() error {
 	if o.AllPods && o.StdoutFile != nil {
 		return errors.New("parameters are mutually exclusive: all_pods|stdout_file; the pods' outputs would go to one file")
 	}
-	return cmp.Or(o.Selection.Validate(), o.Options.Validate())
+	return cmp.Or(o.Selection.Validate(), o.Options.Validate(),
+		paths.CheckLength("chdir", &o.Chdir), paths.CheckLength("creates", &o.Creates), paths.CheckLength("removes", &o.Removes),
+		paths.CheckLength("stdin_file", o.StdinFile), paths.CheckLength("stdout_file", o.StdoutFile))
 }
 
 func main() { ansible.Main("k8s_exec", run) }
@@ -49,9 +52,12 @@ func (o options) findAndExecute(ctx context.Context, task *ansible.Task) (ansibl
 	if err != nil {
 		return nil, failure(o.Subject(), err)
 	}
+	for _, secret := range command.Secrets(argv) {
+		task.MaskDiagnostics(secret)
+	}
 	if task.CheckMode && !o.Guarded() { // the pods are not looked for, as an earlier task may have been meant to make them
 		result := notRun(argv, false, wouldRun, "")
-		result["skipped"] = true
+		result[ansible.Skipped] = true
 		return result, nil
 	}
 	containers, err := target.Finder{Selection: o.Selection, API: client, Use: target.ForExec, Log: task.Log, Warn: task.Warn}.Find(ctx)
@@ -67,7 +73,7 @@ func (o options) execute(ctx context.Context, job fanout.Job, runner stream.Runn
 	if job.Problem != nil {
 		return resultOf(argv, command.Outcome{}), failure(job.Pod, job.Problem)
 	}
-	reason, err := o.Needless(ctx, runner)
+	reason, err := o.Needless(ctx, runner, job.Warn)
 	switch {
 	case err != nil:
 		return resultOf(argv, command.Outcome{}), failure(job.Pod, err)
@@ -77,7 +83,7 @@ func (o options) execute(ctx context.Context, job fanout.Job, runner stream.Runn
 	case checkMode:
 		return notRun(argv, true, wouldRun, ""), nil
 	}
-	job.Log.Info("running the command", "program", argv[0], "arguments", len(argv)-1) // they may be secrets
+	job.Log.Info("running the command", "program", command.Program(argv), "arguments", len(argv)-1) // they may be secrets
 	outcome, err := o.Run(ctx, runner, argv, job.Warn)
 	result := resultOf(argv, outcome)
 	if errors.Is(err, command.ErrTimedOut) {

@@ -70,9 +70,13 @@ class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no typ
             host = str(task_vars.get("inventory_hostname", ""))
             with self._progress(host, local) as progress_file:
                 args["_ansible_ferry_kube"] = self._origin(host) | {"progress_file": progress_file}
-                return result | self._execute_module(  # type: ignore[no-any-return]
+                result |= self._execute_module(
                     f"ferry.kube.{self.module}", module_args=args, task_vars=task_vars, wrap_async=wrap_async
                 )
+            # ansible-core 2.22 deprecates "skipped" in a module's own result.
+            if result.pop("ferry_kube_skipped", False):
+                result["skipped"] = True
+            return result
         except AnsibleFileNotFound as error:  # Ansible 2.16 would end a whole loop on it
             raise AnsibleActionFail(f"Failed to find the kubeconfig: {error}") from error
         finally:

@@ -1,0 +1,102 @@
+package command
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+
+	"ferry.kube/internal/filestamp"
+)
+
+func openInputFile(ctx context.Context, path string) (io.ReadCloser, error) {
+	// A FIFO would block the opening, and could not be read once for each pod.
+	if info, err := os.Stat(path); err == nil && info.Mode()&(fs.ModeDir|fs.ModeNamedPipe) != 0 {
+		return nil, fmt.Errorf("stdin_file %s is a directory or a pipe, and must be a file", path)
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("stdin_file cannot be read: %w", err)
+	}
+	openedAt := time.Now()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("stdin_file cannot be read: %w", err), f.Close())
+	}
+	if !info.Mode().IsRegular() {
+		return f, nil
+	}
+	return &inputFile{ctx: ctx, file: f, in: bufio.NewReader(f), before: filestamp.Of(info), openedAt: openedAt}, nil
+}
+
+// inputFile yields its last bytes only if all that was read is one version of the file. So a command never sees
+// the end of an input that was truncated or rewritten.
+type inputFile struct {
+	ctx      context.Context
+	file     *os.File
+	in       *bufio.Reader
+	before   filestamp.Stamp
+	openedAt time.Time
+
+	size  int64 // of what was read
+	hash  maphash.Hash
+	ended bool
+}
+
+func (f *inputFile) Close() error { return f.file.Close() }
+
+func (f *inputFile) Read(p []byte) (int, error) {
+	if f.ended {
+		return 0, io.EOF
+	}
+	n, err := f.in.Read(p)
+	f.size += int64(n)
+	_, _ = f.hash.Write(p[:n]) // it cannot fail
+	if err == nil {
+		_, err = f.in.Peek(1)
+	}
+	if !errors.Is(err, io.EOF) {
+		return n, err
+	}
+	whole, err := f.isWhole()
+	if err != nil {
+		return 0, err
+	}
+	if !whole {
+		return 0, fmt.Errorf("stdin_file %s was truncated or rewritten while it was read; stop what writes it, or send a copy", f.file.Name())
+	}
+	f.ended = true
+	return n, io.EOF
+}
+
+// isWhole passes a file that has only grown, as a log does.
+func (f *inputFile) isWhole() (bool, error) {
+	after, _, err := f.look()
+	if err != nil {
+		return false, err
+	}
+	if filestamp.Standard.Trusts(f.before, after[0], f.openedAt, f.size) {
+		return true, nil
+	}
+	_, rewritten, err := filestamp.Standard.Watch(f.ctx, f.look)
+	if err != nil || rewritten[0] || f.size < f.before.Size {
+		return false, err
+	}
+	var again maphash.Hash
+	again.SetSeed(f.hash.Seed())
+	_, err = io.Copy(&again, io.NewSectionReader(f.file, 0, f.size))
+	return again.Sum64() == f.hash.Sum64(), err
+}
+
+func (f *inputFile) look() ([]filestamp.Stamp, time.Time, error) {
+	info, err := f.file.Stat()
+	if err != nil {
+		return nil, time.Time{}, err
+	}
+	return []filestamp.Stamp{filestamp.Of(info)}, time.Now(), nil
+}

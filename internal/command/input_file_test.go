@@ -1,0 +1,48 @@
+package command
+
+import (
+	"io"
+	"os"
+	"strings"
+	"testing"
+
+	"ferry.kube/tests/tree"
+)
+
+func TestAnInputFileEndsOnlyIfItIsOneVersion(t *testing.T) {
+	data := tree.Random(1, 1<<20)
+	for name, c := range map[string]struct {
+		change func(*os.File) error
+		want   string // "" for a failure
+	}{
+		"untouched":        {func(*os.File) error { return nil }, data},
+		"given a new mode": {func(f *os.File) error { return f.Chmod(0o600) }, data},
+		"removed":          {func(f *os.File) error { return os.Remove(f.Name()) }, data},
+		"grown":            {func(f *os.File) error { _, err := f.WriteAt([]byte("more"), 1<<20); return err }, data + "more"},
+		"emptied":          {func(f *os.File) error { return f.Truncate(0) }, ""},
+		"cut further on":   {func(f *os.File) error { return f.Truncate(800_000) }, ""},
+		"rewritten":        {func(f *os.File) error { _, err := f.WriteAt([]byte(tree.Random(2, 1<<20)), 0); return err }, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			path := tree.Tree{"f": tree.File(data)}.Write(t, t.TempDir()) + "/f"
+			in, err := openInputFile(t.Context(), path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer in.Close()
+			var got strings.Builder
+			_, _ = io.CopyN(&got, in, 500_000)
+			writer, _ := os.OpenFile(path, os.O_WRONLY, 0)
+			defer writer.Close()
+			if err := c.change(writer); err != nil {
+				t.Fatal(err)
+			}
+			_, err = io.Copy(&got, in)
+			refused := err != nil && strings.Contains(err.Error(), "truncated or rewritten") && got.Len() < len(data)
+			if c.want == "" && !refused || c.want != "" && (err != nil || got.String() != c.want) {
+				t.Errorf("got %d bytes and %v", got.Len(), err)
+			}
+		})
+	}
+}
