@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -32,7 +33,10 @@ func newJob(c Copier, upload bool) (*job, error) {
 	}
 	return &job{
 		Copier: c, remote: &remoteFS{dialer: &dialer{Copier: &c}}, comparer: newComparer(), unfinished: map[string]entry{}, fewestSteps: math.MaxInt,
-		delivery: delivery{policy: policy{rules: parsed, upload: upload}, log: c.Log, warn: c.Warn, staging: newStaging(), spoiled: map[string]bool{}},
+		delivery: delivery{
+			policy: policy{rules: parsed, upload: upload, stampRules: c.retry.stamps},
+			log:    c.Log, warn: c.Warn, staging: newStaging(), spoiled: map[string]bool{},
+		},
 	}, err
 }
 
@@ -52,18 +56,13 @@ func (j *job) gauge() *gauge {
 }
 
 // attempt takes the whole way once, on one stream.
-func (j *job) attempt() error {
+func (j *job) attempt(ctx context.Context) error {
 	j.meter.Say("comparing the source with the destination")
 	seen, err := j.observe()
 	if err != nil {
 		return err
 	}
 	planned, err := decide(seen, j.policy)
-	if err == nil && planned.needsMounts {
-		if seen.mounts, err = j.dest.mounts(); err == nil {
-			planned, err = decide(seen, j.policy)
-		}
-	}
 	if err != nil {
 		return err
 	}
@@ -79,7 +78,7 @@ func (j *job) attempt() error {
 		j.tally()
 		return nil
 	}
-	existing, late, err := j.stage()
+	existing, late, err := j.stage(ctx)
 	if err != nil {
 		return err
 	}
@@ -109,7 +108,14 @@ func (j *job) observe() (*observation, error) {
 	seen := pairUp(from, *j.at)
 	seen.unfinished = j.unfinished
 	j.source.manifest = nil // the pairs have it all
+	mounts := j.dest.mounts()
 	if err := seen.observe(j.dest, deleting); err != nil {
+		return nil, err
+	}
+	if err := seen.observeMounts(j.dest, mounts); err != nil {
+		return nil, err
+	}
+	if err := seen.checkSpellings(j.dest); err != nil {
 		return nil, err
 	}
 	j.policy.user, j.policy.umask = j.dest.account()
@@ -151,10 +157,7 @@ func (j *job) arrive() (err error) {
 	return nil
 }
 
-func (j *job) findExtras(seen *observation) (err error) {
-	if seen.mounts, err = j.dest.mounts(); err != nil {
-		return err
-	}
+func (j *job) findExtras(seen *observation) error {
 	mounted, err := seen.findExtras(j.dest, j.policy.rules)
 	if len(mounted) > 0 {
 		j.warn(fmt.Sprintf("delete leaves alone what is mounted in %s: %s; exclude that to do without this warning", beneath(seen.base, seen.name), some(mounted)))

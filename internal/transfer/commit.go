@@ -1,9 +1,12 @@
 package transfer
 
 import (
+	"errors"
 	"fmt"
+	"math/rand/v2"
 	"path"
 	"slices"
+	"time"
 
 	"ferry.kube/internal/pick"
 )
@@ -64,7 +67,7 @@ func (d *delivery) removeExtras(paths []string) error {
 // move puts staged entries in place.
 func (d *delivery) move(steps []*step) error {
 	renamed := pick.Where(steps, func(s *step) bool { return !s.stagedAway() }) // from there, mv would copy
-	declined, err := tolerate(d.dest.move(renamed))
+	declined, err := tolerate(d.dest.move(renamed, d.policy.Force))
 	if declined != nil {
 		d.lastOrder = false
 		err = d.salvage(renamed, declined)
@@ -96,6 +99,8 @@ func (d *delivery) salvage(steps []*step, declined *declinedError) error {
 		case left == directory && there.kind == directory: // another task has made it in the meantime
 			merges[s.path] = true
 			d.leftovers = append(d.leftovers, s.staged)
+		case !d.policy.Force && there.kind != missing: // it has appeared since the plan, and stays
+			err = destinationChangedError(d.plan.display(s.path))
 		case left == file && there.kind == file && declined.fixed:
 			s.old = there
 			err = d.overwrite(s)
@@ -121,11 +126,46 @@ func (d *delivery) overwrite(s *step) error {
 		return err
 	}
 	d.changed, d.torn, d.leftovers = true, name, append(d.leftovers, s.staged)
-	if err := d.dest.overwrite(s); err != nil {
+	if err := d.writeInPlace(s); err != nil {
 		return err
 	}
 	d.torn = ""
 	d.warn(name + " cannot be replaced, as it is mounted on its own or its directory is read-only; " +
 		"it was written in place, which is not atomic, and keeps its mode and owner unless they are asked for")
 	return nil
+}
+
+// writeInPlace reads the file back, as two tasks that write it at once leave a mix. The one that ends last sees that,
+// and writes it again.
+func (d *delivery) writeInPlace(s *step) error {
+	const writes = 5
+	for try := 1; ; try++ {
+		began := time.Now()
+		if err := d.dest.overwrite(s); err != nil {
+			return err
+		}
+		mixed, err := d.isMixed(s)
+		if err != nil || !mixed {
+			return err
+		}
+		if try == writes {
+			return errors.New("something else writes it at the same time; stop that, and run the task again")
+		}
+		time.Sleep(rand.N(min(time.Duration(try)*time.Since(began), 5*time.Second) + 1)) // or the two would meet again
+	}
+}
+
+// isMixed holds only for a file that keeps what is written to it, and can be read. One in /proc or /sys does not.
+func (d *delivery) isMixed(s *step) (bool, error) {
+	digests := map[string]string{}
+	err := d.dest.digests([]extent{{path: s.staged, size: s.size}, {path: s.path, size: s.size}}, func(path, digest string) { digests[path] = digest })
+	if err != nil || digests[s.path] == "" || digests[s.path] == digests[s.staged] {
+		return false, err
+	}
+	now, err := d.dest.stat([]string{s.path}, false)
+	if err != nil {
+		return false, err
+	}
+	isSetting := s.old.mayMisreport() && now[0].size == s.old.size && now[0].size != s.size
+	return !isSetting, nil
 }

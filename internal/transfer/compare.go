@@ -5,9 +5,11 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
+	"time"
 
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
+	"ferry.kube/internal/filestamp"
 	"ferry.kube/internal/pick"
 )
 
@@ -15,6 +17,8 @@ import (
 type contents interface {
 	// digests reports each file's SHA-256 in hex, as soon as it is known.
 	digests(files []extent, found func(path, digest string)) error
+	// stamps follows links. It also returns a time before the look, by the clock of this side.
+	stamps(paths []string) ([]filestamp.Stamp, time.Time, error)
 	// peek returns at most limit bytes of each file.
 	peek(paths []string, limit int64) (map[string]string, error)
 }

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"ferry.kube/internal/pick"
+	"ferry.kube/internal/stream"
 )
 
 // ContainerError is what a program in the container said when it failed.
@@ -12,6 +15,7 @@ type ContainerError struct {
 	status int
 	text   string
 	absent bool // it complained of nothing but missing files
+	unseen bool // or of nothing but those and directories that it may not search
 }
 
 func (e *ContainerError) Error() string { return e.text }
@@ -35,32 +39,54 @@ var (
 	// opening begins a complaint of the programs that may miss a file. Busybox and the shells print a name's line
 	// breaks as they are, so a complaint can have several lines.
 	opening = regexp.MustCompile(`^((\S*/)?(find|stat|cat): |` + shellPrefix + `)`)
-	// absence is how the utilities, and dash for a redirection, say that a file is missing.
-	absence = regexp.MustCompile(`(?i)no such file( or directory)?$`)
 )
 
-// newContainerError keeps the first lines of an error text, which may have one for each of many files.
+func saysUnseen(line string) bool {
+	return stream.SaysMissing(line) || strings.Contains(line, ": Permission denied")
+}
+
+// newContainerError keeps the first lines of an error text, which may have one for each of many files. Those that
+// say least go last.
 func newContainerError(status int, text string) *ContainerError {
-	var lines, others []string
-	opened := -1 // where among the others the current complaint began
+	all := complaintsBut(text, func(string) bool { return false })
+	present, failed := complaintsBut(text, stream.SaysMissing), complaintsBut(text, saysUnseen)
+	lines := failed
+	for _, more := range [][]string{present, all} {
+		if len(lines) == 0 {
+			lines = more
+		}
+	}
+	text = strings.Join(pick.Each(lines[:min(len(lines), 3)], shorten), "; ")
+	return &ContainerError{
+		status: status, text: cmp.Or(text, fmt.Sprintf("a program in the container exited with status %d", status)),
+		absent: len(all) > 0 && len(present) == 0, unseen: len(all) > 0 && len(failed) == 0,
+	}
+}
+
+// complaintsBut returns the lines of an error text, less the complaints whose last line is expected.
+func complaintsBut(text string, expected func(line string) bool) (lines []string) {
+	opened := -1 // where among the lines the current complaint began
 	for line := range strings.SplitSeq(strings.TrimSpace(text), "\n") {
 		if opening.MatchString(line) {
-			opened = len(others)
+			opened = len(lines)
 		}
 		if line = noise.ReplaceAllString(line, ""); line == "" {
 			continue
 		}
-		lines = append(lines, line)
-		if !absence.MatchString(line) {
-			others = append(others, line)
+		if !expected(line) {
+			lines = append(lines, line)
 		} else if opened >= 0 {
-			others, opened = others[:opened], -1
+			lines, opened = lines[:opened], -1
 		}
 	}
-	absent := len(lines) > 0 && len(others) == 0
-	if !absent {
-		lines = others
+	return lines
+}
+
+// shorten keeps the two ends of a line with a long path, as the cause comes last.
+func shorten(line string) string {
+	const end = 200
+	if len(line) <= 3*end {
+		return line
 	}
-	text = cmp.Or(strings.Join(lines[:min(len(lines), 3)], "; "), fmt.Sprintf("a program in the container exited with status %d", status))
-	return &ContainerError{status: status, text: text, absent: absent}
+	return line[:end] + "..." + line[len(line)-end:]
 }

@@ -9,11 +9,11 @@
 # The words are a program or one of the functions below, and its arguments. They are never parsed as code.
 # shellcheck disable=SC2329 # the functions are called by requests
 
-# Names are bytes, and the client reads some error texts.
-export LC_ALL=C
+# Names are bytes, and the client reads times and some error texts.
+export LC_ALL=C TZ=UTC0
 unset CDPATH TAR_OPTIONS GZIP
 set +f
-nonce=$0 stages='' mask=$(umask) format='%f %s %u %g %d %i %Y %n//' exact=''
+nonce=$0 stages='' mask=$(umask) format='%f %s %u %g %d %i %Y %z|%n//' exact='' entered=.
 umask 077
 
 next() {
@@ -50,13 +50,14 @@ children() {
   for dir; do
     if ! { cd "$dir" && [ -r . ]; } 2>/dev/null; then
       back
-      [ -d "$dir" ] || continue
+      [ -d "$dir" ] || { describe "$dir" >/dev/null || failed=$?; continue; }
       printf '%s: Permission denied\n' "$dir" >&2 && return 1
     fi
     set --
     for name in * .[!.]* ..?*; do
       [ $# != 0 ] || back
-      [ -e "$dir/$name" ] || [ -L "$dir/$name" ] || continue
+      # A pattern without a match stands for itself. Of any other name, stat tells why it cannot be seen.
+      case $name in '*' | '.[!.]*' | '..?*') [ -e "$dir/$name" ] || [ -L "$dir/$name" ] || continue ;; esac
       set -- "$@" "$dir/$name"
       [ $# -lt 200 ] || { emit "$@"; set --; }
     done
@@ -106,11 +107,37 @@ unzip_untar() { piped untar gzip -d; }
 
 zip() { gzip -1; }
 
-# mv moves into a directory that has appeared at its target; then put the file back and fail.
-replace() {
-  [ ! -d "$2" ] && mv -f "$1" "$2" || return
-  [ ! -e "$2/${1##*/}" ] || ! mv "$2/${1##*/}" "$1"
+force() { mv -f "$@"; }
+
+# add replaces nothing. Only some versions of mv fail for a name that they skip.
+add() {
+  mv -n "$@" || return
+  while [ $# -gt 1 ]; do
+    [ ! -e "$1" ] && [ ! -L "$1" ] && shift || return
+  done
 }
+
+# rename force|add FROM TO. mv moves into a directory that has appeared at its target; then put the file back and fail.
+rename() {
+  [ ! -d "$3" ] && "$@" || return
+  [ ! -e "$3/${2##*/}" ] || ! mv "$3/${2##*/}" "$2"
+}
+
+# relink FROM TO is for a link at TO that busybox's mv refuses, as it cannot follow it.
+relink() { [ ! -L "$2" ] || [ -e "$2" ] || { [ ! -e "$1" ] && [ ! -L "$1" ]; } || { rm -f "$2" && mv -f "$1" "$2"; }; }
+
+# here fails if the path that was entered leads elsewhere now.
+# shellcheck disable=SC3013 # busybox, dash and bash all have -ef
+here() { [ . -ef "$entered" ] || [ "$entered" = . ]; }
+
+# enter OPTION DIR. Where here fails at once, as beneath a directory that cannot be searched, it tells nothing.
+enter() {
+  case $2 in /*) entered=$2 ;; *) entered=$PWD/$2 ;; esac
+  cd "$1" "$2" || return
+  here 2>/dev/null || entered=.
+}
+
+physical() { cd -P "$1" && pwd -P; }
 
 # open finds out whether a file can be written, and creates it if it is missing.
 open() { true >>"$1"; }
@@ -171,7 +198,7 @@ while read -r id need count size; do
   case $1 in
   quit) exit 0 ;;
   claim) stages=$2 ;;
-  enter) error=$(cd "$2" "$3" 2>&1) && { cd "$2" "$3" || exit; } ;;
+  enter) error=$(cd "$2" "$3" 2>&1) && { "$@" || exit; } ;;
   *) { error=$(reaping && "$@" 2>&1 >&3); } 3>&1 ;;
   esac
   status=$?

@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,7 +20,10 @@ type destination interface {
 	account() (identity, uint32)
 	// lookUp returns a name's number as text, or "".
 	lookUp(in database, name string) (string, error)
-	mounts() (*mountTable, error)
+	// mounts asks for the mount table. Like that of stagesIn, the answer is had from the function returned.
+	mounts() func() (*mountTable, error)
+	// realPaths returns where links to directories lead, or "" for one of which that is not known.
+	realPaths(links []string) (map[string]string, error)
 	// stagesIn asks for the stages, of any task, that lie directly in the directories. The answer can come with that
 	// of another call, so it is had from the function returned.
 	stagesIn(dirs []string) func() ([]entry, error)
@@ -37,8 +41,8 @@ type destination interface {
 	open(paths []string) error
 	chmod(paths map[uint32][]string) error
 	chown(paths map[owner][]string) error
-	// move renames each step from its stage to its path.
-	move(steps []*step) error
+	// move renames each step from its stage to its path. Without replace, it declines a path that exists.
+	move(steps []*step, replace bool) error
 	remove(paths []string) error
 }
 
@@ -87,7 +91,7 @@ type delivery struct {
 
 // stage brings everything to the destination and proves it, but touches nothing that is there. It returns the
 // changes of mode and owner that are left for the commit.
-func (d *delivery) stage() (existing, late []outfit, _ error) {
+func (d *delivery) stage(ctx context.Context) (existing, late []outfit, _ error) {
 	d.meter.Say("preparing the destination")
 	if err := d.prepare(); err != nil {
 		return nil, nil, err
@@ -111,8 +115,15 @@ func (d *delivery) stage() (existing, late []outfit, _ error) {
 			return nil, nil, err
 		}
 	}
-	staged, err := d.prove()
+	moved := d.dest.moved()
+	staged, err := d.prove(ctx, arrived)
 	if err != nil {
+		return nil, nil, err
+	}
+	if err := d.confirmSource(ctx); err != nil {
+		return nil, nil, err
+	}
+	if err := d.confirmDestination(moved); err != nil {
 		return nil, nil, err
 	}
 	if len(files) > 0 { // only now, as carry may have put some off
@@ -141,6 +152,9 @@ func (d *delivery) prepare() error {
 	if err != nil {
 		return err
 	}
+	if err := d.trySpellings(); err != nil {
+		return err
+	}
 	return d.makeStages(present)
 }
 
@@ -155,7 +169,7 @@ func (d *delivery) dropVanished() error {
 		return changedError{d.plan.root.source}
 	}
 	d.warn(fmt.Sprintf("skipped files that vanished from the source during the copy: %s", some(pick.Each(vanished, sourceOf))))
-	d.plan.steps = slices.DeleteFunc(d.plan.steps, isVanished)
+	d.plan.steps, d.plan.lostFiles = slices.DeleteFunc(d.plan.steps, isVanished), true
 	return d.dest.remove(pick.Each(vanished, stagedPath))
 }
 

@@ -21,15 +21,23 @@ import (
 const sweepTimeout = 12 * time.Second
 
 var (
-	errNoShell   = errors.New("the container has no sh, which a copy needs; set helper_image to reach it through an ephemeral container")
 	errCompleted = errors.New("the container has exited with status 0")
 	errGone      = errors.New("the container has ended, or its pod is gone")
 )
+
+// noShellError keeps what is known of a shell that has exited.
+func noShellError(cause error) error {
+	if !errors.Is(cause, stream.ErrNoShell) {
+		cause = stream.ErrNoShell
+	}
+	return errors.New(cause.Error() + ", which a copy needs; set helper_image to reach it through an ephemeral container")
+}
 
 // dialer holds what it takes to reach a container, and the scripts that were started there.
 type dialer struct {
 	*Copier
 	viaHelper bool
+	hadShell  bool         // so a script that does not start is the runtime's doing
 	helperAs  *target.User // nil until a guess has proved wrong
 	scripts   []*shell     // not known to have exited
 }
@@ -46,11 +54,12 @@ func (d *dialer) start(ctx context.Context, runner stream.Runner) (*shell, error
 func (r *remoteFS) connect(ctx context.Context) (err error) {
 	if !r.viaHelper {
 		r.shell, err = r.start(ctx, r.Runner)
-		noShell := err != nil && stream.Lacks(err, "sh")
+		noShell := !r.hadShell && stream.Lacks(err, "sh")
+		r.hadShell = r.hadShell || err == nil
 		if r.viaHelper = r.Helper != nil && (noShell || err == nil && !r.hasBasics()); r.viaHelper {
 			r.hangUp()
 		} else if noShell {
-			return errNoShell
+			return noShellError(err)
 		}
 	}
 	if r.viaHelper {
@@ -120,6 +129,9 @@ func (r *remoteFS) reconnect(ctx context.Context, within time.Duration) error {
 // close ends the script and leaves the container as it was found, but for the copy. failed says that
 // stages or unlocked directories may be left.
 func (r *remoteFS) close(ctx context.Context, failed bool) error {
+	if failed {
+		r.queued = nil
+	}
 	discard := failed && len(r.stages)+len(r.modes) > 0
 	if !discard {
 		if r.hangUp(); len(r.scripts) == 0 {

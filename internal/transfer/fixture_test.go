@@ -17,6 +17,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"ferry.kube/internal/filestamp"
 	"ferry.kube/internal/stream"
 	"ferry.kube/internal/target"
 	"ferry.kube/tests/tree"
@@ -52,9 +53,10 @@ func newFixture(t *testing.T, without ...string) *fixture {
 	f := &fixture{t: t, bin: t.TempDir(), remote: t.TempDir()}
 	f.Copier = Copier{
 		Options: Options{Force: true, Compress: "auto"}, Runner: f, Log: hclog.NewNullLogger(),
-		Warn:  func(w string) { f.warnings = append(f.warnings, w) },
-		Fate:  func(context.Context) target.Fate { return f.fate },
-		retry: retryPolicy{reconnectWithin: 200 * time.Millisecond, fruitless: 4, reads: 3},
+		Warn: func(w string) { f.warnings = append(f.warnings, w) },
+		Fate: func(context.Context) target.Fate { return f.fate },
+		// All files of a test are fresh. Those tests that are about that have rules of their own.
+		retry: retryPolicy{reconnectWithin: 200 * time.Millisecond, fruitless: 4, reads: 3, stamps: filestamp.Rules{Quiet: 10 * time.Millisecond}},
 	}
 	for tool := range strings.FieldsSeq("sh cat chmod chown dd find gzip head ln mkdir mv readlink rm sha256sum sleep stat tar") {
 		if !slices.Contains(without, tool) {

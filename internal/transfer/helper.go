@@ -78,6 +78,7 @@ func (r *remoteFS) findContainer(helper target.Helper) (theirs identity, _ error
 type lens struct {
 	process string            // its directory in /proc
 	dir     string            // where the script is, as the container would say
+	entered string            // the same, by the links that the user has named
 	detours map[string]string // where paths lead that were resolved
 	links   map[string]string // by absolute path; "" for what is no link
 }
@@ -169,8 +170,21 @@ func (r *remoteFS) enterThroughLens(dir string) error {
 	if err := r.resolve([]string{dir}); err != nil {
 		return err
 	}
+	r.lens.entered = dir
+	if !path.IsAbs(dir) {
+		r.lens.entered = beneath(r.lens.dir, dir)
+	}
 	r.lens.dir = r.lens.detours[dir]
 	clear(r.lens.detours)
 	r.queue(request{words: []string{"enter", "-L", r.lens.root() + r.lens.dir}})
 	return nil
+}
+
+// leadsElsewhere reports whether a link on the way to the directory entered has changed.
+func (r *remoteFS) leadsElsewhere() (bool, error) {
+	l := r.lens
+	clear(l.links)
+	err := r.resolve([]string{l.entered})
+	defer delete(l.detours, l.entered)
+	return l.detours[l.entered] != l.dir, err
 }

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // readListing parses the records of container.sh's format. Each ends in "//" and a newline, which no path holds.
@@ -33,7 +35,8 @@ func readListing(r io.Reader, found func(entry) error) error {
 }
 
 func parseRecord(record string) (entry, error) {
-	if fields := strings.SplitN(record, " ", 8); len(fields) == 8 {
+	numbers, name, whole := strings.Cut(record, "|")
+	if fields := strings.SplitN(numbers, " ", 8); whole && len(fields) == 8 {
 		mode, modeErr := strconv.ParseUint(fields[0], 16, 32)
 		size, sizeErr := strconv.ParseUint(fields[1], 10, 62) // leaves room to add to it
 		uid, uidErr := strconv.ParseUint(fields[2], 10, 32)
@@ -43,10 +46,20 @@ func parseRecord(record string) (entry, error) {
 		modified, _ := strconv.ParseInt(fields[6], 10, 64) // busybox prints a time before 1970 as a huge one
 		if errors.Join(modeErr, sizeErr, uidErr, gidErr, deviceErr, inodeErr) == nil {
 			by := owner{uint32(uid), uint32(gid)}
-			return newEntry(strings.Clone(fields[7]), uint32(mode), int64(size), modified, by, fileID{device, inode}), nil
+			return newEntry(strings.Clone(name), uint32(mode), int64(size), modified, parseTime(fields[7]), by, fileID{device, inode}), nil
 		}
 	}
 	return entry{}, fmt.Errorf("the container's stat printed %.200q, which is not the format asked for", record)
+}
+
+// parseTime reads stat's %z, which some versions print without the fraction or the zone. A time that cannot be
+// read counts as one in the future, so that the file is not trusted by its age.
+func parseTime(text string) int64 {
+	at, err := time.Parse(time.DateTime, strings.TrimSuffix(text, " +0000"))
+	if err != nil {
+		return math.MaxInt64
+	}
+	return at.UnixNano()
 }
 
 var digestLine = regexp.MustCompile(`^([0-9a-f]{64}) [ *]`)

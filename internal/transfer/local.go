@@ -10,7 +10,9 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
+	"ferry.kube/internal/filestamp"
 	"ferry.kube/internal/pick"
 )
 
@@ -39,13 +41,27 @@ func (u unconfined) OpenFile(name string, flag int, perm fs.FileMode) (*os.File,
 type localView struct {
 	ctx context.Context // hashing and listing can take long, and must stop with the task
 	dir files
+
+	entered   string // the path by which dir was reached
+	directory fs.FileInfo
 }
 
-func newLocalView(ctx context.Context) localView { return localView{ctx, unconfined("")} }
+func newLocalView(ctx context.Context) localView { return localView{ctx: ctx, dir: unconfined("")} }
 
-func (l *localView) enter(dir string) error {
-	l.dir = unconfined(strings.TrimSuffix(dir, "/") + "/")
-	return nil
+func (l *localView) enter(dir string) (err error) {
+	l.dir, l.entered = unconfined(strings.TrimSuffix(dir, "/")+"/"), dir
+	l.directory, err = os.Stat(dir)
+	return err
+}
+
+func (l *localView) moved() func() (bool, error) {
+	return func() (bool, error) {
+		now, err := os.Stat(l.entered)
+		if err != nil && !isUnseen(err) {
+			return false, err
+		}
+		return !os.SameFile(l.directory, now), nil
+	}
 }
 
 // at returns where a name is looked up. Once a directory is entered, only a stage in a temporary directory is
@@ -60,20 +76,41 @@ func (l *localView) at(name string) files {
 func entryOf(name string, info fs.FileInfo) entry {
 	raw := info.Sys().(*syscall.Stat_t)
 	//nolint:unconvert // the types are others on macOS
-	return newEntry(name, uint32(raw.Mode), info.Size(), info.ModTime().Unix(), owner{raw.Uid, raw.Gid}, fileID{uint64(raw.Dev), raw.Ino})
+	return newEntry(name, uint32(raw.Mode), info.Size(), info.ModTime().Unix(), filestamp.Of(info).Changed,
+		owner{raw.Uid, raw.Gid}, fileID{uint64(raw.Dev), raw.Ino})
 }
 
 func (l *localView) stat(paths []string, follow bool) ([]entry, error) {
-	return pick.Each(paths, func(name string) entry {
+	found := make([]entry, len(paths))
+	for i, name := range paths {
 		stat := l.at(name).Lstat
 		if follow {
 			stat = l.at(name).Stat
 		}
-		if info, err := stat(name); err == nil {
-			return entryOf(name, info)
+		info, err := stat(name)
+		switch {
+		case err == nil:
+			found[i] = entryOf(name, info)
+		case isUnseen(err):
+			found[i].path = name
+		default:
+			return nil, err
 		}
-		return entry{path: name}
-	}), context.Cause(l.ctx)
+	}
+	return found, context.Cause(l.ctx)
+}
+
+// isUnseen tells a path that is missing or out of reach from an error, such as one of I/O, that leaves it open what
+// is there. os.Root has no errno for a link that leads out.
+func isUnseen(err error) bool {
+	errno, ok := errors.AsType[syscall.Errno](err)
+	return !ok || slices.Contains([]syscall.Errno{syscall.ENOENT, syscall.ENOTDIR, syscall.ELOOP, syscall.EACCES}, errno)
+}
+
+func (l *localView) stamps(paths []string) ([]filestamp.Stamp, time.Time, error) {
+	now := time.Now()
+	found, err := l.stat(paths, true)
+	return pick.Each(found, entry.stamp), now, err
 }
 
 // renamed gives an error the whole path, where a call was made from the file's own directory.

@@ -31,7 +31,8 @@ type localFS struct {
 func (l *localFS) enter(dir string) (err error) {
 	if l.root == nil { // each attempt enters the same one
 		if l.root, err = os.OpenRoot(dir); err == nil {
-			l.dir = l.root
+			l.dir, l.entered = l.root, dir
+			l.directory, err = l.root.Stat(".")
 		}
 	}
 	return err
@@ -86,17 +87,30 @@ func (l *localFS) lookUp(in database, name string) (string, error) {
 	return "", nil
 }
 
-func (l *localFS) mounts() (*mountTable, error) {
-	dir := l.root.Name()
-	if !filepath.IsAbs(dir) { // filepath.Abs would take a ".." at its word
+func (l *localFS) mounts() func() (*mountTable, error) {
+	return func() (*mountTable, error) { return parseMounts(l.realPath("."), procFile("mountinfo")), nil }
+}
+
+func (l *localFS) realPaths(links []string) (map[string]string, error) {
+	paths := map[string]string{}
+	for _, name := range links {
+		paths[name] = l.realPath(name)
+	}
+	return paths, nil
+}
+
+// realPath returns "" beneath a directory that cannot be searched.
+func (l *localFS) realPath(name string) string {
+	name = beneath(l.root.Name(), name)
+	if !filepath.IsAbs(name) { // filepath.Abs would take a ".." at its word
 		working, err := os.Getwd()
 		if err != nil {
-			return nil, err
+			return ""
 		}
-		dir = beneath(working, dir)
+		name = beneath(working, name)
 	}
-	dir, err := filepath.EvalSymlinks(dir)
-	return parseMounts(dir, procFile("mountinfo")), err
+	name, _ = filepath.EvalSymlinks(name)
+	return name
 }
 
 func (l *localFS) claim(stages []string, modes map[uint32][]string) {
@@ -210,8 +224,15 @@ func (l *localFS) chown(paths map[owner][]string) error {
 	return tryGroups(paths, func(to owner, name string) error { return l.root.Lchown(name, int(int32(to.uid)), int(int32(to.gid))) })
 }
 
-func (l *localFS) move(steps []*step) error {
-	return tryAll(steps, func(s *step) error { return l.root.Rename(s.staged, s.path) })
+func (l *localFS) move(steps []*step, replace bool) error {
+	return tryAll(steps, func(s *step) error {
+		if !replace {
+			if _, err := l.root.Lstat(s.path); !errors.Is(err, fs.ErrNotExist) {
+				return cmp.Or(err, fs.ErrExist)
+			}
+		}
+		return l.root.Rename(s.staged, s.path)
+	})
 }
 
 func (l *localFS) overwrite(s *step) error {
@@ -230,6 +251,6 @@ func (l *localFS) overwrite(s *step) error {
 
 func (l *localFS) remove(paths []string) error {
 	// On a read-only file system even an absent name cannot be removed.
-	present := pick.Where(paths, func(name string) bool { _, err := l.at(name).Lstat(name); return err == nil })
+	present := pick.Where(paths, func(name string) bool { _, err := l.at(name).Lstat(name); return err == nil || !isUnseen(err) })
 	return tryAll(present, func(name string) error { return l.at(name).RemoveAll(name) })
 }

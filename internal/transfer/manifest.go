@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"ferry.kube/internal/filestamp"
 	"ferry.kube/internal/pick"
 	"ferry.kube/internal/scratch"
 )
@@ -43,6 +44,7 @@ type entry struct {
 	target   string // of a link
 	size     int64
 	modified int64 // in Unix seconds
+	changed  int64 // the ctime, in Unix nanoseconds
 	id       fileID
 	owner    owner
 	mode     uint32
@@ -52,8 +54,8 @@ type entry struct {
 type fileID struct{ device, inode uint64 }
 
 // newEntry takes the fields of a stat structure.
-func newEntry(name string, rawMode uint32, size, modified int64, by owner, id fileID) entry {
-	e := entry{path: name, kind: special, mode: rawMode & 0o7777, modified: modified, owner: by, id: id}
+func newEntry(name string, rawMode uint32, size, modified, changed int64, by owner, id fileID) entry {
+	e := entry{path: name, kind: special, mode: rawMode & 0o7777, modified: modified, changed: changed, owner: by, id: id}
 	switch rawMode & 0o170000 {
 	case 0o100000:
 		e.kind, e.size = file, size
@@ -65,8 +67,15 @@ func newEntry(name string, rawMode uint32, size, modified int64, by owner, id fi
 	return e
 }
 
-// mayMisreport says that a size proves nothing: files in /proc claim to be empty, and those in /sys one page long.
-func (e entry) mayMisreport() bool { return e.size%4096 == 0 && e.size <= 64<<10 }
+func (e entry) mayMisreport() bool { return filestamp.MayMisreport(e.size) }
+
+// stamp is zero for anything but a file.
+func (e entry) stamp() filestamp.Stamp {
+	if e.kind != file {
+		return filestamp.Stamp{}
+	}
+	return filestamp.Stamp{Size: e.size, Inode: e.id.inode, Changed: e.changed}
+}
 
 // manifest lists a source: first its root, named ".", and every directory before what it holds.
 type manifest []entry

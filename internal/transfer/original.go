@@ -8,8 +8,12 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
 	"syscall"
+	"time"
+
+	"ferry.kube/internal/filestamp"
 )
 
 // originals is what an upload sends: local files or a text.
@@ -22,19 +26,20 @@ type originals interface {
 // original is one file's bytes.
 type original struct {
 	io.ReaderAt
-	size int64
-	file *os.File // unless it is in memory
-	was  fs.FileInfo
+	size     int64
+	file     *os.File // nil for a text
+	before   filestamp.Stamp
+	openedAt time.Time
 }
 
-// close reports whether the file has changed while it was open.
-func (o *original) close() (changed bool) {
+// close reports whether the file's stamps prove that what was read is one whole version.
+func (o *original) close(rules filestamp.Rules) (trusted bool) {
 	if o.file == nil {
-		return false
+		return true
 	}
 	defer o.file.Close()
-	is, err := o.file.Stat()
-	return err != nil || is.Size() != o.was.Size() || !is.ModTime().Equal(o.was.ModTime())
+	after, err := o.file.Stat()
+	return err == nil && rules.Trusts(o.before, filestamp.Of(after), o.openedAt, o.size)
 }
 
 // localSource is a path on the module's host. A link is sent as a link, unless what it leads to is asked for.
@@ -48,10 +53,10 @@ func (l *localSource) find() (fs.FileInfo, error) {
 	switch {
 	case errors.Is(err, fs.ErrPermission):
 		return nil, RefusedError(l.written + " not readable")
-	case err != nil:
+	case err != nil && isUnseen(err):
 		return nil, RefusedError(l.written + " does not exist in local filesystem")
 	}
-	return info, nil
+	return info, err
 }
 
 func (l *localSource) survey(r rules, warn func(string)) (source, error) {
@@ -92,22 +97,33 @@ func (l *localSource) load(name string) (*original, error) {
 	if err != nil {
 		return nil, err
 	}
-	info, err := f.Stat()
-	if err == nil && info.Mode().IsRegular() && info.Size() > smallFile {
-		return &original{ReaderAt: f, size: info.Size(), file: f, was: info}, nil
-	}
-	defer f.Close()
-	if err != nil {
+	o := &original{ReaderAt: f, file: f, openedAt: time.Now()}
+	if err := o.prepare(name); err != nil {
+		_ = f.Close()
 		return nil, err
-	} else if !info.Mode().IsRegular() {
-		return nil, changedError{name}
 	}
-	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	size, err := data.ReadFrom(io.LimitReader(f, maxUnannounced+1))
-	if size > maxUnannounced {
-		err = errEndless(f.Name())
+	return o, nil
+}
+
+func (o *original) prepare(name string) error {
+	info, err := o.file.Stat()
+	if err != nil {
+		return err
 	}
-	return &original{ReaderAt: bytes.NewReader(data.Bytes()), size: size}, err
+	if !info.Mode().IsRegular() {
+		return changedError{name}
+	}
+	o.before, o.size = filestamp.Of(info), info.Size()
+	if o.size > smallFile {
+		return nil
+	}
+	data := bytes.NewBuffer(make([]byte, 0, o.size+bytes.MinRead))
+	o.size, err = data.ReadFrom(io.LimitReader(o.file, maxUnannounced+1))
+	if o.size > maxUnannounced {
+		return errEndless(o.file.Name())
+	}
+	o.ReaderAt = bytes.NewReader(data.Bytes())
+	return err
 }
 
 func errEndless(name string) error {
@@ -132,6 +148,10 @@ func (t literal) digests(files []extent, found func(path, digest string)) error 
 		found(f.path, sum)
 	}
 	return nil
+}
+
+func (t literal) stamps(paths []string) ([]filestamp.Stamp, time.Time, error) {
+	return slices.Repeat([]filestamp.Stamp{{Size: int64(len(t)), Inode: 1}}, len(paths)), time.Now(), nil
 }
 
 func (t literal) peek(_ []string, limit int64) (map[string]string, error) {

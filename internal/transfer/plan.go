@@ -1,10 +1,12 @@
 package transfer
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
 
+	"ferry.kube/internal/filestamp"
 	"ferry.kube/internal/pick"
 )
 
@@ -20,11 +22,12 @@ type step struct {
 	linked  bool
 
 	// These belong to the delivery.
-	staged   string // where it waits for the commit
-	kept     int64  // how many bytes an earlier attempt has staged
-	whole    bool   // those are all
-	suspect  bool   // its size does not prove that it is like the source
-	vanished bool   // from the source
+	staged   string          // where it waits for the commit
+	kept     int64           // how many bytes an earlier attempt has staged
+	whole    bool            // those are all
+	before   filestamp.Stamp // the source's, before it was read
+	suspect  bool            // its size and the source's stamps do not prove that it is like the source
+	vanished bool            // from the source
 }
 
 // differs reports whether a name that stays needs another mode or owner.
@@ -42,9 +45,12 @@ type plan struct {
 	locked    []entry // directories to unlock for the time of the copy, such as those of a read-only tree
 	condemned []entry // locked directories among what is removed
 
-	needsMounts bool     // with the mount table, the plan could be another
-	lostOwner   bool     // something arrives without its source's owner
-	unfit       []string // these keep a mode or owner other than the source's
+	existing   []entry      // the directories beneath the base that the plan counts on
+	lookalikes []lookalikes // to try before anything is staged
+
+	lostFiles bool     // some have vanished from the source
+	lostOwner bool     // something arrives without its source's owner
+	unfit     []string // these keep a mode or owner other than the source's
 }
 
 func (p *plan) empty() bool { return len(p.steps)+len(p.removals) == 0 }
@@ -63,11 +69,16 @@ type planner struct {
 	plan     *plan
 	doomed   map[string]bool
 	receives map[string]bool // the directories whose entries change
+	// needsWrite has those of them where a write in place would not do.
+	needsWrite map[string]bool
 }
 
 // decide plans a copy. It does no I/O, and leaves the observation as it is.
 func decide(seen *observation, rules policy) (*plan, error) {
-	p := planner{policy: rules, seen: seen, plan: &plan{placement: seen.placement}, doomed: map[string]bool{}, receives: map[string]bool{}}
+	p := planner{
+		policy: rules, seen: seen, plan: &plan{placement: seen.placement, lookalikes: seen.lookalikes},
+		doomed: map[string]bool{}, receives: map[string]bool{}, needsWrite: map[string]bool{},
+	}
 	gone := doomed(seen.extras)
 	for _, e := range gone {
 		p.doomed[e.path] = true
@@ -94,21 +105,59 @@ func decide(seen *observation, rules policy) (*plan, error) {
 		if _, inTheWay := slices.BinarySearch(p.plan.obstacles, e.path); !p.doomed[dir] && !inTheWay {
 			p.plan.removals = append(p.plan.removals, e.path)
 		}
-		p.receives[dir] = true
+		p.receives[dir], p.needsWrite[dir] = true, true
 	}
+	p.findExisting()
 	p.findLocked()
-	for _, dir := range p.plan.locked {
-		// What it holds seems missing, and would be overwritten once it is unlocked.
-		if !p.Force && dir.mode&ownerSearch == 0 && p.user.capabilities&capDACOverride == 0 {
-			return nil, fmt.Errorf("cannot tell what exists in %s, as its mode is %04o; let its owner search it, or set force", p.plan.display(dir.path), dir.mode)
-		}
+	if err := cmp.Or(p.refuseReadOnly(), p.refuseUnsearchable()); err != nil {
+		return nil, err
 	}
 	return p.plan, nil
 }
 
+func (p *planner) findExisting() {
+	if p.plan.empty() {
+		return
+	}
+	for _, at := range p.seen.pairs[1:] {
+		if at.want.kind != directory || at.old.kind != directory {
+			continue
+		}
+		if at.followed {
+			at.old.path += "/."
+		}
+		p.plan.existing = append(p.plan.existing, at.old)
+	}
+}
+
+// refuseReadOnly finds in check mode too what the kernel would refuse.
+func (p *planner) refuseReadOnly() error {
+	for _, s := range p.plan.steps {
+		if point := p.seen.mounts.readOnlyMount(s.path); point != "" {
+			return &ReadOnlyError{path: p.plan.display(s.path), mountPoint: point, replaces: s.arrives && s.old.kind != missing}
+		}
+	}
+	for _, name := range p.plan.removals {
+		if point := p.seen.mounts.readOnlyMount(name); point != "" {
+			return &ReadOnlyError{path: p.plan.display(name), mountPoint: point}
+		}
+	}
+	return nil
+}
+
+func (p *planner) refuseUnsearchable() error {
+	for _, dir := range p.plan.locked {
+		// What it holds seems missing, and would be overwritten once it is unlocked.
+		if !p.Force && dir.mode&ownerSearch == 0 && p.user.capabilities&capDACOverride == 0 {
+			return fmt.Errorf("cannot tell what exists in %s, as its mode is %04o; let its owner search it, or set force", p.plan.display(dir.path), dir.mode)
+		}
+	}
+	return nil
+}
+
 func (p *planner) step(i int, groupBit uint32) (*step, error) {
 	at := &p.seen.pairs[i]
-	s := &step{entry: at.want, old: at.old, source: at.source, digest: at.digest, linked: at.linked}
+	s := &step{entry: at.want, old: at.old, source: at.source, digest: at.digest, linked: at.linked, before: at.want.stamp()}
 	if displaces(s.kind, s.old.kind) {
 		if !p.Force || !p.doomed[s.path] {
 			return nil, p.conflict(s)
@@ -135,7 +184,9 @@ func (p *planner) step(i int, groupBit uint32) (*step, error) {
 	s.digest = "" // the source may change before it is read again
 	s.arrives, s.moves = true, p.seen.pairs[at.parent].old.kind == directory
 	p.plan.lostOwner = p.plan.lostOwner || lost
-	p.receives[path.Dir(s.path)] = true
+	dir := path.Dir(s.path)
+	p.receives[dir] = true
+	p.needsWrite[dir] = p.needsWrite[dir] || s.kind != file || s.old.kind != file || !p.user.mayWriteTo(s.old)
 	return s, nil
 }
 
@@ -152,12 +203,13 @@ func (p *planner) adjust(s *step, at *pair, groupBit uint32) bool {
 	var lost bool
 	s.owner, lost = p.owner(at, true)
 	s.mode, s.size = p.mode(at, true, lost, groupBit), s.old.size
-	if !s.differs() || s.kind == link {
+	if !s.differs() {
 		return true
 	}
 	mayChmod := s.mode == s.old.mode || p.user.mayChmod(s.old)
 	switch {
-	case s.kind == directory && mayChmod:
+	case p.seen.mounts.isReadOnly(s.path):
+	case s.kind == link || s.kind == directory && mayChmod:
 		return true
 	case s.kind == file && !p.isPinned(at):
 		return mayChmod && p.user.mayChown(s.old.owner, s.owner)
@@ -178,13 +230,9 @@ func (p policy) settle(s *step) {
 
 // isPinned reports whether a file could only be written in place.
 func (p *planner) isPinned(at *pair) bool {
-	if p.seen.mounts == nil {
-		p.plan.needsMounts = true
-		return false
-	}
 	dir := p.seen.pairs[at.parent].old
 	guarded := dir.mode&sticky != 0 && !p.user.mayChmod(at.old) && !p.user.mayChmod(dir)
-	return guarded || p.seen.mounts.has(at.old.path) || p.seen.mounts.isReadOnly(at.old.path) || !p.user.mayWriteTo(dir) && !p.mayUnlock(at.parent)
+	return guarded || p.seen.mounts.has(at.old.path) || !p.user.mayWriteTo(dir) && !p.mayUnlock(at.parent)
 }
 
 // mayUnlock is for the copy's own directories. If the base is read-only like the source's root, an earlier
@@ -198,7 +246,9 @@ func (p *planner) mayUnlock(i int) bool {
 func (p *planner) findLocked() {
 	isLocked := func(e entry) bool { return e.kind == directory && e.mode&ownerAll != ownerAll && p.receives[e.path] }
 	for i, at := range p.seen.pairs {
-		if at.want.kind == directory && isLocked(at.old) && p.mayUnlock(i) {
+		// Any other directory of the user's is unlocked only where nothing else would do.
+		mustUnlock := p.needsWrite[at.old.path] && p.user.mayChmod(at.old) && !p.user.mayWriteTo(at.old)
+		if at.want.kind == directory && isLocked(at.old) && (p.mayUnlock(i) || mustUnlock) {
 			p.plan.locked = append(p.plan.locked, at.old)
 		}
 	}

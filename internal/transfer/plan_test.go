@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"fmt"
+	"path"
 	"strings"
 	"testing"
 
@@ -42,6 +43,48 @@ func TestPlansForAUserWhoIsNotRoot(t *testing.T) {
 		}
 		if !strings.HasPrefix(got, c.want) {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestPlansOnReadOnlyMounts(t *testing.T) {
+	t.Parallel()
+	const mounts = "1 0 0:1 / / ro - overlay o rw\n2 1 8:1 / /base/rw rw - ext4 d rw\n3 1 8:1 / /base/subpath rw - ext4 d rw\n" +
+		"4 2 8:1 / /base/rw/config ro - ext4 d rw\n5 1 8:2 / /base/failed rw - ext4 d ro,errors=remount-ro\n"
+	there, other := entry{kind: file, mode: 0o644}, entry{kind: file, mode: 0o600}
+	for _, c := range []struct {
+		path       string
+		old        entry
+		same       bool
+		mode, want string
+	}{
+		{"f", entry{}, false, "", "/base/f cannot be changed: Read-only file system: it is on a volume, which is mounted read-only at /;"},
+		{"f", there, false, "", "/base/f can be neither replaced nor written"},
+		{"f", there, true, "", "<nil>"},
+		{"f", other, true, "", "<nil>"},
+		{"f", other, true, "0644", "/base/f cannot be changed"},
+		{"subpath", there, false, "", "<nil>"},
+		{"rw/f", entry{}, false, "", "<nil>"},
+		{"rw/config", there, false, "", "read-only at /base/rw/config;"},
+		{"failed/f", entry{}, false, "", "read-only at /base/failed;"},
+		{"link/f", entry{}, false, "", "<nil>"},
+	} {
+		dir := entry{path: ".", kind: directory, mode: 0o755}
+		listing := manifest{dir}
+		if parent := path.Dir(c.path); parent != "." {
+			listing = append(listing, entry{path: parent, kind: directory, mode: 0o755})
+		}
+		seen := pairUp(source{manifest: append(listing, entry{path: c.path, kind: file, mode: 0o644})}, placement{base: "/base"})
+		for i, e := range listing {
+			seen.pairs[i].old = e
+		}
+		c.old.path = c.path
+		seen.pairs[len(listing)].old, seen.pairs[len(listing)].same = c.old, c.same
+		seen.mounts = parseMounts("/base", mounts)
+		seen.mounts.links = map[string]string{"link": "/base/rw"}
+		parsed, _ := Options{Force: true, Mode: map[bool]any{true: c.mode}[c.mode != ""]}.rules()
+		if _, err := decide(seen, policy{rules: parsed, upload: true, user: omnipotent, asked: nobody}); !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("%+v: got %v", c, err)
 		}
 	}
 }

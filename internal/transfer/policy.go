@@ -1,5 +1,7 @@
 package transfer
 
+import "ferry.kube/internal/filestamp"
+
 // policy decides what a name at the destination shall be like.
 type policy struct {
 	rules
@@ -7,6 +9,8 @@ type policy struct {
 	umask  uint32
 	user   identity
 	asked  owner
+
+	stampRules filestamp.Rules
 }
 
 // keepsOwners is tar's way. A download never takes an owner from a container.

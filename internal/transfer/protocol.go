@@ -36,7 +36,8 @@ type request struct {
 func decimal(n int64) string { return strconv.FormatInt(n, 10) }
 
 // manyWords is from where one dd costs less than a shell's read, which takes a system call or two for each byte.
-const manyWords = 32
+// So it does for a few long ones.
+const manyWords, manyBytes = 32, 2 << 10
 
 // isPlain reports whether every shell leaves a word as it is when it splits a text into lines.
 func isPlain(word string) bool {
@@ -49,8 +50,9 @@ func (r request) write(w *bufio.Writer, nonce string, exact bool) error {
 	if r.declined != nil {
 		need = "may"
 	}
-	if exact && len(r.words) >= manyWords && !slices.ContainsFunc(r.words, func(word string) bool { return !isPlain(word) }) {
-		block := strings.Join(r.words, "\n") + "\n" + nonce
+	block := strings.Join(r.words, "\n") + "\n" + nonce
+	isLong := len(r.words) >= manyWords || len(block) >= manyBytes
+	if exact && isLong && !slices.ContainsFunc(r.words, func(word string) bool { return !isPlain(word) }) {
 		fmt.Fprintf(w, "%s %s %d %d\n%s", nonce, need, len(r.words), len(block), block)
 	} else {
 		fmt.Fprintf(w, "%s %s %d\n", nonce, need, len(r.words))
@@ -178,7 +180,8 @@ const (
 	terminated    = 128 + 15
 )
 
+// readShort has room for a complaint of each name in a batch, however it is quoted.
 func readShort(r io.Reader) (string, error) {
-	text, err := io.ReadAll(io.LimitReader(r, 64<<10))
+	text, err := io.ReadAll(io.LimitReader(r, 16*batchBytes))
 	return string(text), err
 }

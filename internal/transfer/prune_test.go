@@ -105,7 +105,7 @@ func TestAnotherSpellingOfAWantedNameIsNoExtra(t *testing.T) {
 	} {
 		dir := tree.Tree{dest.fold("Café"): tree.Dir, dest.fold("Café/README"): text, dest.fold("Café/stale"): old, "a": text}.Write(t, t.TempDir())
 		succeed(t)(true, os.Link(dir+"/a", dir+"/hard link"))
-		dest.localView = localView{t.Context(), unconfined(dir + "/")}
+		dest.localView = localView{ctx: t.Context(), dir: unconfined(dir + "/")}
 		seen := pairUp(source{manifest: wanted}, placement{base: dir})
 		seen.mounts = &mountTable{}
 		succeed(t)(true, seen.observe(dest, true))

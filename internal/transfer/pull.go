@@ -9,14 +9,15 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/klauspost/compress/gzip"
 
+	"ferry.kube/internal/filestamp"
 	"ferry.kube/internal/pick"
+	"ferry.kube/internal/stream"
 )
 
 // Pull copies remotePath out of the container.
@@ -30,10 +31,20 @@ func (c Copier) Pull(ctx context.Context, remotePath, localPath string) (Outcome
 	if target, err := filepath.EvalSymlinks(j.to.path); err == nil {
 		j.to.path = target // a link that the user names is followed, and not replaced
 	}
-	j.survey = func() (source, error) { return surveyRemote(j.remote, remotePath, j.policy.rules, c.Warn) }
+	var listedAt time.Time
+	j.survey = func() (source, error) {
+		j.remote.readClock()
+		from, err := surveyRemote(j.remote, remotePath, j.policy.rules, c.Warn)
+		listedAt = j.remote.clock.now()
+		return from, err
+	}
 	j.carry = func(files []*step, arrived *odometer) error {
 		defer local.closeNear()
-		return (&downloader{from: j.remote, to: local, gauge: j.gauge(), arrived: arrived, received: map[*step]bool{}}).download(files)
+		d := downloader{
+			from: j.remote, to: local, gauge: j.gauge(), arrived: arrived, received: map[*step]bool{},
+			rules: j.policy.stampRules, listedAt: listedAt,
+		}
+		return d.download(files)
 	}
 	outcome, err := j.run(ctx)
 	return outcome, errors.Join(err, local.close(err != nil))
@@ -61,6 +72,8 @@ type downloader struct {
 	to       *localFS
 	gauge    *gauge
 	arrived  *odometer
+	rules    filestamp.Rules
+	listedAt time.Time // by the container's clock
 	received map[*step]bool
 	deflater deflater
 	shrinks  atomic.Bool // the last piece did, or would have
@@ -68,7 +81,7 @@ type downloader struct {
 
 func (d *downloader) download(files []*step) error {
 	if len(files) > 1 {
-		if err := d.from.exchange(func(send sender) error { return d.askInBatches(files, send) }); err != nil {
+		if err := d.read(files, d.askInBatches); err != nil {
 			return err
 		}
 	}
@@ -76,21 +89,49 @@ func (d *downloader) download(files []*step) error {
 	if len(missing) == 0 {
 		return nil
 	}
-	return d.from.exchange(func(send sender) error {
-		for _, s := range missing {
-			ask := d.askForSmall
-			if s.size > smallFile {
-				ask = d.askForLarge
-			}
-			if err := ask(s, send); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return d.read(missing, d.askSingly)
 }
 
-func (d *downloader) askInBatches(files []*step, send sender) error {
+// read has ask fetch files, and looks at those that it has asked for in the same exchange. Their stamps are
+// compared with those of the listing.
+func (d *downloader) read(files []*step, ask func([]*step, sender) ([]*step, error)) error {
+	var after *remoteStat
+	err := d.from.exchange(func(send sender) (err error) {
+		files, err = ask(files, send)
+		after = d.from.newStat(statFollowing, pick.Each(files, sourceOf))
+		for i := 0; err == nil && i < len(after.requests); i++ {
+			err = send(after.requests[i])
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	found, err := after.entries()
+	for i, now := range found {
+		if s := files[i]; d.received[s] {
+			s.vanished = s.vanished || now.kind != file
+			s.suspect = s.suspect || !d.from.clock.isInProc(now) && !d.rules.Trusts(s.before, now.stamp(), d.listedAt, s.size)
+		}
+	}
+	return err
+}
+
+func (d *downloader) askSingly(files []*step, send sender) ([]*step, error) {
+	for _, s := range files {
+		d.received[s] = true // or it has vanished, or the exchange fails
+		ask := d.askForSmall
+		if s.size > smallFile {
+			ask = d.askForLarge
+		}
+		if err := ask(s, send); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+func (d *downloader) askInBatches(files []*step, send sender) ([]*step, error) {
 	// tar believes the size of a file in /proc, and GNU tar reads a backslash as an escape.
 	archived := pick.Where(files, func(s *step) bool {
 		operand := d.from.operand(s.source)
@@ -107,12 +148,12 @@ func (d *downloader) askInBatches(files []*step, send sender) error {
 				size, length = size+rest[n].size, length+len(rest[n].source)
 			}
 			if err := send(kind.ask(rest[:n])); err != nil {
-				return err
+				return nil, err
 			}
 			rest = rest[n:]
 		}
 	}
-	return nil
+	return slices.Concat(archived, empty), nil
 }
 
 func (d *downloader) write(s *step, fresh bool, content io.Reader) (int64, error) {
@@ -191,17 +232,7 @@ func (d *downloader) askForSmall(s *step, send sender) error {
 // one that grows faster than the link is not followed for ever.
 const growthAllowed = 16 << 20
 
-// askForLarge reads between two stamps, which tell whether the file has changed meanwhile.
 func (d *downloader) askForLarge(s *step, send sender) error {
-	stamp := func(judge func(string) error) request {
-		r := examine(200, judge, "stat", "-L", "-c", "%s %i %y %z", d.operandOf(s))
-		r.declined = declinedFor(s)
-		return r
-	}
-	var before string
-	if err := send(stamp(func(text string) error { before = text; return nil })); err != nil {
-		return err
-	}
 	seeks, listed, start := d.from.has("exact"), s.size, s.kept
 	if !seeks {
 		start = 0
@@ -218,6 +249,7 @@ func (d *downloader) askForLarge(s *step, send sender) error {
 			}
 			n, err := d.write(s, offset == 0, io.LimitReader(output, size))
 			got += n
+			s.size = got
 			return err
 		}, nil)
 		r.declined, at = declinedFor(s), at+size
@@ -225,14 +257,7 @@ func (d *downloader) askForLarge(s *step, send sender) error {
 			return err
 		}
 	}
-	return send(stamp(func(after string) error {
-		sizeBefore, _, _ := strings.Cut(before, " ")
-		if size, err := strconv.ParseInt(sizeBefore, 10, 64); err != nil || s.vanished || got < size {
-			return changedError{s.source}
-		}
-		s.size, s.suspect = got, s.suspect || after != before
-		return nil
-	}))
+	return nil
 }
 
 // piece asks for a command's output, compressed if that pays. What use has read counts only once done is called.
@@ -242,9 +267,9 @@ func (d *downloader) piece(size int64, words []string, use func(io.Reader) error
 		words = slices.Concat([]string{"piped", "zip"}, words)
 	}
 	var damaged error // left for the exit status to explain
-	r, sample := request{words: words}, &firstBytes{}
+	r, sample := request{words: words}, &stream.FirstBytes{}
 	if d.gauge.mode == "auto" && size >= minCompressed && d.gauge.watching() {
-		r.window, sample.limit = pieceWindow, sampleSize
+		r.window, sample.Limit = pieceWindow, sampleSize
 	}
 	r.output = func(output io.Reader) error {
 		if compressed {
@@ -253,8 +278,8 @@ func (d *downloader) piece(size int64, words []string, use func(io.Reader) error
 			}
 		}
 		err := use(io.TeeReader(output, sample))
-		if len(sample.kept) > 0 {
-			d.shrinks.Store(d.deflater.shrinks(bytes.NewReader(sample.kept), int64(len(sample.kept))))
+		if len(sample.Kept) > 0 {
+			d.shrinks.Store(d.deflater.shrinks(bytes.NewReader(sample.Kept), int64(len(sample.Kept))))
 		}
 		if errors.Is(err, io.ErrUnexpectedEOF) && !isCut(err) {
 			damaged, err = err, nil

@@ -9,6 +9,8 @@ import (
 	"io"
 	"io/fs"
 	"time"
+
+	"ferry.kube/internal/filestamp"
 )
 
 // Push copies a local path into the container.
@@ -36,7 +38,7 @@ func (c Copier) push(ctx context.Context, from originals, remotePath string) (Ou
 		return from.survey(j.policy.rules, c.Warn)
 	}
 	j.carry = func(files []*step, arrived *odometer) error {
-		u := uploader{from: from, to: j.remote, gauge: j.gauge(), arrived: arrived}
+		u := uploader{from: from, to: j.remote, gauge: j.gauge(), arrived: arrived, rules: j.policy.stampRules}
 		return u.upload(files)
 	}
 	return j.run(ctx)
@@ -48,6 +50,7 @@ type uploader struct {
 	to       *remoteFS
 	gauge    *gauge
 	arrived  *odometer
+	rules    filestamp.Rules
 	send     sender
 	deflater deflater
 	// An archive is collected in memory, as the container must be told its length first.
@@ -95,9 +98,10 @@ func (u *uploader) with(s *step, use func(*step, io.ReaderAt) error) error {
 	} else if err != nil {
 		return err
 	}
-	s.size = content.size
+	s.size, s.before = content.size, content.before
 	err = use(s, content)
-	if s.suspect = content.close() || s.suspect; errors.Is(err, errShort) || s.size < s.kept {
+	s.suspect = !content.close(u.rules) || s.suspect
+	if errors.Is(err, errShort) || s.size < s.kept {
 		return changedError{s.source}
 	}
 	return err
@@ -132,8 +136,9 @@ func (u *uploader) pack(s *step, content io.ReaderAt) error {
 		u.archive, u.packed = tar.NewWriter(&u.buffer), 0
 	}
 	u.packed += s.size
+	mode := s.mode&0o777 | ownerRead // the proof must be able to read it
 	// GNU's format carries long names and any bytes in them, and busybox reads it.
-	header := &tar.Header{Typeflag: tar.TypeReg, Format: tar.FormatGNU, Name: u.to.operand(s.staged), Size: s.size, Mode: int64(s.mode & 0o777)}
+	header := &tar.Header{Typeflag: tar.TypeReg, Format: tar.FormatGNU, Name: u.to.operand(s.staged), Size: s.size, Mode: int64(mode)}
 	if err := u.archive.WriteHeader(header); err != nil {
 		return err
 	}

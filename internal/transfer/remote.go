@@ -17,6 +17,8 @@ type remoteFS struct {
 	lens   *lens           // nil unless a helper looks at the container
 	unseen *ContainerError // why the last stat missed a path
 
+	clock containerClock
+
 	user   identity
 	dir    string
 	stages []string
@@ -67,24 +69,51 @@ func (r *remoteFS) stat(paths []string, follow bool) ([]entry, error) {
 			return nil, err
 		}
 	}
-	operands := r.operands(paths)
-	byOperand := map[string]entry{}
-	r.unseen = nil
+	answer := r.newStat(words, paths)
+	if err := r.do(answer.requests...); err != nil {
+		return nil, err
+	}
+	r.unseen = answer.unseen
+	found, err := answer.entries()
+	for i, e := range found {
+		if follow && e.kind == link {
+			found[i] = entry{path: e.path}
+		}
+	}
+	return found, err
+}
+
+// remoteStat is a stat of many paths, whose requests can go with any exchange.
+type remoteStat struct {
+	requests        []request
+	paths, operands []string
+	byOperand       map[string]entry
+	unseen          *ContainerError // why it missed a path
+}
+
+func (r *remoteFS) newStat(words, paths []string) *remoteStat {
+	s := &remoteStat{paths: paths, operands: r.operands(paths), byOperand: map[string]entry{}}
 	miss := func(e *ContainerError) error {
-		if r.unseen = e; e.status > 1 { // stat itself has failed
+		if !e.unseen { // such as an I/O error, which is not "missing"
 			return e
 		}
+		s.unseen = e
 		return nil
 	}
-	err := r.do(describing(request{words: words, declined: miss}, &census{}, func(e entry) error { byOperand[e.path] = e; return nil }, operands)...)
-	found := make([]entry, len(paths))
-	for i, name := range paths {
-		if e := byOperand[operands[i]]; !follow || e.kind != link {
-			found[i] = e
+	s.requests = describing(request{words: words, declined: miss}, &census{}, func(e entry) error { s.byOperand[e.path] = e; return nil }, s.operands)
+	return s
+}
+
+func (s *remoteStat) entries() ([]entry, error) {
+	found := make([]entry, len(s.paths))
+	for i, name := range s.paths {
+		found[i] = s.byOperand[s.operands[i]]
+		if found[i].kind == missing && s.unseen == nil {
+			return nil, fmt.Errorf("the container's stat printed nothing about %s", name)
 		}
 		found[i].path = name
 	}
-	return found, err
+	return found, nil
 }
 
 func (r *remoteFS) list(roots []string) ([]entry, error) {

@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"regexp"
@@ -33,7 +34,7 @@ func (r *remoteFS) lookUp(in database, name string) (string, error) {
 	return findID(texts[string(in)], name), err
 }
 
-func (r *remoteFS) mounts() (*mountTable, error) {
+func (r *remoteFS) mounts() func() (*mountTable, error) {
 	var dir, table string
 	process := "/proc/self"
 	if r.lens != nil {
@@ -41,8 +42,27 @@ func (r *remoteFS) mounts() (*mountTable, error) {
 	} else {
 		r.queue(fetch(pathMax+1, func(line string) { dir = strings.TrimSuffix(line, "\n") }, "pwd", "-P"))
 	}
-	err := r.do(fetch(maxTable, func(text string) { table = text }, "cat", process+"/mountinfo"))
-	return parseMounts(dir, table), err
+	wait := r.later(fetch(maxTable, func(text string) { table = text }, "cat", process+"/mountinfo"))
+	return func() (*mountTable, error) {
+		err := wait()
+		return parseMounts(dir, table), err
+	}
+}
+
+func (r *remoteFS) realPaths(links []string) (map[string]string, error) {
+	paths := map[string]string{}
+	for _, name := range links {
+		paths[name] = ""
+	}
+	if r.lens != nil {
+		for _, name := range links {
+			paths[name] = r.lens.detours[name] // to follow it has resolved it
+		}
+		return paths, nil
+	}
+	return paths, r.do(pick.Each(links, func(name string) request {
+		return fetch(pathMax+1, func(line string) { paths[name] = strings.TrimSuffix(line, "\n") }, "physical", r.operand(name))
+	})...)
 }
 
 func (r *remoteFS) stageList() string {
@@ -56,12 +76,9 @@ func (r *remoteFS) claim(stages []string, modes map[uint32][]string) {
 
 func (r *remoteFS) stagesIn(dirs []string) func() ([]entry, error) {
 	var stages []entry
-	r.queue(r.within(dirs, &census{}, func(e entry) { stages = append(stages, e) }, "staged", "")...)
-	askedAt := r.exchanges
-	return func() (_ []entry, err error) {
-		if len(dirs) > 0 && r.exchanges == askedAt {
-			err = r.exchange(func(sender) error { return nil })
-		}
+	wait := r.later(r.within(dirs, &census{}, func(e entry) { stages = append(stages, e) }, "staged", "")...)
+	return func() ([]entry, error) {
+		err := wait()
 		return stages, err
 	}
 }
@@ -105,21 +122,34 @@ func (r *remoteFS) chown(paths map[owner][]string) error {
 }
 
 // move needs one mv for all that goes into a directory.
-func (r *remoteFS) move(steps []*step) error {
+func (r *remoteFS) move(steps []*step, replace bool) error {
+	verb := "add"
+	if replace {
+		verb = "force"
+	}
 	var requests []request
 	into := map[string][]string{}
 	for _, s := range steps {
 		if s.stagedBeside() {
-			requests = append(requests, request{words: []string{"replace", r.operand(s.staged), r.operand(s.path)}})
+			requests = append(requests, request{words: []string{"rename", verb, r.operand(s.staged), r.operand(s.path)}})
 		} else {
 			dir := path.Dir(s.path)
 			into[dir] = append(into[dir], s.staged)
 		}
 	}
 	for dir, staged := range into {
-		requests = append(requests, batches(request{words: []string{"mv", "-f"}}, r.operands(staged), r.operand(dir)+"/")...)
+		requests = append(requests, batches(request{words: []string{verb}}, r.operands(staged), r.operand(dir)+"/")...)
 	}
-	return r.try(requests)
+	declined, err := tolerate(r.try(requests))
+	if declined == nil {
+		return err
+	}
+	// Busybox's mv may have refused a link, such as one to itself. The caller looks at what has moved after all.
+	links := pick.Where(steps, func(s *step) bool { return s.old.kind == link })
+	_, err = tolerate(r.try(pick.Each(links, func(s *step) request {
+		return request{words: []string{"relink", r.operand(s.staged), r.operand(s.path)}}
+	})))
+	return cmp.Or(err, error(declined))
 }
 
 var cannotReplace = regexp.MustCompile(`(?i)resource busy|not permitted|permission denied|read-only file system`)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"ferry.kube/internal/filestamp"
 	"ferry.kube/internal/progress"
 	"ferry.kube/internal/stream"
 )
@@ -16,10 +17,11 @@ import (
 type retryPolicy struct {
 	reconnectWithin time.Duration // shorter than the time for which container.sh keeps the stages
 	fruitless       int           // cuts in a row after which no more has been achieved
-	reads           int           // of a source that changes
+	reads           int           // plans for a source or destination that changes
+	stamps          filestamp.Rules
 }
 
-var standardRetries = retryPolicy{reconnectWithin: time.Minute, fruitless: 4, reads: 3}
+var standardRetries = retryPolicy{reconnectWithin: time.Minute, fruitless: 4, reads: 3, stamps: filestamp.Standard}
 
 func isCut(err error) bool { return errors.As(err, new(*cutError)) }
 
@@ -36,6 +38,10 @@ func (j *job) run(ctx context.Context) (Outcome, error) {
 	defer j.meter.Stop()
 	err := j.persist(ctx)
 	j.meter.Say("cleaning up")
+	moved := func() (bool, error) { return false, nil }
+	if err == nil && !j.CheckMode {
+		moved = j.dest.moved() // an upload's question goes with the request to quit
+	}
 	var unswept error
 	if lost, ok := errors.AsType[*unreachableError](err); ok && ctx.Err() == nil {
 		if unswept = lost.cause; errors.Is(unswept, errCompleted) && j.lastOrder {
@@ -51,6 +57,10 @@ func (j *job) run(ctx context.Context) (Outcome, error) {
 		if left := j.remote.leftovers(err != nil || len(j.leftovers) > 0, unswept); left != "" {
 			j.warn(left)
 		}
+	}
+	// A container may exit at the copy's arrival, and not answer. Then the look before the commit must do.
+	if hasMoved, _ := moved(); hasMoved {
+		err = errMoved(j.at.base)
 	}
 	if err != nil {
 		return Outcome{Changed: j.changed}, j.explain(err)
@@ -68,16 +78,18 @@ func (j *job) progress() [3]int64 {
 func (j *job) persist(ctx context.Context) error {
 	err := j.remote.connect(ctx)
 	if err == nil {
-		err = j.attempt()
+		err = j.attempt(ctx)
 	} else if !errors.Is(err, stream.ErrBroken) { // it is no accident
 		return err
 	}
 	var before [3]int64
-	for fruitless, reads := 0, 1; err != nil && ctx.Err() == nil; err = j.attempt() {
+	for fruitless, reads := 0, 1; err != nil && ctx.Err() == nil; err = j.attempt(ctx) {
 		changed, hasChanged := errors.AsType[changedError](err)
+		hasChanged = hasChanged || errors.As(err, new(destinationChangedError))
 		switch {
 		case hasChanged && reads < j.retry.reads:
 			reads, j.comparer = reads+1, newComparer()
+			j.ordered = j.ordered && j.changed // else the next plan alone tells what the task does
 			for _, name := range changed {
 				j.spoiled[name] = true
 			}
@@ -107,6 +119,9 @@ func (j *job) explain(err error) error {
 	}
 	if inContainer && failure.status == noSuchProgram {
 		err = fmt.Errorf("%w; a copy needs the basic file utilities in the container, or else helper_image", err)
+	}
+	if readOnly, ok := errors.AsType[*ReadOnlyError](err); ok && j.policy.upload && j.Volume != nil {
+		readOnly.volume = j.Volume(readOnly.mountPoint)
 	}
 	if j.at == nil {
 		return err

@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -117,7 +118,7 @@ func TestNoChecksumIsReportedOfBytesThatDidNotArrive(t *testing.T) {
 	f.replace("sha256sum", `"$real" "$@"; printf two >f`)
 	expect(t, true)(f.pull("f", dest))
 	tree.Tree{"f": tree.File("two")}.Expect(t, tree.Read(t, dest))
-	if got := f.outcome.File.Checksum; got != "" {
+	if got := f.outcome.File.Checksum; got != fmt.Sprintf("%x", sha256.Sum256([]byte("two"))) {
 		t.Errorf("the checksum is %s", got)
 	}
 }

@@ -43,7 +43,8 @@ type shell struct {
 
 	abort  context.CancelCauseFunc
 	ended  chan struct{}
-	exited bool // the script's exit status arrived; read it after ended
+	exited bool // the script's exit status arrived; read it and rc after ended
+	rc     int
 }
 
 // cutError means that the stream has ended by itself, and nothing is known of requests without a reply.
@@ -67,21 +68,26 @@ func openShell(ctx context.Context, runner stream.Runner) (*shell, error) {
 	})
 	s.requests = bufio.NewWriterSize(io.MultiWriter(s.watchdog, stdinW), 1<<20)
 	s.replies = newReplyReader(stdout, s.nonce)
+	stderr := stream.NewComplaint()
 	go func() {
 		defer utilruntime.HandleCrash()
 		defer close(s.ended)
-		stderr := &firstBytes{limit: 1000}
-		streams := stream.Streams{Stdin: stdinR, Stdout: io.MultiWriter(s.watchdog, stdout), Stderr: stderr}
+		streams := stream.Streams{Stdin: stdinR, Stdout: io.MultiWriter(s.watchdog, stdout), Stderr: stderr, Repeatable: true}
 		rc, err := runner.Run(ctx, []string{"sh", "-c", script, s.nonce}, streams)
-		if s.exited = err == nil; s.exited {
-			err = errors.New(strings.TrimSpace(fmt.Sprintf("the container stopped, or its shell did, with status %d %s", rc, stderr.kept)))
+		s.rc, s.exited = rc, err == nil
+		if s.exited {
+			err = errors.New(strings.TrimSpace(fmt.Sprintf("the container stopped, or its shell did, with status %d %s", rc, stderr)))
 		}
 		abort(&cutError{err})
 	}()
 	// Nothing is sent before the greeting: a write to a command that cannot start may destroy the reason.
 	err := s.await(request{output: s.readGreeting})
-	if err != nil {
-		s.kill(err)
+	if err == nil {
+		return s, nil
+	}
+	s.kill(err)
+	if s.exited && s.rc != killed && s.rc != terminated {
+		return s, stream.NoGreeting(s.rc, stderr.String())
 	}
 	return s, err
 }
@@ -106,6 +112,19 @@ func (s *shell) has(feature string) bool { return slices.Contains(s.features, fe
 
 // queue puts requests off until the next exchange, to save a round trip.
 func (s *shell) queue(requests ...request) { s.queued = append(s.queued, requests...) }
+
+// later queues requests, and returns the function that waits for their replies. It costs no round trip if another
+// exchange has come between.
+func (s *shell) later(requests ...request) (wait func() error) {
+	s.queue(requests...)
+	askedAt := s.exchanges
+	return func() error {
+		if len(requests) == 0 || s.exchanges != askedAt {
+			return nil
+		}
+		return s.exchange(func(sender) error { return nil })
+	}
+}
 
 func (s *shell) do(requests ...request) error {
 	if len(requests) == 0 {
@@ -198,13 +217,10 @@ func (s *shell) kill(cause error) {
 	<-s.ended
 }
 
-// quit is the acknowledgement that lets the script exit. It reports whether the script is known to be gone.
+// quit is the acknowledgement that lets the script exit, after what is queued. It reports whether the script is
+// known to be gone.
 func (s *shell) quit() bool {
-	s.watchdog.allow(stallLimit)
-	defer s.watchdog.allow(0)
-	if (request{words: []string{"quit"}}).write(s.requests, s.nonce, false) == nil {
-		_, _ = io.CopyN(io.Discard, s.replies.in, maxUnannounced) // until the stream ends
-	}
+	_ = s.do(request{words: []string{"quit"}}) // in place of a reply, the stream ends
 	s.kill(context.Canceled)
 	return s.exited
 }
@@ -238,16 +254,5 @@ func (w *watchdog) Write(data []byte) (int, error) {
 	if w.limit > 0 {
 		w.timer.Reset(w.limit)
 	}
-	return len(data), nil
-}
-
-// firstBytes keeps the beginning of what is written to it.
-type firstBytes struct {
-	limit int
-	kept  []byte
-}
-
-func (f *firstBytes) Write(data []byte) (int, error) {
-	f.kept = append(f.kept, data[:min(len(data), f.limit-len(f.kept))]...)
 	return len(data), nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"ferry.kube/internal/pick"
 	"ferry.kube/internal/scratch"
@@ -16,6 +17,11 @@ type source struct {
 	origin
 	manifest manifest
 	lone     string // by what path to read a root that is not a directory
+
+	// These are for a directory, to look at it again.
+	side    observer
+	written string
+	outline []string // its own entries, and all directories
 }
 
 // pathTo returns by what path a manifest's entry is read.
@@ -25,7 +31,7 @@ func (s source) pathTo(e entry) string { return cmp.Or(s.lone, e.path) }
 // root that is a directory.
 func listSource(side observer, written string, root entry, r rules, warn func(string)) (source, error) {
 	at := parsePath(written)
-	s := source{contents: side, origin: origin{name: path.Base(at.path), isDirectory: root.kind == directory}}
+	s := source{contents: side, side: side, written: written, origin: origin{name: path.Base(at.path), isDirectory: root.kind == directory}}
 	root.path = "."
 	listing := []entry{root}
 	var err error
@@ -42,6 +48,11 @@ func listSource(side observer, written string, root entry, r rules, warn func(st
 	}
 	if s.manifest, err = newManifest(listing, written, warn); err != nil {
 		return s, err
+	}
+	for _, e := range s.manifest[1:] {
+		if e.kind == directory || !strings.Contains(e.path, "/") {
+			s.outline = append(s.outline, e.path)
+		}
 	}
 	return s, s.readLinks(side)
 }
@@ -109,8 +120,14 @@ func (s *source) readLinks(side observer) error {
 			s.manifest[i].target, targets = targets[0], targets[1:]
 		}
 	}
-	if s.manifest = slices.DeleteFunc(s.manifest, func(e entry) bool { return e.kind == link && e.target == "" }); len(s.manifest) == 0 {
-		return fmt.Errorf("the link %s cannot be read", s.lone)
+	isUnread := func(e entry) bool { return e.kind == link && e.target == "" }
+	unread, err := side.stat(pick.Each(pick.Where(s.manifest, isUnread), s.pathTo), false)
+	if err != nil {
+		return err
+	}
+	s.manifest = slices.DeleteFunc(s.manifest, isUnread)
+	if present := pathsOf(link, unread); len(present) > 0 || len(s.manifest) == 0 {
+		return fmt.Errorf("the link %s cannot be read", append(present, s.lone)[0])
 	}
 	return nil
 }

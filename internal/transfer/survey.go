@@ -17,6 +17,7 @@ type pair struct {
 	digest    string // the source's, if it was needed
 	parent    int
 	linked    bool // the way to it leads through a link at the destination
+	followed  bool // it is that link
 	same      bool // in content or target
 }
 
@@ -26,7 +27,9 @@ type observation struct {
 	pairs  []pair // the base first, and parents before their children
 	root   int    // the pair of the source's root
 	extras []extra
-	mounts *mountTable // nil unless it was needed
+	mounts *mountTable
+	// lookalikes are the names of which it is not known whether the destination tells them apart.
+	lookalikes []lookalikes
 	// unfinished has the new directories of an attempt that was cut, as they were to be once they are filled.
 	unfinished map[string]entry
 }
@@ -98,12 +101,28 @@ func (o *observation) look(dest observer, pending []int, deleting bool) error {
 		}
 		for n, i := range links {
 			if found[n].kind == directory {
-				o.pairs[i].old, o.pairs[i].linked = found[n], true
+				o.pairs[i].old, o.pairs[i].linked, o.pairs[i].followed = found[n], true, true
 			}
 		}
 		pending = later
 	}
 	return nil
+}
+
+// observeMounts follows observe, as a link can lead onto another mount.
+func (o *observation) observeMounts(dest destination, mounts func() (*mountTable, error)) (err error) {
+	o.mounts, err = mounts()
+	if err != nil {
+		return err
+	}
+	var links []string
+	for _, p := range o.pairs {
+		if p.followed {
+			links = append(links, p.want.path)
+		}
+	}
+	o.mounts.links, err = dest.realPaths(links)
+	return err
 }
 
 // warnOfNesting spots the second run of a task whose first run created the destination.
@@ -116,7 +135,7 @@ func warnOfNesting(dest observer, from manifest, at placement, warn func(string)
 		}
 	}
 	found, err := dest.stat(names, false)
-	if 2*(len(found)-len(pathsOf(missing, found))) > len(names) {
+	if err == nil && 2*(len(found)-len(pathsOf(missing, found))) > len(names) {
 		warn(fmt.Sprintf("%s looks like an earlier copy of the source, but this copy lands inside it, in %s; "+
 			"to update it in place, end the source with a trailing slash or set contents_only", at.base, beneath(at.base, at.name)))
 	}

@@ -24,6 +24,8 @@ type Copier struct {
 	Warn            func(string)
 	// Fate tells whether it is worth trying to reach the container again.
 	Fate func(context.Context) target.Fate
+	// Volume, if set, names what is mounted at a mount point of the container.
+	Volume func(mountPoint string) string
 	// Helper, if set, stands in for a container that has no shell.
 	Helper HelperFunc
 

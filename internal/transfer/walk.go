@@ -20,7 +20,11 @@ var errTooMany = fmt.Errorf("a tree may have at most %d entries, with %d MiB of 
 type observer interface {
 	contents
 	enter(dir string) error
-	// stat returns an entry for each path, of kind missing if it cannot be seen.
+	// moved asks whether the path last entered leads elsewhere now. The answer can come with that of another call,
+	// so it is had from the function returned.
+	moved() func() (bool, error)
+	// stat returns an entry for each path, of kind missing if there is none or it is out of the user's reach. Any
+	// other failure is an error.
 	stat(paths []string, follow bool) ([]entry, error)
 	// children describes what is directly in each directory, and counts that.
 	children(dirs []string, count *census) ([]entry, error)

@@ -17,6 +17,7 @@ import (
 	"ferry.kube/internal/transfer"
 	"ferry.kube/modules/internal/connect"
 	"ferry.kube/modules/internal/fanout"
+	"ferry.kube/modules/internal/paths"
 )
 
 type options struct {
@@ -48,7 +49,8 @@ func (o options) Validate() error {
 	if _, err := o.content(); err != nil {
 		return err
 	}
-	return cmp.Or(o.Selection.Validate(), o.Options.Validate())
+	return cmp.Or(o.Selection.Validate(), o.Options.Validate(),
+		paths.CheckLength("remote_path", &o.RemotePath), paths.CheckLength("local_path", o.LocalPath))
 }
 
 func (o options) content() (string, error) {
@@ -116,7 +118,7 @@ func (o options) copyIn(ctx context.Context, task *ansible.Task, client *kube.Cl
 		return o.failure(subject, false, job.Problem)
 	}
 	copier := transfer.Copier{
-		Options: o.Options, Runner: job.Runner(client, job.Name), Fate: job.Fate,
+		Options: o.Options, Runner: job.Runner(client, job.Name), Fate: job.Fate, Volume: job.VolumeAt,
 		CheckMode: task.CheckMode, Diff: task.Diff, Log: job.Log, Warn: job.Warn,
 	}
 	if image := strings.TrimSpace(o.HelperImage); image != "" {

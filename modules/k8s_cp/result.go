@@ -56,7 +56,7 @@ func (o options) failure(subject string, changed bool, err error) (ansible.Resul
 	switch {
 	case errors.As(err, new(target.UnusableError)) || errors.As(err, new(transfer.RefusedError)):
 		return result, err
-	case !errors.As(err, new(*transfer.ContainerError)):
+	case !errors.As(err, new(*transfer.ContainerError)) && (o.State == "from_pod" || !errors.As(err, new(*transfer.ReadOnlyError))):
 		return result, fmt.Errorf("Failed to copy object due to: %s: %w", subject, err)
 	case o.State == "from_pod":
 		return result, fmt.Errorf("Failed to copy file from Pod: %w", err)
