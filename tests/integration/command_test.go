@@ -178,7 +178,7 @@ func TestTimeoutStopsTheCommandAndItsChildren(t *testing.T) {
 			`echo so far; sleep 301 & sleep 302`:                         "so far\n",
 			`trap '' TERM; echo deaf; env -i sleep 303 & sleep 304`:      "deaf\n",
 			`trap 'sleep 1; echo tidied; exit 0' TERM; sleep 305 & wait`: "tidied\n",
-			`env -i sleep 306 & echo left behind`:                        "left behind\n",
+			`env -i sleep 306 & echo left behind; exec sleep 307`:        "left behind\n",
 		} {
 			r := p.argv([]string{"sh", "-c", script}, args{"timeout": 2}).failedWith("timed out after 2 s", "It was stopped")
 			equal(t, script, fmt.Sprintf("%v %v %q %d", r.RC, r.Changed, r.Stdout, r.TimedOut.Period), fmt.Sprintf("<nil> true %q 2", want))
@@ -186,6 +186,28 @@ func TestTimeoutStopsTheCommandAndItsChildren(t *testing.T) {
 		p.sh("touch /tmp/go")
 		equal(t, "the bystander's output", bystander.wait().succeeded().Stdout, "unharmed\n")
 		equal(t, "the survivors", p.survivors(), "")
+	})
+}
+
+func TestACommandThatLeavesABackgroundProcess(t *testing.T) {
+	eachShell(t, "", func(t *testing.T, p pod) {
+		late := t.TempDir() + "/out"
+		var tasks []*task
+		for _, options := range []args{{"timeout": 3}, {"chdir": "/", "stdout_file": late}, merged(webSocketGateway(t, "v5.channel.k8s.io"), args{"stdin": "in"})} {
+			script := fmt.Sprint("sh -c 'sleep 900 & (sleep 1; echo late) & echo started; exit ", map[bool]int{true: 3}[options["stdin"] != nil], "'")
+			tasks = append(tasks, start(t, "k8s_exec", merged(p.ref(), args{"kubeconfig": kubeconfig, "command": script}, options)))
+		}
+		for i, want := range []string{"0 started\nlate\n", "0 ", "3 started\nlate\n"} {
+			r := tasks[i].wait()
+			if r.RC == nil {
+				t.Fatalf("there is no rc: %s", r.Msg)
+			}
+			equal(t, "rc and stdout", fmt.Sprint(*r.RC, " ", r.Stdout), want)
+			contains(t, "the warnings", r.warnings(), "a background process still holds its output")
+		}
+		equal(t, "stdout_file", string(must(os.ReadFile(late))), "started\nlate\n")
+		p.exec(`sh -c 'while echo; do sleep 1; done & echo started'`, args{"timeout": 1}).failedWith("timed out", "It was stopped")
+		equal(t, "the survivors", fmt.Sprint(regexp.MustCompile(`\(\w+\)`).FindAllString(p.survivors(), -1)), "[(sleep) (sleep) (sleep)]")
 	})
 }
 

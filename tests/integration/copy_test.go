@@ -219,7 +219,11 @@ func TestDownloadWithoutPrivileges(t *testing.T) {
 		download("/tmp/d/", "").succeeded()
 		locked.Expect(t, tree.Read(t, dest))
 	}
-	download("/bin/sh", "/ro/other").failedWith("in the local directory "+dest+"/ro: ", "permission denied")
+	download("/tmp/d/ro/a", "/ro/other").changed(true)
+	locked["ro/other"] = locked["ro/a"]
+	locked.Expect(t, tree.Read(t, dest))
+	must(0, os.Chown(dest+"/ro", 1234, 1234))
+	download("/bin/sh", "/ro/third").failedWith("in the local directory "+dest+"/ro: ", "permission denied")
 	p.sh("printf newer >/tmp/d/ro/a")
 	contains(t, "the warnings", download("/tmp/d/ro/a", "/ro/a").succeeded().warnings(), "not atomic")
 	locked["ro/a"] = tree.File("newer")

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"ferry.kube/tests/relay"
 	"ferry.kube/tests/tree"
@@ -87,6 +89,13 @@ func TestACopyStartsNoProgramForEachFile(t *testing.T) {
 func TestADrainTakesOneCallForEachPod(t *testing.T) {
 	n, node := newNamespace(t), nodeToDrain(t)
 	n.place(node, app{name: "web", replicas: 4, container: obliging})
+	began := time.Now()
 	calls := callsOf(t, func(connection args) result { return n.drain(node, nil, connection) })
-	equal(t, "the calls", calls, strings.TrimPrefix(fmt.Sprint(map[string]int{node: 2, "pods": 1, "watch pods": 1, "eviction": 4}), "map"))
+	var wants []string
+	for checks := range 1 + int(time.Since(began)/(10*time.Second)) { // a drain that waits reads its node that often
+		wants = append(wants, strings.TrimPrefix(fmt.Sprint(map[string]int{node: 3 + checks, "pods": 1, "watch pods": 1, "eviction": 4}), "map"))
+	}
+	if !slices.Contains(wants, calls) {
+		t.Errorf("the calls are %s, want one of %q", calls, wants)
+	}
 }

@@ -4,6 +4,9 @@ package integration
 
 import (
 	"fmt"
+	"net/url"
+	"path"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -74,15 +77,28 @@ func TestReplacementsThatDoNotCome(t *testing.T) {
 	node := nodeToDrain(t)
 	n.place(node, app{name: "stuck", spec: onlyOn(t, node)}, app{name: "scaled", replicas: 2, spec: onlyOn(t, node)})
 	only := func(app string) args { return args{"pod_selectors": []string{"test=" + n.name, "app=" + app}} }
+	drainer := withToken(n.account("drainer", upstreamsRights))
 
 	r := n.drain(node, args{"wait_for_replacements": true, "wait_timeout": 6, "terminate_grace_period": 0}, only("stuck")).failedWith(
 		"was evicted, but Deployment "+n.name+"/stuck has 0 of the 1 ready pods that it had; not ready: stuck-", "the pod is not scheduled")
 	contains(t, "the note on the pod", r.Evicted.reason("stuck"), "0 of the 1 ready pods")
+	repeat := func() result {
+		return n.drain(node, args{"wait_for_replacements": true, "wait_timeout": 1}, only("stuck"), drainer)
+	}
+	equal(t, "changed", repeat().failedWith("/stuck has 0 of the 1 ready pods that it had").Changed, false)
 
 	task := n.startDrain(node, args{"wait_for_replacements": true, "wait_timeout": 100}, only("scaled"))
 	eventually(t, "the pods are gone", func() bool { return n.podsOn(node) == "" })
 	n.kubectl("scale", "deployment/scaled", "--replicas", "0")
 	task.wait().changed(true)
+	repeat().failedWith("/stuck has 0 of the 1 ready pods that it had")
+
+	// A new cordon is not held to the record of the last.
+	n.kubectl("scale", "deployment/stuck", "--replicas", "0")
+	uncordon(t, node)
+	kubectl(t, "cordon", node)
+	repeat().changed(false)
+	equal(t, "the record", kubectl(t, "get", "node", node, "--output", `jsonpath={.metadata.annotations.ferry\.kube/awaited}`), "")
 }
 
 // attach plays the storage driver's part, and returns the function that ends it.
@@ -110,8 +126,10 @@ func TestVolumeDetach(t *testing.T) {
 	n.kubectl("patch", "volumeattachment", stuck+"-"+node, "--subresource", "status", "--patch", `{"status": {"detachError": {"message": "the disk is busy"}}}`)
 
 	least := withToken(n.account("least", upstreamsRights+rule("persistentvolumeclaims", "get")+rule("volumeattachments.storage.k8s.io", "list")))
-	n.drain(node, args{"wait_for_volume_detach": true, "wait_timeout": 3, "terminate_grace_period": 0}, least, args{"pod_selectors": "app=stuck,test=" + n.name}).failedWith(
-		"volume "+stuck+" of its claim stuck is still attached", "the disk is busy")
+	for range 2 { // the repeat finds no pod
+		n.drain(node, args{"wait_for_volume_detach": true, "wait_timeout": 3, "terminate_grace_period": 0}, least, args{"pod_selectors": "app=stuck,test=" + n.name}).failedWith(
+			"volume "+stuck+" of its claim stuck is still attached", "the disk is busy")
+	}
 
 	options, requests := gateway(t, "")
 	looks := func() int { return strings.Count(fmt.Sprint(requests()), "/volumeattachments") }
@@ -120,6 +138,8 @@ func TestVolumeDetach(t *testing.T) {
 	equal(t, "the pods", n.podsOn(node), "agent")
 	detach()
 	equal(t, "the lists", task.wait().succeeded().lists(), "evicted: db web; ignored: agent")
+	whole := slices.DeleteFunc(requests(), func(u url.URL) bool { return path.Base(u.Path) != "volumeattachments" || u.RawQuery != "limit=500" })
+	equal(t, "the lists of all VolumeAttachments", len(whole), 1)
 }
 
 func TestOptionsNameTheRightsThatTheyLack(t *testing.T) {

@@ -88,7 +88,9 @@ func eventually(t testing.TB, what string, holds func() bool) {
 }
 
 type result struct {
-	Changed, Failed, Skipped    bool
+	Changed, Failed             bool
+	Skipped                     bool `json:"ferry_kube_skipped"`
+	Log                         json.RawMessage
 	Msg, Result, Stdout, Stderr string
 	RC                          *int
 	ReturnCode                  *int `json:"return_code"`
@@ -187,8 +189,8 @@ func (k *task) read(exit error) result {
 	return r
 }
 
-// Ansible documents these for every module.
-var commonKeys = []string{"changed", "diff", "failed", "msg", "skipped", "warnings"}
+// Ansible documents these for every module. The action plugin turns the last into skipped.
+var commonKeys = []string{"changed", "diff", "failed", "msg", "warnings", "ferry_kube_skipped"}
 
 func (k *task) checkKeys() {
 	k.t.Helper()

@@ -89,14 +89,30 @@ func gateway(t *testing.T, protocol string) (options args, requests func() []url
 	t.Helper()
 	var mu sync.Mutex
 	var seen []url.URL
+	options = interceptingGateway(t, protocol, func(_ http.ResponseWriter, r *http.Request) bool {
+		mu.Lock()
+		defer mu.Unlock()
+		seen = append(seen, *r.URL)
+		return false
+	})
+	return options, func() []url.URL {
+		mu.Lock()
+		defer mu.Unlock()
+		return slices.Clone(seen)
+	}
+}
+
+// interceptingGateway shows each request to answer, which reports whether it has taken the API server's place.
+func interceptingGateway(t *testing.T, protocol string, answer func(http.ResponseWriter, *http.Request) bool) args {
+	t.Helper()
 	config := admin()
 	config.NextProtos = []string{"http/1.1"}
 	forward := httputil.NewSingleHostReverseProxy(must(url.Parse(config.Host)))
 	forward.Transport = must(rest.TransportFor(config))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		mu.Lock()
-		seen = append(seen, *r.URL)
-		mu.Unlock()
+		if answer(w, r) {
+			return
+		}
 		if r.Header.Get("Upgrade") != "" && r.Header.Get("Sec-WebSocket-Protocol") != protocol {
 			http.Error(w, "<html>no such upgrade</html>", http.StatusBadRequest)
 			return
@@ -105,9 +121,5 @@ func gateway(t *testing.T, protocol string) (options args, requests func() []url
 		forward.ServeHTTP(w, r)
 	}))
 	t.Cleanup(server.Close)
-	return args{"host": server.URL, "api_key": "unused-token"}, func() []url.URL {
-		mu.Lock()
-		defer mu.Unlock()
-		return slices.Clone(seen)
-	}
+	return args{"host": server.URL, "api_key": "unused-token"}
 }

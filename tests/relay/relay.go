@@ -38,6 +38,7 @@ type Relay struct {
 	up, down    lane
 	due         atomic.Int64 // how many connections have carried CutAfter bytes
 	silent      atomic.Bool
+	held        sync.RWMutex
 	carried     atomic.Int64
 	connections atomic.Int64
 }
@@ -75,6 +76,17 @@ func (r *Relay) Cuts() int64 { return min(r.due.Load(), max(r.link.Cuts, 1)) }
 
 // GoSilent drops all traffic from now on.
 func (r *Relay) GoSilent() { r.silent.Store(true) }
+
+// Hold delays all traffic until resume is called.
+func (r *Relay) Hold() (resume func()) {
+	r.held.Lock()
+	return r.held.Unlock
+}
+
+func (r *Relay) awaitResume() {
+	r.held.RLock()
+	defer r.held.RUnlock()
+}
 
 // lane is one direction of the link.
 type lane struct {
@@ -155,6 +167,7 @@ func (c *connection) deliver(ctx context.Context, inFlight <-chan packet, from, 
 			return
 		}
 		time.Sleep(time.Until(p.due))
+		c.awaitResume()
 		if c.muted.Load() || c.silent.Load() {
 			<-ctx.Done()
 			return

@@ -1,0 +1,181 @@
+//go:build integration
+
+package integration
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"ferry.kube/tests/fusefs"
+	"ferry.kube/tests/relay"
+	"ferry.kube/tests/tree"
+)
+
+// midway runs a task over a slow link, and calls change when its first megabyte has crossed.
+func (p pod) midway(module string, options args, change func()) result {
+	p.t.Helper()
+	connection, link := through(p.t, relay.Link{BytesPerSecond: 8 << 20})
+	task := start(p.t, module, merged(p.ref(), args{"kubeconfig": kubeconfig}, connection, options))
+	eventually(p.t, "the task is under way", func() bool { return link.Carried() > 1<<20 })
+	resume := link.Hold()
+	change()
+	resume()
+	return task.wait()
+}
+
+// moreThanBuffers is more than the buffers on the way can hold.
+var moreThanBuffers = tree.File(tree.Random(3, 24<<20))
+
+func TestASourceThatChangesInThePod(t *testing.T) {
+	t.Parallel()
+	p := newPod(t, busybox)
+	versions := []string{strings.Repeat("a", 900_000), strings.Repeat("b", 900_000)}
+	p.plant("/tmp/v", tree.Tree{"a": tree.File(versions[0]), "b": tree.File(versions[1]), "f": tree.File(versions[0])})
+	// The file is half written for most of the time.
+	p.sh(`cd /tmp/v; while [ -e a ]; do for v in b a; do { head -c 450000 $v; usleep 10000; tail -c 450000 $v; } 1<>f; done; done >/dev/null 2>&1 &`)
+	dest := t.TempDir()
+	if r := p.copy(down("/tmp/v/f", dest)); r.Failed {
+		r.failedWith(`"/tmp/v/f"`, "changes while it is read")
+		tree.Tree{}.Expect(t, tree.Read(t, dest))
+	} else {
+		equal(t, "whether the copy is one of the versions", slices.Contains(versions, tree.Read(t, dest)["f"].Data), true)
+	}
+	p.sh("rm /tmp/v/a")
+
+	p.plant("/tmp/d", tree.Tree{"a": moreThanBuffers, "z": moreThanBuffers})
+	before := tree.Tree{"extra": tree.File("old")}
+	dest = before.Write(t, t.TempDir())
+	r := p.midway("k8s_cp", merged(down("/tmp/d/", dest), args{"delete": true}), func() { p.sh("rm -r /tmp/d") })
+	equal(t, "changed", r.failedWith("the source /tmp/d/ was moved, emptied or removed").Changed, false)
+	before.Expect(t, tree.Read(t, dest))
+}
+
+func TestALocalSourceThatChanges(t *testing.T) {
+	t.Parallel()
+	p := newPod(t, busybox)
+	file, second := writeFile(t, "f", moreThanBuffers.Data), tree.Random(4, 24<<20)
+	p.midway("k8s_cp", merged(up(file, "/tmp/d/"), args{"mode": "0644"}), func() {
+		modified := must(os.Stat(file)).ModTime()
+		f := must(os.OpenFile(file, os.O_WRONLY, 0))
+		must(f.WriteString(second))
+		must(0, f.Close())
+		must(0, os.Chtimes(file, modified, modified))
+	}).changed(true)
+	tree.Tree{"f": tree.File(second)}.Expect(t, p.read("/tmp/d"))
+
+	restore := args{"command": "sh -c 'cat >/dev/null; touch /tmp/d/whole'", "stdin_file": file}
+	r := p.midway("k8s_exec", restore, func() { must(0, os.Truncate(file, 0)) }).failedWith("stdin_file "+file+" was truncated", "It was stopped")
+	equal(t, "rc, and the files", fmt.Sprint(r.RC, " ", p.sh("ls /tmp/d")), "<nil> f\n")
+}
+
+func TestADestinationThatChanges(t *testing.T) {
+	t.Parallel()
+	p := newPod(t, busybox)
+	source := tree.Tree{"f": tree.File(tree.Random(1, 4<<20))}.Write(t, t.TempDir())
+	p.sh("mkdir /tmp/X")
+	p.midway("k8s_cp", up(source+"/f", "tmp/X/f"), func() { p.sh("mv /tmp/X /tmp/X.old; mkdir /tmp/X") }).failedWith("the directory tmp/X was moved")
+	tree.Tree{"X": tree.Dir, "X.old": tree.Dir}.Expect(t, p.read("/tmp"))
+
+	p.midway("k8s_cp", merged(up(source+"/f", "/tmp/X/f"), args{"force": false}), func() { p.sh("printf old >/tmp/X/f") }).changed(false)
+	oldFile.Expect(t, p.read("/tmp/X"))
+	equal(t, "the stray processes", p.strays(), "")
+}
+
+func TestAHelperConfirmsTheDestinationByItsLinks(t *testing.T) {
+	t.Parallel()
+	p, witness := shellLess(t, "distroless", "")
+	witness.sh("cd /shared; mkdir v1 v2; ln -s /shared/v1 current")
+	upload := merged(withHelper, up(writeFile(t, "f", tree.Random(1, 4<<20)), "/shared/current/f"))
+	p.midway("k8s_cp", upload, func() { witness.sh("ln -sfn /shared/v2 /shared/current") }).failedWith("the directory /shared/current was moved")
+	equal(t, "the files", witness.sh("find /shared -type f"), "")
+}
+
+// The container's cat writes slowly, so that the two writes meet.
+func TestTwoUploadsOntoOneMountedFile(t *testing.T) {
+	t.Parallel()
+	p := newNamespace(t).podOf("app", "main", fmt.Sprintf(`volumes: [{name: v, emptyDir: {}}],
+		initContainers: [{name: init, image: %s, command: [sh, -c, "echo old >/v/conf"], volumeMounts: [{name: v, mountPath: /v}]}], containers: [%s]`,
+		busybox, container("main", busybox, "volumeMounts: [{name: v, mountPath: /etc/conf, subPath: conf}]")))
+	p.sh(`rm /bin/cat; printf '%s\n' '#!/bin/sh' 'case $1 in ./.ferry-*) ;; *) exec busybox cat "$@" ;; esac' \
+		'if mkdir /tmp/first; then head -c 4 $1; until [ -e /tmp/second ]; do usleep 10000; done; tail -c +5 $1' \
+		'else busybox cat $1; touch /tmp/second; fi 2>/dev/null' >/bin/cat; chmod +x /bin/cat`)
+	versions := []string{"aaaaaaaa", "bbbbbbbbbbbb"}
+	first := p.startCopy(args{"content": versions[0], "remote_path": "/etc/conf"})
+	eventually(t, "the first has written a part", func() bool { return p.sh("busybox cat /etc/conf") == "aaaa" })
+	p.copy(args{"content": versions[1], "remote_path": "/etc/conf"}).changed(true)
+	first.wait().changed(true)
+	if got := p.sh("busybox cat /etc/conf"); !slices.Contains(versions, got) {
+		t.Errorf("the file holds %q", got)
+	}
+}
+
+func TestACopyResumesInAContainerThatExitsCleanlyAndRestarts(t *testing.T) {
+	t.Parallel()
+	p := newNamespace(t).podOf("app", "main", "volumes: [{name: shared, emptyDir: {}}], containers: ["+
+		container("main", busybox, `command: [sh, -c, "until [ -e /tmp/exit ]; do usleep 100000; done"], `+sharedVolume)+"]")
+	files := tree.Tree{"f": tree.File(tree.Random(1, 4<<20))}
+	r := p.midway("k8s_cp", up(files.Write(t, t.TempDir())+"/f", "/shared"), func() {
+		_, _ = tryKubectl("", "--namespace", p.name, "exec", p.pod, "--", "touch", "/tmp/exit") // the container may end first
+		p.await("pod/app", "jsonpath={.status.containerStatuses[0].lastState.terminated.reason}=Completed")
+	})
+	equal(t, "the warnings", r.changed(true).warnings(), "")
+	files.Expect(t, p.read("/shared"))
+}
+
+func TestReadOnlyMountsAreRefusedInCheckModeToo(t *testing.T) {
+	t.Parallel()
+	n := newNamespace(t)
+	n.kubectl("create", "configmap", "settings", "--from-literal", "app.conf=old")
+	p := n.podOf("app", "main", "volumes: [{name: config, configMap: {name: settings}}, {name: shared, emptyDir: {}}], containers: ["+container("main", busybox,
+		"securityContext: {readOnlyRootFilesystem: true}, volumeMounts: [{name: config, mountPath: /config}, {name: shared, mountPath: /shared}]")+"]")
+	p.sh("ln -s /config /shared/link")
+	const volume = "the volume config (ConfigMap settings), which is mounted read-only at /config"
+	throughLink := up(tree.Tree{"new": tree.File("")}.Under("link").Write(t, t.TempDir())+"/", "/shared")
+	for _, mode := range []args{checkMode, nil} {
+		for _, options := range []args{{"content": "new", "remote_path": "/config/app.conf"}, {"content": "", "remote_path": "/config/d/new"}, throughLink} {
+			equal(t, "changed", p.copy(options, mode).failedWith("into Pod due to: ", "Read-only file system", volume).Changed, false)
+		}
+		p.copy(args{"content": "", "remote_path": "/etc/new"}, mode).failedWith("the container's root file system")
+		p.copy(args{"content": "new", "remote_path": "/config/app.conf", "force": false}, mode).changed(false)
+		p.copy(args{"content": "", "remote_path": "/shared/new"}, mode).changed(true)
+	}
+}
+
+func TestWhatStandsInACopysWay(t *testing.T) {
+	t.Parallel()
+	p := newNamespace(t).podOf("app", "main", "securityContext: {runAsUser: 1000}, containers: ["+container("main", busybox, "")+"]")
+	p.sh("mkdir /tmp/d; cd /tmp/d; ln -s x x; ln -s y y; ln -s /bin/busybox/below z; chmod 555 .")
+	files := tree.Tree{"x": tree.File("x"), "y": tree.Link("x"), "z": tree.File("z")}
+	p.copy(up(files.Write(t, t.TempDir())+"/", "/tmp/d")).changed(true)
+	p.copy(args{"content": "new", "remote_path": "/tmp/d/new", "mode": "0644"}).changed(true)
+	files["new"] = tree.File("new")
+	files.Expect(t, p.read("/tmp/d"))
+	equal(t, "the directory's mode", p.sh("stat -c %a /tmp/d"), "555\n")
+
+	for path, want := range map[string]string{
+		strings.Repeat("/d", 3000):         "remote_path is too long: it has 6000 bytes",
+		"/tmp/" + strings.Repeat("n", 999): "name too long",
+	} {
+		r := p.copy(args{"content": "", "remote_path": path}, checkMode).failedWith(want)
+		equal(t, "whether the message is short", len(r.Msg) < 1000, true)
+	}
+}
+
+func TestFileSystemsThatFailOrIgnoreCase(t *testing.T) {
+	t.Parallel()
+	p := newPod(t, busybox)
+	p.plant("/tmp/d", tree.Tree{"README": tree.File("one"), "readme": tree.File("two")})
+	before := tree.Tree{"README": tree.File("one")}
+	behind := before.Write(t, t.TempDir())
+	p.copy(down("/tmp/d/", fusefs.Mount(t, behind, fusefs.Quirks{FoldsCase: true}))).failedWith(`both "README" and "readme"`)
+	p.copy(down("/tmp/d/", fusefs.Mount(t, behind, fusefs.Quirks{Broken: "README"})), args{"force": false}).failedWith("input/output error")
+	before.Expect(t, tree.Read(t, behind))
+
+	p.sh(`rm /bin/stat; printf '%s\n' '#!/bin/sh' 'case $* in *README*) echo "stat: README: Input/output error" >&2; exit 1 ;; esac' \
+		'exec busybox stat "$@"' >/bin/stat; chmod +x /bin/stat`)
+	p.copy(args{"content": "new", "remote_path": "/tmp/d/README", "force": false}).failedWith("Input/output error")
+	equal(t, "the file", p.sh("cat /tmp/d/README"), "one")
+}
