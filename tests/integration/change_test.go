@@ -26,6 +26,13 @@ func (p pod) midway(module string, options args, change func()) result {
 	return task.wait()
 }
 
+// wrapProgram has a script run before one of the container's programs. Busybox's shell might not look for it.
+func (p pod) wrapProgram(name, script string) {
+	p.t.Helper()
+	p.kubectl("exec", p.pod, "--container", p.container, "--", "sh", "-c",
+		`mv /bin/$0 /bin/$0.real && printf '#!/bin/sh\n%s\nexec /bin/%s.real "$@"\n' "$1" $0 >/bin/$0 && chmod +x /bin/$0`, name, script)
+}
+
 // moreThanBuffers is more than the buffers on the way can hold.
 var moreThanBuffers = tree.File(tree.Random(3, 24<<20))
 
@@ -98,16 +105,17 @@ func TestTwoUploadsOntoOneMountedFile(t *testing.T) {
 	t.Parallel()
 	p := newNamespace(t).podOf("app", "main", fmt.Sprintf(`volumes: [{name: v, emptyDir: {}}],
 		initContainers: [{name: init, image: %s, command: [sh, -c, "echo old >/v/conf"], volumeMounts: [{name: v, mountPath: /v}]}], containers: [%s]`,
-		busybox, container("main", busybox, "volumeMounts: [{name: v, mountPath: /etc/conf, subPath: conf}]")))
-	p.sh(`rm /bin/cat; printf '%s\n' '#!/bin/sh' 'case $1 in ./.ferry-*) ;; *) exec busybox cat "$@" ;; esac' \
-		'if mkdir /tmp/first; then head -c 4 $1; until [ -e /tmp/second ]; do usleep 10000; done; tail -c +5 $1' \
-		'else busybox cat $1; touch /tmp/second; fi 2>/dev/null' >/bin/cat; chmod +x /bin/cat`)
+		busybox, container("main", debian, "volumeMounts: [{name: v, mountPath: /etc/conf, subPath: conf}]")))
+	p.wrapProgram("cat", `case $1 in ./.ferry-*)
+		if mkdir /tmp/first 2>/dev/null; then head -c 4 $1; until [ -e /tmp/second ]; do sleep 0.01; done; exec tail -c +5 $1; fi
+		head -c 99 $1; exec touch /tmp/second
+	esac`)
 	versions := []string{"aaaaaaaa", "bbbbbbbbbbbb"}
 	first := p.startCopy(args{"content": versions[0], "remote_path": "/etc/conf"})
-	eventually(t, "the first has written a part", func() bool { return p.sh("busybox cat /etc/conf") == "aaaa" })
+	eventually(t, "the first has written a part", func() bool { return p.sh("cat /etc/conf") == "aaaa" })
 	p.copy(args{"content": versions[1], "remote_path": "/etc/conf"}).changed(true)
 	first.wait().changed(true)
-	if got := p.sh("busybox cat /etc/conf"); !slices.Contains(versions, got) {
+	if got := p.sh("cat /etc/conf"); !slices.Contains(versions, got) {
 		t.Errorf("the file holds %q", got)
 	}
 }
@@ -166,7 +174,7 @@ func TestWhatStandsInACopysWay(t *testing.T) {
 
 func TestFileSystemsThatFailOrIgnoreCase(t *testing.T) {
 	t.Parallel()
-	p := newPod(t, busybox)
+	p := newPod(t, debian)
 	p.plant("/tmp/d", tree.Tree{"README": tree.File("one"), "readme": tree.File("two")})
 	before := tree.Tree{"README": tree.File("one")}
 	behind := before.Write(t, t.TempDir())
@@ -174,8 +182,7 @@ func TestFileSystemsThatFailOrIgnoreCase(t *testing.T) {
 	p.copy(down("/tmp/d/", fusefs.Mount(t, behind, fusefs.Quirks{Broken: "README"})), args{"force": false}).failedWith("input/output error")
 	before.Expect(t, tree.Read(t, behind))
 
-	p.sh(`rm /bin/stat; printf '%s\n' '#!/bin/sh' 'case $* in *README*) echo "stat: README: Input/output error" >&2; exit 1 ;; esac' \
-		'exec busybox stat "$@"' >/bin/stat; chmod +x /bin/stat`)
+	p.wrapProgram("stat", `case $* in *README*) echo "stat: README: Input/output error" >&2; exit 1 ;; esac`)
 	p.copy(args{"content": "new", "remote_path": "/tmp/d/README", "force": false}).failedWith("Input/output error")
 	equal(t, "the file", p.sh("cat /tmp/d/README"), "one")
 }

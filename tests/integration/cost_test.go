@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"ferry.kube/internal/filestamp"
 	"ferry.kube/tests/relay"
 	"ferry.kube/tests/tree"
 )
@@ -78,6 +79,9 @@ func TestACopyStartsNoProgramForEachFile(t *testing.T) {
 	files := manyFiles()
 	source, back := files.Write(t, t.TempDir()), t.TempDir()
 	for i, options := range []args{up(source+"/", "/tmp/d"), up(source+"/", "/tmp/d"), down("/tmp/d/", back), down("/tmp/d/", back)} {
+		if i == 2 {
+			time.Sleep(filestamp.Standard.Racy) // fresh files are read twice
+		}
 		p.copy(options, args{"compress": "never"}).changed(i%2 == 0) // auto goes by timing
 		if started := strings.Fields(p.sh("/bin/cat /tmp/started; /bin/rm /tmp/started")); len(started) > 40 {
 			t.Errorf("copy %d of 1,000 files started %d programs: %.500s", i, len(started), fmt.Sprint(started))

@@ -28,7 +28,7 @@
         kubeconfig: "{{ settings }}"
         username: me
         password: "{{ password }}"
-        proxy: http://me:{{ proxy_password }}@127.0.0.1:1
+        proxy: http://me:{{ proxy_password }}@127.0.0.1:65536  # no such port, so it is not retried
         proxy_headers:
           basic_auth: me:{{ password }}
         command: "true"
