@@ -7,6 +7,7 @@ FULL_ARCHIVE := dist/ferry-kube-$(VERSION)-all-platforms.tar.gz
 ARCHIVE := $(if $(filter linux_amd64,$(PLATFORM)),$(GALAXY_ARCHIVE),$(FULL_ARCHIVE))
 TOOLS := tests/cluster/tools
 PACK := $(if $(shell command -v ansible-galaxy),,$(TOOLS) client) scripts/pack
+WITH_PYTHON := $(if $(shell command -v python3),,$(TOOLS) client)
 SCRIPTS := .ci/run scripts/pack $(TOOLS) tests/cluster/cluster tests/cluster/with tests/molecule/run \
 	$(wildcard internal/*/*.sh internal/*/testdata/dispatch plugins/*/*.sh tests/molecule/*/files/*.sh tests/molecule/*/files/ansible-playbook)
 
@@ -27,7 +28,7 @@ CORE ?= true
 ROUNDS ?= 500
 SEED ?= 1
 
-.PHONY: build dist demo test unit integration molecule bench soak lint clean $(GALAXY_ARCHIVE) $(FULL_ARCHIVE)
+.PHONY: build dist install demo test unit integration molecule bench soak lint clean $(GALAXY_ARCHIVE) $(FULL_ARCHIVE)
 .NOTPARALLEL:
 
 build: build-$(PLATFORM)
@@ -44,14 +45,19 @@ $(FULL_ARCHIVE): $(PLATFORMS:%=build-%)
 
 dist: $(GALAXY_ARCHIVE) $(FULL_ARCHIVE)
 
+# It goes where the user's own Ansible looks for collections.
+install: build
+	scripts/pack dist/own/ferry-kube-$(VERSION).tar.gz $(PLATFORM)
+	ansible-galaxy collection install --force --offline dist/own/ferry-kube-$(VERSION).tar.gz
+
 demo: $(ARCHIVE)
 	tests/cluster/with $(ARCHIVE) ansible-playbook examples/demo.yml
 
 test: unit integration molecule
 
 unit:
-	go test -run '$(RUN)' ./...
-	python3 -B -m unittest discover --start-directory tests/unit
+	$(WITH_PYTHON) go test -run '$(RUN)' ./...
+	$(WITH_PYTHON) python3 -B -m unittest discover --start-directory tests/unit
 
 # The throwaway cluster has no network, so what the tests need is fetched first.
 on-cluster = go mod download && tests/cluster/with $(ARCHIVE) go test -tags integration -count 1 -parallel 6 -v ./tests/integration

@@ -2,7 +2,7 @@
 minor_changes:
   - k8s_cp - large uploads and trees of many files are faster, and a small upload takes three round trips fewer.
   - k8s_cp, k8s_drain, k8s_exec - a read or a SPDY handshake is repeated when its connection breaks, as nothing has begun by then.
-  - k8s_cp, k8s_exec - wait up to 10 seconds for a kubelet or container runtime that is restarting.
+  - k8s_cp, k8s_exec - wait up to 30 seconds for a kubelet or container runtime that is restarting.
   - k8s_exec - a large result takes a quarter of the memory, and thousands of arguments no longer take seconds under ``timeout``,
     ``chdir``, ``env`` or input.
 bugfixes:

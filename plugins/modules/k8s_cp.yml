@@ -94,7 +94,7 @@ DOCUMENTATION:
     verify:
       description:
         - How a file is proved to have arrived. V(checksum) compares its SHA-256 on both sides.
-        - A file that was resumed, or was seen to change while it was read, is always proved by checksum.
+        - A file that was resumed, or has changed while it was read or in the 3 seconds before, is always proved by checksum.
       type: str
       choices: [size, checksum]
       default: size

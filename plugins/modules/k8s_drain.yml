@@ -76,12 +76,15 @@ DOCUMENTATION:
           type: int
           default: 5
         wait_for_replacements:
-          description: Also wait until each evicted pod's workload has as many ready pods as before. Jobs are not awaited.
+          description:
+            - Also wait until each evicted pod's workload has as many ready pods as before. Jobs are not awaited.
+            - A repeat of a task that has failed goes on waiting, by the node's annotation C(ferry.kube/awaited).
           type: bool
           default: false
         wait_for_volume_detach:
           description:
             - Also wait until the CSI volumes of the evicted pods' claims have left the node, unless a pod that stays uses them.
+            - A repeat goes on waiting, as with O(delete_options.wait_for_replacements).
             - Needs C(get) on those claims, and C(list) on VolumeAttachments.
           type: bool
           default: false
@@ -159,7 +162,7 @@ RETURN:
         returned: where there is one
         type: str
   ignored:
-    description: The mirror pods and the pods of DaemonSets, which stay.
+    description: The mirror pods, the pods of DaemonSets and the pod that the task runs in, which stay.
     returned: with O(state=drain)
     type: list
     elements: dict

@@ -37,6 +37,7 @@ DOCUMENTATION:
     stdin_file:
       description:
         - A file on the module's host to stream to standard input, in place of O(stdin).
+        - The task fails if it is truncated or rewritten while it is read.
         - On a local connection, one that is not found as given is looked up under C(files/).
       type: path
     stdout_file:
