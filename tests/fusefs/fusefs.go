@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
-	"github.com/hanwen/go-fuse/v2/fuse/nodefs" //nolint:staticcheck // only this API goes by paths
-	"github.com/hanwen/go-fuse/v2/fuse/pathfs" //nolint:staticcheck // likewise
+	"github.com/hanwen/go-fuse/v2/fuse/nodefs"
+	"github.com/hanwen/go-fuse/v2/fuse/pathfs"
 )
 
 // Quirks say how the mount differs from its directory.
