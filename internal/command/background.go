@@ -31,17 +31,12 @@ func (a *activity) track(to io.Writer) io.Writer {
 	})
 }
 
-// awaitQuiet returns true when no output has come for quietLimit, and false if ctx ends first.
-func (a *activity) awaitQuiet(ctx context.Context) bool {
-	for pause := quietLimit; clock.Sleep(ctx, pause); {
-		if a.writing.Load() {
-			pause = quietLimit
-			continue
-		}
-		pause = quietLimit - time.Since(*a.last.Load()) // the greeting was output
-		if pause <= 0 {
-			return true
+// awaitQuiet returns when no output has come for quietLimit, or ctx ends.
+func (a *activity) awaitQuiet(ctx context.Context) {
+	for pause := quietLimit; pause > 0 && clock.Sleep(ctx, pause); {
+		pause = quietLimit
+		if !a.writing.Load() {
+			pause -= time.Since(*a.last.Load()) // the greeting was output
 		}
 	}
-	return false
 }

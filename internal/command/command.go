@@ -54,6 +54,9 @@ func (o Options) Run(ctx context.Context, runner stream.Runner, argv []string, w
 	if slip := o.slip(argv); slip != "" && stream.NotFound(err) {
 		err = fmt.Errorf("%w. %s", err, slip)
 	}
+	if input, isFile := stdin.(*inputFile); isFile && err == nil {
+		err = input.checkPart()
+	}
 	if file != nil && err == nil && outcome.RC == 0 {
 		err = file.commit()
 	}

@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"sync"
 	"time"
 
 	"ferry.kube/internal/filestamp"
@@ -43,7 +44,8 @@ type inputFile struct {
 	before   filestamp.Stamp
 	openedAt time.Time
 
-	size  int64 // of what was read
+	mu    sync.Mutex // a Read can outlast the command
+	size  int64      // of what was read
 	hash  maphash.Hash
 	ended bool
 }
@@ -51,6 +53,8 @@ type inputFile struct {
 func (f *inputFile) Close() error { return f.file.Close() }
 
 func (f *inputFile) Read(p []byte) (int, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	if f.ended {
 		return 0, io.EOF
 	}
@@ -63,28 +67,46 @@ func (f *inputFile) Read(p []byte) (int, error) {
 	if !errors.Is(err, io.EOF) {
 		return n, err
 	}
-	whole, err := f.isWhole()
-	if err != nil {
+	if err := f.check(true); err != nil {
 		return 0, err
-	}
-	if !whole {
-		return 0, fmt.Errorf("stdin_file %s was truncated or rewritten while it was read; stop what writes it, or send a copy", f.file.Name())
 	}
 	f.ended = true
 	return n, io.EOF
 }
 
-// isWhole passes a file that has only grown, as a log does.
-func (f *inputFile) isWhole() (bool, error) {
+// checkPart is for a command that has exited before the end of its input.
+func (f *inputFile) checkPart() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.ended {
+		return nil
+	}
+	return f.check(false)
+}
+
+func (f *inputFile) check(atEnd bool) error {
+	same, err := f.isOneVersion(atEnd)
+	if err == nil && !same {
+		return fmt.Errorf("stdin_file %s was truncated or rewritten while it was read; stop what writes it, or send a copy", f.file.Name())
+	}
+	return err
+}
+
+// isOneVersion passes a file that has only grown, as a log does.
+func (f *inputFile) isOneVersion(atEnd bool) (bool, error) {
 	after, _, err := f.look()
 	if err != nil {
 		return false, err
 	}
-	if filestamp.Standard.Trusts(f.before, after[0], f.openedAt, f.size) {
+	size := f.size
+	if !atEnd {
+		size = max(size, f.before.Size)
+	}
+	if filestamp.Standard.Trusts(f.before, after[0], f.openedAt, size) {
 		return true, nil
 	}
-	_, rewritten, err := filestamp.Standard.Watch(f.ctx, f.look)
-	if err != nil || rewritten[0] || f.size < f.before.Size {
+	histories, err := filestamp.Standard.Watch(f.ctx, f.look)
+	if err != nil || histories[0].Rewritten() || size < f.before.Size {
 		return false, err
 	}
 	var again maphash.Hash

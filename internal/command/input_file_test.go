@@ -46,3 +46,20 @@ func TestAnInputFileEndsOnlyIfItIsOneVersion(t *testing.T) {
 		})
 	}
 }
+
+func TestThePartOfAnInputFileThatWasReadIsCheckedToo(t *testing.T) {
+	for content, fails := range map[byte]bool{1: false, 2: true} {
+		path := tree.Tree{"f": tree.File(tree.Random(1, 1<<20))}.Write(t, t.TempDir()) + "/f"
+		in, err := openInputFile(t.Context(), path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer in.Close()
+		_, _ = io.CopyN(io.Discard, in, 100_000)
+		_ = os.WriteFile(path, []byte(tree.Random(content, 1<<20)), 0o600)
+		_, _ = io.CopyN(io.Discard, in, 100_000)
+		if err := in.(*inputFile).checkPart(); (err != nil) != fails {
+			t.Errorf("with the content %d: got %v", content, err)
+		}
+	}
+}

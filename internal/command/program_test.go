@@ -9,9 +9,10 @@ import (
 func TestAFirstWordIsShownUpToItsSecret(t *testing.T) {
 	for _, c := range []struct{ word, shown, secrets, slip string }{
 		{"psql", "psql", "[]", ""},
+		{"URL=db://u:p@h?a=b", "URL=...", "[URL=db://u:p@h URL=db://u:p@h?a=b]", "use the option env"},
 		{"A=", "A=", "[]", "use the option env"},
-		{"PGPASSWORD=x y", "PGPASSWORD=...", "[PGPASSWORD=x y PGPASSWORD=x y PGPASSWORD=x y]", "use the option env"},
-		{`mysql -p"x=`, "mysql ...", `[mysql -p"x= mysql -p\"x= mysql -p\\\"x=]`, "split argv"},
+		{"PGPASSWORD=x y", "PGPASSWORD=...", "[PGPASSWORD=x y]", "use the option env"},
+		{`mysql -p"x=`, "mysql ...", `[mysql -p"x= mysql -p\"x=]`, "split argv"},
 	} {
 		argv := []string{c.word, "argument"}
 		slip := Options{Argv: argv}.slip(argv)

@@ -11,7 +11,6 @@ import (
 
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
-	"ferry.kube/internal/clock"
 	"ferry.kube/internal/stream"
 	"ferry.kube/internal/wording"
 )
@@ -60,7 +59,11 @@ func (l launch) runWrapped(ctx context.Context) (int, error) {
 	s.began = time.Now()
 	go s.feed(feed)
 	if l.timeout > 0 {
-		go s.keepTimeout(ctx, giveUp)
+		defer time.AfterFunc(l.timeout, func() {
+			if !isClosed(s.wrapper.exited) {
+				giveUp(l.expiry())
+			}
+		}).Stop()
 	}
 	select {
 	case <-s.ended:
@@ -73,29 +76,26 @@ func (l launch) runWrapped(ctx context.Context) (int, error) {
 	}
 }
 
-// keepTimeout gives a command that has ended in time the chance to show that its output is quiet.
-func (s *supervisor) keepTimeout(ctx context.Context, giveUp func(error)) {
-	defer utilruntime.HandleCrash()
-	if !clock.Sleep(ctx, s.timeout) {
-		return
-	}
-	if isClosed(s.wrapper.exited) && !clock.Sleep(ctx, quietLimit+time.Second) {
-		return
-	}
-	giveUp(s.expiry())
-}
-
-// outputHeld returns a channel that is closed if the command has ended, and its output stays open but quiet.
+// outputHeld returns a channel that is closed if the command has ended, and its output stays open but quiet. With a
+// timeout, it is closed soon after that even if the output goes on.
 func (s *supervisor) outputHeld(ctx context.Context) <-chan struct{} {
 	held := make(chan struct{})
 	go func() {
 		defer utilruntime.HandleCrash()
 		select {
 		case <-s.wrapper.exited:
-			if s.output.awaitQuiet(ctx) {
-				close(held)
-			}
 		case <-ctx.Done():
+			return
+		}
+		limited := ctx
+		if s.timeout > 0 {
+			var cancel context.CancelFunc
+			limited, cancel = context.WithDeadline(ctx, s.began.Add(s.timeout+quietLimit))
+			defer cancel()
+		}
+		s.output.awaitQuiet(limited)
+		if ctx.Err() == nil {
+			close(held)
 		}
 	}()
 	return held

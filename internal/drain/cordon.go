@@ -10,6 +10,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"ferry.kube/internal/clock"
+	"ferry.kube/internal/retry"
 )
 
 const (
@@ -56,8 +57,10 @@ func (r *run) confirmCordon(ctx context.Context) error {
 // followCordon ends the loop if the cordon is lifted, as pods would then be evicted for nothing.
 func (l loop) followCordon(ctx context.Context) {
 	defer utilruntime.HandleCrash()
-	for clock.Sleep(ctx, cordonInterval) {
-		if errors.Is(l.checkCordon(ctx), errCordonLifted) {
+	var err error
+	for clock.Sleep(ctx, max(cordonInterval, retry.After(err))) {
+		err = l.checkCordon(ctx)
+		if errors.Is(err, errCordonLifted) {
 			l.tell(ctx, func(time.Time) { l.lifted = true })
 		}
 	}

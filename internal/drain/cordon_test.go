@@ -104,3 +104,14 @@ func TestAnEvictionIsRetriedAfterATransientRefusal(t *testing.T) {
 		}
 	}
 }
+
+func TestPodsWhoseSchedulerIgnoresTheCordonAreNotChased(t *testing.T) {
+	web := ofDeployment("web", "v1")
+	c := newCluster(pod("web-a", web))
+	c.meanwhile = func() {
+		c.after(time.Second, watch.Added, pod("web-b", web))
+		c.after(2*time.Second, watch.Added, pod("web-c", web))
+	}
+	out := c.drain(t, plain)
+	expect(t, "the drain", "[web-a web-b][][][web-c] <nil>", out.lists(), out.err)
+}

@@ -101,8 +101,10 @@ func (l *ledger) open(pod *corev1.Pod) *account {
 		a.verdict = leaveOwn
 	}
 	a.slipped = l.begun && !ignoresCordon(pod)
-	if l.begun && !a.slipped && (a.verdict == remove || a.verdict.blocks()) {
-		earlier := pick.Where(l.accounts, func(e *account) bool { return e.ledTo(pod) })
+	if l.begun && (a.verdict == remove || a.verdict.blocks()) {
+		// A pod that slipped in was evicted only from a cordoned node. If its successor comes too, then their
+		// scheduler ignores the cordon.
+		earlier := pick.Where(l.accounts, func(e *account) bool { return e.ledTo(pod) && (!a.slipped || e.slipped) })
 		if len(earlier) > 0 {
 			a.verdict = leaveReturned
 		}

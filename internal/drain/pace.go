@@ -51,20 +51,17 @@ func isUnclear(err error) bool {
 	return err != nil && !isUnreached(err)
 }
 
-// insist repeats a call while its error may pass. Its limit keeps a broken API server from using up a long
+// fetch repeats a call while its error may pass. The limit on that keeps a broken API server from using up a long
 // deadline before any pod was touched.
-func insist(ctx context.Context, call func() error) error {
+func fetch[T any](ctx context.Context, call func() (T, error)) (T, error) {
 	var o outage
-	return retry.Do(ctx, retry.Limit, func(err error) bool { return o.mayPass(err, time.Now()) }, call)
+	return retry.Get(ctx, func(err error) bool { return o.mayPass(err, time.Now()) }, call)
 }
 
-// fetch is insist for a call that returns something.
-func fetch[T any](ctx context.Context, call func() (T, error)) (value T, err error) {
-	err = insist(ctx, func() (err error) {
-		value, err = call()
-		return err
-	})
-	return value, err
+// insist is fetch for a call that returns nothing.
+func insist(ctx context.Context, call func() error) error {
+	_, err := fetch(ctx, func() (any, error) { return nil, call() })
+	return err
 }
 
 // poll looks until what it awaits is done, a look meets a verdict, or ctx ends.

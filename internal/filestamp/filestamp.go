@@ -52,38 +52,69 @@ func MayMisreport(size int64) bool { return size%4096 == 0 && size <= 64<<10 }
 // Look returns the stamps of some files, and the time on their machine.
 type Look func() ([]Stamp, time.Time, error)
 
-// Watch looks at files until the one that changed last has had its quiet time. It returns the last stamps, and
-// says of each file whether it is being rewritten: it has changed meanwhile in another way than by growing.
-// A writer that truncates a file and fills it again looks like a log for a moment, so there are several looks.
-func (r Rules) Watch(ctx context.Context, look Look) (last []Stamp, rewritten []bool, _ error) {
-	const looks = 5
-	last, now, err := look()
-	if err != nil {
-		return nil, nil, err
-	}
-	var wait time.Duration
-	for _, stamp := range last {
-		age := max(now.Sub(time.Unix(0, stamp.Changed)), 0)
-		wait = max(wait, r.Quiet-age)
-	}
-	rewritten = make([]bool, len(last))
-	for i := 0; wait > 0 && i < looks; i++ {
-		select {
-		case <-time.After(wait / looks):
-		case <-ctx.Done():
-			return nil, nil, context.Cause(ctx)
-		}
-		next, _, err := look()
-		if err != nil {
-			return nil, nil, err
-		}
-		for n, stamp := range next {
-			rewritten[n] = rewritten[n] || (stamp != last[n] && !stamp.GrewFrom(last[n]))
-		}
-		last = next
-	}
-	return last, rewritten, nil
+// History is what became of a file while it was watched.
+type History struct {
+	Last         Stamp
+	Grew, Shrank bool
+	Touched      bool // it has changed, at the same size
+	Replaced     bool // by another inode
 }
 
-// GrewFrom reports whether this is the same file as earlier, and longer.
-func (s Stamp) GrewFrom(earlier Stamp) bool { return s.Inode == earlier.Inode && s.Size > earlier.Size }
+// Rewritten reports whether the file has changed in another way than by growing.
+func (h History) Rewritten() bool { return h.Shrank || h.Touched || h.Replaced }
+
+// OnlyTouched reports whether the content may have stayed the same although the file has changed.
+func (h History) OnlyTouched() bool { return h.Touched && !h.Grew && !h.Shrank && !h.Replaced }
+
+func (h *History) add(now Stamp) {
+	switch {
+	case now == h.Last:
+	case now.Inode != h.Last.Inode:
+		h.Replaced = true
+	case now.Size > h.Last.Size:
+		h.Grew = true
+	case now.Size < h.Last.Size:
+		h.Shrank = true
+	default:
+		h.Touched = true
+	}
+	h.Last = now
+}
+
+// Watch looks at files until the one that changed last has had its quiet time.
+func (r Rules) Watch(ctx context.Context, look Look) ([]History, error) {
+	stamps, now, err := look()
+	if err != nil {
+		return nil, err
+	}
+	var wait time.Duration
+	histories := make([]History, len(stamps))
+	for i, stamp := range stamps {
+		age := max(now.Sub(time.Unix(0, stamp.Changed)), 0)
+		histories[i].Last, wait = stamp, max(wait, r.Quiet-age)
+	}
+	return histories, Sample(ctx, wait, func() error {
+		stamps, _, err := look()
+		for i := 0; err == nil && i < len(stamps); i++ {
+			histories[i].add(stamps[i])
+		}
+		return err
+	})
+}
+
+// Sample calls look several times over a period. Two looks would not do: a writer that truncates a file and fills
+// it again is like a log for a moment.
+func Sample(ctx context.Context, period time.Duration, look func() error) error {
+	const looks = 5
+	for i := 0; period > 0 && i < looks; i++ {
+		select {
+		case <-time.After(period / looks):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+		if err := look(); err != nil {
+			return err
+		}
+	}
+	return nil
+}

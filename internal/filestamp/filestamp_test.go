@@ -46,15 +46,15 @@ func TestWatch(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			began, looks := time.Now(), 0
 			stamp := Stamp{10, 1, began.Add(-c.age).UnixNano()}
-			_, rewritten, err := Standard.Watch(t.Context(), func() ([]Stamp, time.Time, error) {
+			histories, err := Standard.Watch(t.Context(), func() ([]Stamp, time.Time, error) {
 				if looks > 0 && looks <= len(c.sizes) {
 					stamp = Stamp{c.sizes[looks-1], 1, time.Now().UnixNano()}
 				}
 				looks++
 				return []Stamp{stamp}, time.Now(), nil
 			})
-			if took := time.Since(began); err != nil || rewritten[0] != c.rewritten || took != c.took {
-				t.Errorf("%s: got %v and %v after %v on the test's clock", name, rewritten, err, took)
+			if took := time.Since(began); err != nil || histories[0].Rewritten() != c.rewritten || took != c.took {
+				t.Errorf("%s: got %+v and %v after %v on the test's clock", name, histories, err, took)
 			}
 		})
 	}

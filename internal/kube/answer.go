@@ -108,7 +108,11 @@ func StatusOf(err error) (metav1.Status, bool) {
 // MayPass tells an error that is worth another try from a verdict. It is for an API server that has answered before.
 func MayPass(err error) bool {
 	status, answered := StatusOf(err)
-	return !answered || status.Code == http.StatusTooManyRequests || (status.Code >= http.StatusInternalServerError && status.Code != http.StatusNotImplemented)
+	return !answered || isTransientCode(int(status.Code))
+}
+
+func isTransientCode(code int) bool {
+	return code == http.StatusTooManyRequests || (code >= http.StatusInternalServerError && code != http.StatusNotImplemented)
 }
 
 // IsUnavailable reports whether the API server is overloaded, restarting, or not reached through its proxy. Unlike
@@ -117,5 +121,6 @@ func IsUnavailable(err error) bool {
 	if _, answered := StatusOf(err); answered {
 		return MayPass(err)
 	}
-	return errors.As(err, new(*unexpectedError)) || errors.Is(err, syscall.ECONNREFUSED) || (err != nil && broke(err))
+	isRefused := errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, errNoTunnelNow)
+	return isRefused || errors.As(err, new(*unexpectedError)) || (err != nil && broke(err))
 }

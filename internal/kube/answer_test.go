@@ -132,3 +132,17 @@ func TestListsArePaged(t *testing.T) {
 		}
 	}
 }
+
+func TestAProxyThatHasNoTunnelForNow(t *testing.T) {
+	for code, transient := range map[int]bool{503: true, 403: false} {
+		proxy := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Retry-After", "7")
+			w.WriteHeader(code)
+		})
+		client, _ := connectTo(t, Connection{APIKey: "token", Host: "https://127.0.0.1:1", Proxy: proxy}, nil)
+		_, err := client.Node(t.Context(), "n")
+		if IsUnavailable(err) != transient || (retry.After(err) > 0) != transient || !strings.Contains(err.Error(), "refused a tunnel to 127.0.0.1:1") {
+			t.Errorf("%d: got %v", code, err)
+		}
+	}
+}

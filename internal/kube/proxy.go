@@ -16,6 +16,8 @@ import (
 
 	"golang.org/x/net/http/httpproxy"
 	"k8s.io/apimachinery/third_party/forked/golang/netutil"
+
+	"ferry.kube/internal/retry"
 )
 
 // proxyFor returns the proxy that leads to server, or nil. A configured proxy is used even for loopback;
@@ -70,6 +72,8 @@ func (h ProxyHeaders) header(proxy *url.URL) http.Header {
 	return header
 }
 
+var errNoTunnelNow = errors.New("refused a tunnel")
+
 // tunnel dials through an HTTP proxy. net/http would do that only for an https server, where it also
 // checks an https proxy against the cluster's CA; and a proxy that forwards plain requests drops upgrades.
 type tunnel struct {
@@ -111,6 +115,9 @@ func (t tunnel) connect(conn net.Conn, address string) error {
 		return err
 	case response.StatusCode == http.StatusProxyAuthRequired:
 		return fmt.Errorf("%s; check the password in the proxy's URL or in proxy_headers.proxy_basic_auth", response.Status)
+	case isTransientCode(response.StatusCode): // like a connection that is refused, it has let no request through
+		refusal := fmt.Errorf("%w to %s: %s", errNoTunnelNow, address, response.Status)
+		return retry.WithHeader(&net.OpError{Op: "dial", Err: refusal}, response.Header)
 	case response.StatusCode/100 != 2:
 		return fmt.Errorf("refused a tunnel to %s: %s", address, response.Status)
 	}

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -22,10 +23,11 @@ func OwnPod() types.UID {
 var kubeletFile = regexp.MustCompile(`/([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})/(?:etc-hosts$|containers/)`)
 
 func ownPod(mounts, token string) types.UID {
-	const sourceField = 3
+	const sourceField, pointField = 3, 4
 	for line := range strings.Lines(mounts) {
 		fields := strings.Fields(line)
-		if len(fields) <= sourceField {
+		// A node can have such mounts too, in other places.
+		if len(fields) <= pointField || (fields[pointField] != "/etc/hosts" && fields[pointField] != corev1.TerminationMessagePathDefault) {
 			continue
 		}
 		if match := kubeletFile.FindStringSubmatch(fields[sourceField]); match != nil {

@@ -13,7 +13,7 @@ func TestOwnPod(t *testing.T) {
 		"by /etc/hosts":                 {"9 8 8:1 " + dir + "/etc-hosts /etc/hosts rw - ext4 d rw\n", token, uid},
 		"by the termination log":        {"9 8 8:1 /pods/" + uid + "/containers/main/1f /dev/termination-log rw - ext4 d rw\n", "", uid},
 		"in a sandbox":                  {"9 8 0:1 / /etc/hosts rw - 9p none rw\n", token, "from-token"},
-		"on a node, among pods' mounts": {"9 8 8:1 " + dir + "/volumes/x/v " + dir + "/volume-subpaths/v/containers/0 rw - ext4 d rw\n", "", ""},
+		"on a node, among pods' mounts": {"9 8 8:1 " + dir + "/etc-hosts /run/sandbox/hosts rw - ext4 d rw\n", "", ""},
 		"on a laptop":                   {"", "", ""},
 	} {
 		if got := ownPod(c.mounts, c.token); string(got) != c.want {

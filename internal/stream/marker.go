@@ -77,6 +77,8 @@ func (e Exec) runMarked(ctx context.Context, p *protocol, argv []string, s Strea
 		err = NoGreeting(rc, m.complaint.String())
 	}
 	switch {
+	case m.hasStarted() && !Started(err): // the note counts for more than the status's words
+		return 0, errors.New(err.Error())
 	case Lacks(err, "sh"):
 		return e.runUnproven(ctx, p, argv, s)
 	case !Started(err) && restarting.MatchString(err.Error()): // v5 has its handshake with the API server alone

@@ -46,7 +46,7 @@ func readRefusal(response *http.Response) *refusal {
 }
 
 var (
-	beforeTheRuntime = regexp.MustCompile(`error dialing backend|container not found`)
+	beforeTheRuntime = regexp.MustCompile(`error dialing backend|Error while dialing|container not found|pod does not exist`)
 	// A kubelet that has just started does not know its pods yet.
 	restarting = regexp.MustCompile(`(error dialing backend|error sending request|Error while dialing).*(connection refused|no such file)|pod does not exist`)
 	// The API server has lost etcd, or its way to the node.
@@ -69,7 +69,9 @@ func (r *refusal) isOutage() bool {
 // have come after the runtime had taken it.
 func (r *refusal) definite() bool {
 	switch r.code {
-	case http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed,
+	case http.StatusServiceUnavailable: // a gateway also says so when it has lost the answer
+		return r.explained || beforeTheRuntime.MatchString(r.message)
+	case http.StatusTooManyRequests, http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed,
 		http.StatusRequestURITooLong, http.StatusUpgradeRequired, http.StatusNotImplemented:
 		return true
 	default:

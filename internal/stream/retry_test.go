@@ -52,8 +52,7 @@ func TestAHandshakeThatStartedNothingIsRetried(t *testing.T) {
 		{"a container that has ended", spdyV4, says(500, "container not found"), false, false},
 		{"429 to a WebSocket", webSocketV4, answer(429, ""), false, true},
 		{"the API server's 503 to a WebSocket", webSocketV4, says(503, "shutting down"), false, true},
-		{"a gateway's 503 that asks to wait", webSocketV5, withRetryAfter("0", answer(503, "")), false, true},
-		{"one that may have come after the start", webSocketV4, answer(503, "reset"), false, false},
+		{"a gateway's 503, which may come after the start", webSocketV5, withRetryAfter("0", answer(503, "reset")), false, false},
 		{"the same, for a script that waits for input", webSocketV4, answer(503, "reset"), true, true},
 	} {
 		back := &runtime{test: t.Context()}
@@ -137,5 +136,29 @@ func TestVersion5TakesAnExitCodeBeforeItsFirstNoteForAMissingShell(t *testing.T)
 	rc, err := e.Run(t.Context(), []string{"cat"}, Streams{Stdin: strings.NewReader("in"), ForeignStdin: true, Stdout: &out, Stderr: &complaint})
 	if got := fmt.Sprint(rc, err, &out, &complaint, len(r.warnings)); got != "0 <nil> in  1" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestVersion5RunsNothingAgainThatHasStarted(t *testing.T) {
+	t.Parallel()
+	r := only(webSocketV5)
+	r.v5Status = func(string) string {
+		return `{"status": "Failure", "message": "error sending request: connection refused"}`
+	}
+	e, _ := r.start(t, relay.Link{})
+	if err := runScript(t, e, "exit 1", Streams{}).err; err == nil || !Started(err) || r.runs.Load() != 1 {
+		t.Errorf("got %v after %d runs", err, r.runs.Load())
+	}
+}
+
+func TestARuntimesMessageIsCutAtASecret(t *testing.T) {
+	for message, want := range map[string]string{
+		`exec: "URL=db://u:hush@h": executable file not found in $PATH`: `exec: "URL=...: executable file not found in $PATH`,
+		"executable file `URL=db://u:hu":                                "executable file `URL=...",
+		"container is in CONTAINER_EXITED state":                        "container is in CONTAINER_EXITED state",
+	} {
+		if err := withoutSecret(&NotStartedError{errors.New(message)}, "URL=db://u:hush@h?a=b"); err.Error() != want || Started(err) {
+			t.Errorf("got %v, want %s", err, want)
+		}
 	}
 }

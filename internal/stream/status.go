@@ -27,7 +27,9 @@ func (e *NotStartedError) Unwrap() error { return e.Err }
 var (
 	startFailure = regexp.MustCompile(`failed to (start|create) exec|OCI runtime exec failed|unable to start container process|container is in \w+ state|` +
 		`unable to upgrade connection: container not found`)
-	notFound = regexp.MustCompile(`executable file .*not found|(?i:no such file or directory)`)
+	// On WebSocket v5 the API server reports so of its own handshake with the node.
+	toTheNode = regexp.MustCompile(`unable to upgrade connection|error sending request|error dialing backend`)
+	notFound  = regexp.MustCompile(`executable file .*not found|(?i:no such file or directory)`)
 )
 
 // Started reports whether the command may have run, given Run's error.
@@ -63,7 +65,8 @@ func exitCode(status metav1.Status) (int, error) {
 		}
 	}
 	status.Message = wording.WithoutQueries(status.Message)
-	if startFailure.MatchString(status.Message) || restarting.MatchString(status.Message) {
+	neverReached := toTheNode.MatchString(status.Message) && restarting.MatchString(status.Message)
+	if neverReached || startFailure.MatchString(status.Message) {
 		return 0, &NotStartedError{errors.New(status.Message)}
 	}
 	return 0, fmt.Errorf("the runtime gave no exit code: %s", status.Message)

@@ -85,14 +85,14 @@ func (e Exec) negotiate(ctx context.Context, argv []string, s Streams) (int, err
 		e.Log.Info("stream refused", "protocol", p.name, "answer", refused.Error())
 		mayHaveStarted := !p.spdy && !refused.definite()
 		switch {
-		case refused.asksToWait():
-			return 0, refused.toRetry()
-		case p.spdy && refused.isOutage() && e.isCutOff(ctx): // a WebSocket's refusal would prove less
-			return 0, refused.toRetry()
 		case mayHaveStarted && s.Repeatable && refused.isOutage():
 			return 0, refused.toRetry()
 		case mayHaveStarted:
 			return 0, refused
+		case refused.asksToWait():
+			return 0, refused.toRetry()
+		case p.spdy && refused.isOutage() && e.isCutOff(ctx): // a WebSocket's refusal would prove less
+			return 0, refused.toRetry()
 		case refused.code == http.StatusUnauthorized:
 			return 0, &NotStartedError{refused}
 		}
@@ -113,6 +113,7 @@ func (e Exec) run(ctx context.Context, p *protocol, argv []string, s Streams) (i
 	began, log := time.Now(), e.Log.With("protocol", p.name, "pod", e.Pod, "container", e.Container)
 	log.Info("stream open")
 	rc, err := newSession(conn, p, s, e.patience).run(ctx)
+	err = withoutSecret(err, argv[0])
 	switch log = log.With("duration", progress.Since(began)); {
 	case err == nil:
 		log.Info("stream ended", "rc", rc)

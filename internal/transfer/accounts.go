@@ -67,14 +67,20 @@ func (u identity) mayChown(from, to owner) bool {
 	return to == from || u.capabilities&capChown != 0 || (from.uid == u.uid && to.uid == u.uid && u.inGroup(to.gid))
 }
 
-func (u identity) mayWriteTo(e entry) bool {
-	bit := uint32(0o002)
-	if e.owner.uid == u.uid {
-		bit = ownerWrite
-	} else if u.inGroup(e.owner.gid) {
-		bit = 0o020
+func (u identity) mayWriteTo(e entry) bool { return u.has(ownerWrite, e) }
+
+func (u identity) mayRead(e entry) bool { return u.has(ownerRead, e) }
+
+// has takes a permission as the owner's bit.
+func (u identity) has(permission uint32, e entry) bool {
+	switch {
+	case e.owner.uid == u.uid:
+	case u.inGroup(e.owner.gid):
+		permission >>= 3
+	default:
+		permission >>= 6
 	}
-	return u.capabilities&capDACOverride != 0 || e.mode&bit != 0
+	return u.capabilities&capDACOverride != 0 || e.mode&permission != 0
 }
 
 // parseIdentity reads the format of /proc/self/status.

@@ -115,10 +115,10 @@ func (j *job) observe() (*observation, error) {
 	if err := seen.observeMounts(j.dest, mounts); err != nil {
 		return nil, err
 	}
-	if err := seen.checkSpellings(j.dest); err != nil {
+	j.policy.user, j.policy.umask = j.dest.account()
+	if err := seen.checkSpellings(j.dest, j.policy.user); err != nil {
 		return nil, err
 	}
-	j.policy.user, j.policy.umask = j.dest.account()
 	if deleting {
 		if err := j.findExtras(seen); err != nil {
 			return nil, err

@@ -36,19 +36,20 @@ var large = tree.File(tree.Random(1, 12<<20))
 
 func TestAFileThatIsRewrittenArrivesWholeOrNotAtAll(t *testing.T) {
 	t.Parallel()
-	versions := []string{strings.Repeat("a", 900_000), strings.Repeat("b", 900_000)}
+	version := func(n int) string { return strings.Repeat(fmt.Sprintf("%09d\n", n), 90_000) }
 	for name, flag := range map[string]int{"in place": 0, "after truncating": os.O_TRUNC} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
 				f.retry.stamps = filestamp.Standard
-				source, dest := tree.Tree{"f": tree.File(versions[0]), "g": text}.Write(t, t.TempDir()), t.TempDir()
+				source, dest := tree.Tree{"f": tree.File(version(0)), "g": text}.Write(t, t.TempDir()), t.TempDir()
 				// The file is half written for most of the time.
 				keepWriting(t, func(n int) {
+					data := version(n + 1)
 					file, _ := os.OpenFile(source+"/f", os.O_WRONLY|flag, 0)
-					_, _ = file.WriteString(versions[n%2][:450_000])
+					_, _ = file.WriteString(data[:450_000])
 					time.Sleep(10 * time.Millisecond)
-					_, _ = file.WriteString(versions[n%2][450_000:])
+					_, _ = file.WriteString(data[450_000:])
 					_ = file.Close()
 				})
 				refuse(t, "changes while it is read")(send(source+"/", dest))
@@ -56,6 +57,45 @@ func TestAFileThatIsRewrittenArrivesWholeOrNotAtAll(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAFileThatIsCaughtJustAfterItsTruncationIsReadAgain(t *testing.T) {
+	t.Parallel()
+	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
+		f.retry.stamps.Racy = time.Hour
+		for _, whole := range []string{"whole", large.Data} {
+			source, dest := tree.Tree{"f": tree.File(whole[:len(whole)/5])}.Write(t, t.TempDir()), t.TempDir()
+			rest := tree.Tree{"rest": tree.File(whole[len(whole)/5:])}.Write(t, t.TempDir())
+			_ = os.Remove(f.bin + "/once")
+			// The proof begins with find in an upload, and with a stat after the read in a download.
+			fill := `mkdir "$PATH/once" 2>/dev/null && /bin/cat ` + rest + "/rest >>" + source + "/f"
+			f.replace("find", fill+`; exec "$real" "$@"`)
+			f.replace("stat", `[ -s `+dest+`/.ferry-* ] && `+fill+`; exec "$real" "$@"`)
+			expect(t, true)(send(source+"/f", dest))
+			tree.Tree{"f": tree.File(whole)}.Expect(t, tree.Read(t, dest))
+		}
+	})
+}
+
+func TestFilesThatChangeAllTheTimeAndAreAlwaysWhole(t *testing.T) {
+	t.Parallel()
+	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
+		f.retry.stamps = filestamp.Standard
+		source := tree.Tree{"status": tree.File("0."), "heartbeat": tree.File(""), "touched": text}.Write(t, t.TempDir())
+		dest, next := t.TempDir(), t.TempDir()+"/next"
+		keepWriting(t, func(n int) {
+			_ = os.WriteFile(next, []byte(fmt.Sprint(n, ".")), 0o644)
+			_ = os.Rename(next, source+"/status")
+			for _, name := range []string{"/heartbeat", "/touched"} {
+				_ = os.Chtimes(source+name, time.Now(), time.Now())
+			}
+			time.Sleep(20 * time.Millisecond)
+		})
+		expect(t, true)(send(source+"/", dest))
+		if got := tree.Read(t, dest); len(got) != 3 || got["touched"] != text || !strings.HasSuffix(got["status"].Data, ".") {
+			t.Errorf("got %v", got)
+		}
+	})
 }
 
 func TestAChangeIsSeenAlthoughTheModificationTimeIsPutBack(t *testing.T) {
@@ -131,6 +171,39 @@ func TestASourceThatGoesMidwayFailsTheCopyAndDeletesNothing(t *testing.T) {
 				refuse(t, "was moved, emptied or removed during the copy")(send(dir+"/source/", dest))
 				before.Expect(t, tree.Read(t, dest))
 			}
+		}
+	})
+}
+
+func TestDeleteDoesNotGoByASourceThatIsBeingRemoved(t *testing.T) {
+	t.Parallel()
+	files := tree.Tree{".keep": text, "d": tree.Dir}
+	for i := range 300 {
+		files[fmt.Sprint("d/", i)] = text
+	}
+	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
+		f.Delete, f.retry.stamps = true, filestamp.Standard
+		source, dest := files.Write(t, t.TempDir()), files.Write(t, t.TempDir())
+		succeed(t)(true, os.Remove(source+"/d/0"))
+		keepWriting(t, func(n int) {
+			_ = os.Remove(fmt.Sprint(source, "/d/", n))
+			time.Sleep(10 * time.Millisecond)
+		})
+		refuse(t, "was moved, emptied or removed during the copy")(send(source+"/", dest))
+		files.Expect(t, tree.Read(t, dest))
+	})
+}
+
+func TestADirectoryThatIsMovedWithItsStageGetsAWarning(t *testing.T) {
+	t.Parallel()
+	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
+		source := tree.Tree{"f": large}.Under("X")
+		dest := tree.Tree{"X": tree.Dir}.Write(t, t.TempDir())
+		f.midway("cd " + dest + "; until [ -s X/.ferry-* ]; do sleep 0.01; done; mv X " + t.TempDir() + "; mkdir -m 755 X")
+		expect(t, true)(send(source.Write(t, t.TempDir())+"/", dest))
+		source.Expect(t, tree.Read(t, dest))
+		if !strings.Contains(fmt.Sprint(f.warnings), "/X was replaced during the copy") {
+			t.Errorf("the warnings are %q", f.warnings)
 		}
 	})
 }

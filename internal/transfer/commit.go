@@ -151,7 +151,7 @@ func (d *delivery) writeInPlace(s *step) error {
 		if try == writes {
 			return errors.New("something else writes it at the same time; stop that, and run the task again")
 		}
-		time.Sleep(rand.N(min(time.Duration(try)*time.Since(began), 5*time.Second) + 1)) // or the two would meet again
+		time.Sleep(rand.N(min(time.Duration(try)*time.Since(began), 2*time.Second) + 1)) // or the two would meet again
 	}
 }
 

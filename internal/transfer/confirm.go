@@ -2,11 +2,14 @@ package transfer
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"ferry.kube/internal/clock"
 	"ferry.kube/internal/pick"
+	"ferry.kube/internal/scratch"
 )
 
 // destinationChangedError names a path that is no longer as the plan found it. The next attempt plans anew.
@@ -33,16 +36,35 @@ func (d *delivery) confirmDestination(moved func() (bool, error)) error {
 	if hasMoved {
 		return d.leaveMovedBase()
 	}
+	return d.confirmDirectories()
+}
+
+// confirmDirectories looks for a directory beneath the base that is another than the plan found.
+func (d *delivery) confirmDirectories() error {
 	found, err := d.dest.stat(pick.Each(d.plan.existing, pathOf), false)
 	if err != nil {
 		return err
 	}
 	for i, dir := range d.plan.existing {
-		if found[i].id != dir.id {
-			return destinationChangedError(d.plan.display(strings.TrimSuffix(dir.path, "/.")))
+		if found[i].id == dir.id {
+			continue
 		}
+		name := strings.TrimSuffix(dir.path, "/.")
+		if slices.ContainsFunc(d.staging.all(), func(stage string) bool { return strings.HasPrefix(stage, name+"/") }) {
+			d.warn(fmt.Sprintf("the directory %s was replaced during the copy; if it was moved, names that begin with %s have moved with it",
+				d.plan.display(name), scratch.Prefix))
+		}
+		return destinationChangedError(d.plan.display(name))
 	}
 	return nil
+}
+
+// orReplacedDirectory returns the cause behind a failure to stage, if that is a directory which was replaced.
+func (d *delivery) orReplacedDirectory(failure error) error {
+	if replaced, ok := errors.AsType[destinationChangedError](d.confirmDirectories()); ok {
+		return replaced
+	}
+	return failure
 }
 
 // leaveMovedBase cleans up from within. The usual clean-up goes by the path, and would find another directory.
@@ -57,40 +79,45 @@ func (d *delivery) leaveMovedBase() error {
 	return errMoved(d.plan.base)
 }
 
-// confirmSource fails if the source as a whole has gone, where single files may. Its listing may then be a part,
+// confirmSource fails if the source as a whole is going, where single files may. Its listing may then be a part,
 // by which delete must not go.
 func (d *delivery) confirmSource(ctx context.Context) error {
-	from := d.source
-	if !from.isDirectory || (!d.plan.lostFiles && len(d.plan.removals)+len(d.plan.obstacles) == 0) {
+	from, deletes := d.source, len(d.plan.removals)+len(d.plan.obstacles) > 0
+	if !from.isDirectory || (!d.plan.lostFiles && !deletes) {
 		return nil
 	}
-	emptied, err := d.awaitRemovals(ctx)
+	gone, settled, err := d.countRemovals(ctx)
 	if err != nil {
 		return err
 	}
+	emptied := gone > 0 && gone == len(from.paths)
+	if deletes {
+		emptied = 2*gone > len(from.paths) || !settled
+	}
 	hasMoved, err := from.side.moved()()
 	if err == nil && (hasMoved || emptied) {
-		return fmt.Errorf("the source %s was moved, emptied or removed during the copy, so nothing was put in place or deleted", from.written)
+		return fmt.Errorf("the source %s was moved, emptied or removed during the copy, so nothing was put in place or deleted; "+
+			"run the task again when it is at rest", from.written)
 	}
 	return err
 }
 
-// awaitRemovals looks again while more and more of the source goes, as under rm -r, and reports whether all has.
-func (d *delivery) awaitRemovals(ctx context.Context) (emptied bool, _ error) {
+// countRemovals counts the listed entries that have gone. It looks again while they grow in number, as under rm -r.
+func (d *delivery) countRemovals(ctx context.Context) (gone int, settled bool, _ error) {
 	const mostLooks = 20
-	outline := d.source.outline
-	for look, before := 1, 0; ; look++ {
-		found, err := d.source.side.stat(outline, false)
-		if err != nil {
-			return false, err
-		}
-		gone := len(pathsOf(missing, found))
-		if gone == before || gone == len(outline) || look == mostLooks {
-			return gone > 0 && gone == len(outline), nil
-		}
-		before = gone
+	for range mostLooks {
 		if !clock.Sleep(ctx, d.policy.stampRules.Quiet) {
-			return false, context.Cause(ctx)
+			return 0, false, context.Cause(ctx)
+		}
+		found, err := d.source.side.stat(d.source.paths, false)
+		if err != nil {
+			return 0, false, err
+		}
+		before := gone
+		gone = len(pathsOf(missing, found))
+		if gone <= before {
+			return gone, true, nil
 		}
 	}
+	return gone, false, nil
 }

@@ -93,6 +93,13 @@ chunks() { dd iflag=fullblock bs="$1" count="$2"; }
 # get PATH OFFSET SIZE
 get() { { [ "$2" = 0 ] || dd bs=1 skip="$2" count=0; } && take "$3"; } <"$1"
 
+# steady PATH SECONDS is cat for a file that is replaced again and again. It fails unless the inode that it has
+# opened stays as it is. To be replaced changes the ctime, so the modification time must do.
+steady() {
+  before=$(stat -L -c '%s %y' /proc/self/fd/0) && { sleep "$2" || sleep 1; } || before=''
+  cat && [ "$before" ] && [ "$before" = "$(stat -L -c '%s %y' /proc/self/fd/0)" ]
+} <"$1"
+
 put() { take "$1" >>"$2"; }
 
 # feed SIZE FILTER [PATH] gives that much of stdin to one of the next three.

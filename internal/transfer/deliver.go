@@ -101,7 +101,7 @@ func (d *delivery) stage(ctx context.Context) (existing, late []outfit, _ error)
 	if len(files) > 0 {
 		d.meter.Track(arrived.status)
 		if err := d.carry(files, arrived); err != nil {
-			return nil, nil, err
+			return nil, nil, d.orReplacedDirectory(err)
 		}
 	}
 	took := progress.Since(arrived.began)
@@ -118,7 +118,7 @@ func (d *delivery) stage(ctx context.Context) (existing, late []outfit, _ error)
 	moved := d.dest.moved()
 	staged, err := d.prove(ctx, arrived)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, d.orReplacedDirectory(err)
 	}
 	if err := d.confirmSource(ctx); err != nil {
 		return nil, nil, err

@@ -20,7 +20,8 @@ import (
 type originals interface {
 	// survey lists them anew.
 	survey(r rules, warn func(string)) (source, error)
-	load(name string) (*original, error)
+	// load opens a file, and waits for pause before it reads.
+	load(name string, pause time.Duration) (*original, error)
 }
 
 // original is one file's bytes.
@@ -28,18 +29,28 @@ type original struct {
 	io.ReaderAt
 	size     int64
 	file     *os.File // nil for a text
-	before   filestamp.Stamp
+	before   fs.FileInfo
 	openedAt time.Time
 }
 
-// close reports whether the file's stamps prove that what was read is one whole version.
-func (o *original) close(rules filestamp.Rules) (trusted bool) {
+// close reports whether the file's stamps prove that what was read is one whole version. With replaced, the file
+// was left alone for a while before the read. To be replaced changes its ctime, so the modification time must do.
+func (o *original) close(rules filestamp.Rules, replaced bool) (trusted bool) {
 	if o.file == nil {
 		return true
 	}
 	defer o.file.Close()
 	after, err := o.file.Stat()
-	return err == nil && rules.Trusts(o.before, filestamp.Of(after), o.openedAt, o.size)
+	switch {
+	case err != nil:
+		return false
+	case replaced:
+		isUnlinked := after.Sys().(*syscall.Stat_t).Nlink == 0
+		isSame := isUnlinked || filestamp.Of(after) == filestamp.Of(o.before)
+		return isSame && after.Size() == o.before.Size() && after.ModTime().Equal(o.before.ModTime())
+	default:
+		return rules.Trusts(filestamp.Of(o.before), filestamp.Of(after), o.openedAt, o.size)
+	}
 }
 
 // localSource is a path on the module's host. A link is sent as a link, unless what it leads to is asked for.
@@ -92,20 +103,20 @@ func (l *localSource) survey(r rules, warn func(string)) (source, error) {
 
 // load reads a small file whole, so that its size is true even if it changes or, as in /proc, is reported
 // wrongly. A large file is sent up to the length that it has now.
-func (l *localSource) load(name string) (*original, error) {
+func (l *localSource) load(name string, pause time.Duration) (*original, error) {
 	f, err := l.openToRead(name)
 	if err != nil {
 		return nil, err
 	}
 	o := &original{ReaderAt: f, file: f, openedAt: time.Now()}
-	if err := o.prepare(name); err != nil {
+	if err := o.prepare(name, pause); err != nil {
 		_ = f.Close()
 		return nil, err
 	}
 	return o, nil
 }
 
-func (o *original) prepare(name string) error {
+func (o *original) prepare(name string, pause time.Duration) error {
 	info, err := o.file.Stat()
 	if err != nil {
 		return err
@@ -113,7 +124,8 @@ func (o *original) prepare(name string) error {
 	if !info.Mode().IsRegular() {
 		return changedError{name}
 	}
-	o.before, o.size = filestamp.Of(info), info.Size()
+	o.before, o.size = info, info.Size()
+	time.Sleep(pause)
 	if o.size > smallFile {
 		return nil
 	}
@@ -138,7 +150,7 @@ func (t literal) survey(rules, func(string)) (source, error) {
 	return source{contents: t, manifest: manifest{root}, lone: "content"}, nil
 }
 
-func (t literal) load(string) (*original, error) {
+func (t literal) load(string, time.Duration) (*original, error) {
 	return &original{ReaderAt: strings.NewReader(string(t)), size: int64(len(t))}, nil
 }
 

@@ -31,13 +31,14 @@ func mostReads(s *step) int {
 // round has only the files that change, so it is short whatever the size of the tree. It returns the destination's
 // own account of the stages.
 func (d *delivery) prove(ctx context.Context, arrived *odometer) (map[string]entry, error) {
-	files := pick.Where(d.plan.arriving(file), func(s *step) bool { return s.suspect || d.policy.Verify == "checksum" })
+	files := d.plan.arriving(file)
+	needsProof := func(s *step) bool { return !s.vanished && (s.suspect || d.policy.Verify == "checksum") }
 	for reads := 1; ; reads++ {
 		staged, err := d.listStages()
 		if err != nil {
 			return nil, err
 		}
-		files, err = d.findChanged(ctx, pick.Where(files, isPresent))
+		files, err = d.findChanged(ctx, pick.Where(files, needsProof))
 		if err != nil {
 			return nil, err
 		}
@@ -47,13 +48,11 @@ func (d *delivery) prove(ctx context.Context, arrived *odometer) (map[string]ent
 		if slices.ContainsFunc(files, func(s *step) bool { return reads >= mostReads(s) }) {
 			return nil, errors.New(changedError(pick.Each(files, sourceOf)).Error()) // another attempt would fare no better
 		}
-		if err := d.readAgain(files, arrived); err != nil {
+		if err := d.readAgain(files, staged, arrived); err != nil {
 			return nil, err
 		}
 	}
 }
-
-func isPresent(s *step) bool { return !s.vanished }
 
 // listStages compares the destination's listing of the stages with the plan.
 func (d *delivery) listStages() (map[string]entry, error) {
@@ -74,13 +73,20 @@ func (d *delivery) listStages() (map[string]entry, error) {
 	return staged, nil
 }
 
-func (d *delivery) readAgain(files []*step, arrived *odometer) error {
+// readAgain fetches only the rest of a large file that has grown.
+func (d *delivery) readAgain(files []*step, staged map[string]entry, arrived *odometer) error {
 	d.log.Info("reading files again that have changed", "files", len(files))
-	if err := d.dest.remove(pick.Each(files, stagedPath)); err != nil {
-		return err
-	}
+	var unfit []string
 	for _, s := range files {
-		s.kept, s.whole = 0, false
+		s.kept, s.whole, s.suspect = 0, false, false
+		if have := staged[s.staged]; s.grew && have.size > smallFile && have.mode&ownerWrite != 0 {
+			s.kept, s.suspect = have.size, true
+		} else {
+			unfit = append(unfit, s.staged)
+		}
+	}
+	if err := d.dest.remove(unfit); err != nil {
+		return err
 	}
 	if err := d.carry(files, arrived); err != nil {
 		return err
@@ -90,56 +96,48 @@ func (d *delivery) readAgain(files []*step, arrived *odometer) error {
 
 // findChanged returns the files to read again, each with the size and stamp that its source has now. It marks those
 // whose source has gone.
-func (d *delivery) findChanged(ctx context.Context, files []*step) ([]*step, error) {
+func (d *delivery) findChanged(ctx context.Context, files []*step) (changed []*step, _ error) {
+	histories, err := d.watch(ctx, files)
+	if err != nil {
+		return nil, err
+	}
+	files = pick.Where(files, func(s *step) bool { return !s.vanished })
+	mayBeWhole := pick.Where(files, func(s *step) bool { return !histories[s].Rewritten() || histories[s].OnlyTouched() })
+	matches, err := d.verify(mayBeWhole, histories)
+	if err != nil {
+		return nil, err
+	}
+	touched := pick.Where(mayBeWhole, func(s *step) bool { return histories[s].Touched && matches[s] != matchesNothing })
+	if err := d.verifyAgain(ctx, touched, matches); err != nil {
+		return nil, err
+	}
+	for _, s := range files {
+		// A file that was caught just after its truncation has grown too, but only once.
+		if matches[s] == matchesWhole || (matches[s] == matchesBeginning && s.grew) {
+			continue
+		}
+		s.grew = matches[s] == matchesBeginning
+		if h, watched := histories[s]; watched {
+			s.replaced = s.replaced || h.Replaced || h.Last.Inode != s.before.Inode
+			s.before, s.size = h.Last, h.Last.Size
+		}
+		changed = append(changed, s)
+	}
+	return changed, nil
+}
+
+// watch follows the sources of the suspect files for a moment.
+func (d *delivery) watch(ctx context.Context, files []*step) (map[*step]filestamp.History, error) {
 	suspects := pick.Where(files, func(s *step) bool { return s.suspect })
-	stamps, rewritten, err := d.policy.stampRules.Watch(ctx, func() ([]filestamp.Stamp, time.Time, error) {
+	list, err := d.policy.stampRules.Watch(ctx, func() ([]filestamp.Stamp, time.Time, error) {
 		return d.source.stamps(pick.Each(suspects, sourceOf))
 	})
 	if err != nil {
 		return nil, err
 	}
-	changed := map[*step]bool{}
+	histories := map[*step]filestamp.History{}
 	for i, s := range suspects {
-		s.vanished = stamps[i] == filestamp.Stamp{}
-		changed[s] = rewritten[i]
+		histories[s], s.vanished = list[i], list[i].Last == filestamp.Stamp{}
 	}
-	files = pick.Where(files, isPresent)
-	unlike, err := d.verify(pick.Where(files, func(s *step) bool { return !changed[s] }))
-	if err != nil {
-		return nil, err
-	}
-	for _, s := range unlike {
-		changed[s] = true
-	}
-	for i, s := range suspects {
-		if changed[s] {
-			s.before, s.size = stamps[i], stamps[i].Size
-		}
-	}
-	return pick.Where(files, func(s *step) bool { return changed[s] }), nil
-}
-
-// verify returns the files whose checksums differ. A source that has only grown, as a log does, passes.
-func (d *delivery) verify(files []*step) (unlike []*step, _ error) {
-	sources, copies := map[string]string{}, map[string]string{}
-	atSource := func(path, digest string) { sources[path] = digest }
-	differs := func(s *step) bool { return copies[s.staged] == "" || copies[s.staged] != sources[s.source] }
-	err := digestBoth(d.source, d.dest,
-		pick.Each(files, func(s *step) extent { return extent{path: s.source, size: s.size} }),
-		pick.Each(files, func(s *step) extent { return extent{path: s.staged, size: s.size} }),
-		atSource, func(path, digest string) { copies[path] = digest })
-	if err != nil {
-		return nil, err
-	}
-	// What an earlier attempt has left of a file that misreports its size may be no more than its beginning. So may
-	// a file that was read shorter than it had been.
-	mayHaveGrown := pick.Where(files, func(s *step) bool { return differs(s) && (!s.whole || !s.mayMisreport()) && s.size >= s.before.Size })
-	prefixes := pick.Each(mayHaveGrown, func(s *step) extent { return extent{path: s.source, size: s.size, prefix: true} })
-	if err := d.source.digests(prefixes, atSource); err != nil {
-		return nil, err
-	}
-	for _, s := range files {
-		s.digest = copies[s.staged]
-	}
-	return pick.Where(files, differs), nil
+	return histories, nil
 }

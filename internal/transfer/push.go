@@ -92,15 +92,19 @@ func (u *uploader) uploadLone(s *step) error {
 
 // with gives use a step's content, and notes in the step what has become of its source.
 func (u *uploader) with(s *step, use func(*step, io.ReaderAt) error) error {
-	content, err := u.from.load(s.source)
+	var pause time.Duration
+	if s.replaced {
+		pause = u.rules.Quiet
+	}
+	content, err := u.from.load(s.source, pause)
 	if s.vanished = errors.Is(err, fs.ErrNotExist); s.vanished {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	s.size, s.before = content.size, content.before
+	s.size = content.size
 	err = use(s, content)
-	s.suspect = !content.close(u.rules) || s.suspect
+	s.suspect = !content.close(u.rules, s.replaced) || s.suspect
 	if errors.Is(err, errShort) || s.size < s.kept {
 		return changedError{s.source}
 	}

@@ -127,7 +127,7 @@ func (j *job) explain(err error) error {
 		return err
 	}
 	// Programs and os.Root name paths relative to the base.
-	switch root := beneath(j.at.base, j.at.name); {
+	switch root := shorten(beneath(j.at.base, j.at.name)); {
 	case inContainer && j.policy.upload:
 		err = fmt.Errorf("copying to %s, in %s: %w", root, j.at.base, err)
 	case errors.As(err, new(*fs.PathError)) && !j.policy.upload:

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"ferry.kube/internal/pick"
 	"ferry.kube/internal/scratch"
@@ -21,7 +20,7 @@ type source struct {
 	// These are for a directory, to look at it again.
 	side    observer
 	written string
-	outline []string // its own entries, and all directories
+	paths   []string // of all that it held
 }
 
 // pathTo returns by what path a manifest's entry is read.
@@ -49,11 +48,7 @@ func listSource(side observer, written string, root entry, r rules, warn func(st
 	if s.manifest, err = newManifest(listing, written, warn); err != nil {
 		return s, err
 	}
-	for _, e := range s.manifest[1:] {
-		if e.kind == directory || !strings.Contains(e.path, "/") {
-			s.outline = append(s.outline, e.path)
-		}
-	}
+	s.paths = pick.Each(s.manifest[1:], pathOf)
 	return s, s.readLinks(side)
 }
 

@@ -9,8 +9,6 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
-
-	"ferry.kube/internal/pick"
 )
 
 // lookalikes are two names in one directory of the source that differ only in case or Unicode form. A file system
@@ -60,8 +58,8 @@ func findLookalikes(pairs []pair) (found [][2]int) {
 
 // checkSpellings refuses names that the destination would take for one. It writes nothing, and so leaves those
 // in o.lookalikes of which the names at the destination tell nothing.
-func (o *observation) checkSpellings(dest observer) error {
-	listings := map[string][]string{}
+func (o *observation) checkSpellings(dest observer, user identity) error {
+	dirs := map[string]*spellings{}
 	for _, indexes := range findLookalikes(o.pairs) {
 		first, second := o.pairs[indexes[0]], o.pairs[indexes[1]]
 		if (first.old.kind == missing) != (second.old.kind == missing) { // one name would have been found by both
@@ -72,40 +70,62 @@ func (o *observation) checkSpellings(dest observer) error {
 			dir = o.pairs[dir.parent]
 		}
 		names := lookalikes{first.want.path, second.want.path, dir.want.path}
-		isLike := func(l lookalikes) bool { return l.dir == names.dir && l.differInCase() == names.differInCase() }
-		if first.old.kind == missing && slices.ContainsFunc(o.lookalikes, isLike) {
-			continue
+		if dirs[names.dir] == nil {
+			found, err := spellingsIn(dest, user, dir.old)
+			if err != nil {
+				return err
+			}
+			dirs[names.dir] = found
 		}
-		if listings[names.dir] == nil {
-			listing, _ := dest.children([]string{names.dir}, &census{}) // one may write to a directory that cannot be listed
-			listings[names.dir] = pick.Each(listing, pathOf)
-		}
-		folds, known, err := names.areFolded(dest, first.old.kind != missing, listings[names.dir])
-		switch {
-		case err != nil:
-			return err
-		case folds:
+		folds, known := dirs[names.dir].folds(names, first.old.kind != missing)
+		isAlike := func(l lookalikes) bool { return l.dir == names.dir && l.differInCase() == names.differInCase() }
+		if folds {
 			return names.refuse(o.placement)
-		case !known:
+		}
+		if !known && !slices.ContainsFunc(o.lookalikes, isAlike) {
 			o.lookalikes = append(o.lookalikes, names)
 		}
 	}
 	return nil
 }
 
-// areFolded goes by the listing of l.dir. If both names were found, it must have both. Otherwise any name in it is
-// looked up in the other case.
-func (l lookalikes) areFolded(dest observer, bothFound bool, listed []string) (folds, known bool, _ error) {
-	if bothFound {
-		return !slices.Contains(listed, l.first) || !slices.Contains(listed, l.second), true, nil
+// spellings is what the names in a directory tell of its file system.
+type spellings struct {
+	listed               map[string]bool // empty if it may not be listed
+	foldsCase, caseKnown bool
+}
+
+// spellingsIn looks up one of a directory's names in the other case.
+func spellingsIn(dest observer, user identity, dir entry) (*spellings, error) {
+	if !user.mayRead(dir) { // one may write to a directory that cannot be listed
+		return &spellings{}, nil
 	}
-	i := slices.IndexFunc(listed, func(name string) bool { return otherCase(name) != name })
-	if i < 0 || !strings.EqualFold(l.first, l.second) {
-		return false, false, nil
+	listing, err := dest.children([]string{dir.path}, &census{})
+	s := &spellings{listed: map[string]bool{}}
+	other := ""
+	for _, e := range listing {
+		s.listed[e.path] = true
+		if swapped := otherCase(e.path); swapped != e.path {
+			other = swapped
+		}
 	}
-	other := otherCase(listed[i])
+	if err != nil || other == "" {
+		return s, err
+	}
 	found, err := dest.stat([]string{other}, false)
-	return err == nil && found[0].kind != missing && !slices.Contains(listed, other), true, err
+	if err != nil {
+		return nil, err
+	}
+	s.foldsCase, s.caseKnown = found[0].kind != missing && !s.listed[other], true
+	return s, nil
+}
+
+func (s *spellings) folds(names lookalikes, bothFound bool) (folds, known bool) {
+	if bothFound && len(s.listed) > 0 {
+		return !s.listed[names.first] || !s.listed[names.second], true
+	}
+	known = s.caseKnown && strings.EqualFold(names.first, names.second)
+	return known && s.foldsCase, known
 }
 
 // otherCase swaps the case of the ASCII letters in a path's last name.

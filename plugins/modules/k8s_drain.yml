@@ -78,7 +78,8 @@ DOCUMENTATION:
         wait_for_replacements:
           description:
             - Also wait until each evicted pod's workload has as many ready pods as before. Jobs are not awaited.
-            - A repeat of a task that has failed goes on waiting, by the node's annotation C(ferry.kube/awaited).
+            - A repeat of a task that has failed goes on waiting, by the node's annotation C(ferry.kube/awaited). That ends with the
+              cordon, and so with O(uncordon_on_failure).
           type: bool
           default: false
         wait_for_volume_detach:

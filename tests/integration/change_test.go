@@ -39,16 +39,16 @@ var moreThanBuffers = tree.File(tree.Random(3, 24<<20))
 func TestASourceThatChangesInThePod(t *testing.T) {
 	t.Parallel()
 	p := newPod(t, busybox)
-	versions := []string{strings.Repeat("a", 900_000), strings.Repeat("b", 900_000)}
-	p.plant("/tmp/v", tree.Tree{"a": tree.File(versions[0]), "b": tree.File(versions[1]), "f": tree.File(versions[0])})
-	// The file is half written for most of the time.
-	p.sh(`cd /tmp/v; while [ -e a ]; do for v in b a; do { head -c 450000 $v; usleep 10000; tail -c 450000 $v; } 1<>f; done; done >/dev/null 2>&1 &`)
+	// Each version repeats its own number. The file is half written for most of the time.
+	p.sh(`mkdir /tmp/v; cd /tmp/v; touch a; n=100000000; half() { yes $n | head -c 450000; }; { half; half; } >f
+		while [ -e a ]; do n=$((n + 1)); { half; usleep 10000; half; } 1<>f; done >/dev/null 2>&1 &`)
 	dest := t.TempDir()
 	if r := p.copy(down("/tmp/v/f", dest)); r.Failed {
 		r.failedWith(`"/tmp/v/f"`, "changes while it is read")
 		tree.Tree{}.Expect(t, tree.Read(t, dest))
 	} else {
-		equal(t, "whether the copy is one of the versions", slices.Contains(versions, tree.Read(t, dest)["f"].Data), true)
+		got := tree.Read(t, dest)["f"].Data
+		equal(t, "whether the copy is one version", got == strings.Repeat(got[:10], 90_000), true)
 	}
 	p.sh("rm /tmp/v/a")
 
@@ -163,9 +163,14 @@ func TestWhatStandsInACopysWay(t *testing.T) {
 	files.Expect(t, p.read("/tmp/d"))
 	equal(t, "the directory's mode", p.sh("stat -c %a /tmp/d"), "555\n")
 
+	p.sh("mkdir /tmp/unlisted; cd /tmp/unlisted; touch a A; chmod 311 .")
+	files = tree.Tree{"a": tree.File("one"), "A": tree.File("two")}
+	p.copy(up(files.Write(t, t.TempDir())+"/", "/tmp/unlisted")).changed(true)
+	equal(t, "two names in a directory that cannot be listed", p.sh("cd /tmp/unlisted; cat a A"), "onetwo")
+
 	for path, want := range map[string]string{
-		strings.Repeat("/d", 3000):         "remote_path is too long: it has 6000 bytes",
-		"/tmp/" + strings.Repeat("n", 999): "name too long",
+		strings.Repeat("/d", 3000):             "remote_path is too long: it has 6000 bytes",
+		"/tmp/new/" + strings.Repeat("n", 999): "remote_path has a name that is too long",
 	} {
 		r := p.copy(args{"content": "", "remote_path": path}, checkMode).failedWith(want)
 		equal(t, "whether the message is short", len(r.Msg) < 1000, true)

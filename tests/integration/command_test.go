@@ -206,8 +206,9 @@ func TestACommandThatLeavesABackgroundProcess(t *testing.T) {
 			contains(t, "the warnings", r.warnings(), "a background process still holds its output")
 		}
 		equal(t, "stdout_file", string(must(os.ReadFile(late))), "started\nlate\n")
-		p.exec(`sh -c 'while echo; do sleep 1; done & echo started'`, args{"timeout": 1}).failedWith("timed out", "It was stopped")
 		equal(t, "the survivors", fmt.Sprint(regexp.MustCompile(`\(\w+\)`).FindAllString(p.survivors(), -1)), "[(sleep) (sleep) (sleep)]")
+		contains(t, "the warnings of one that is never quiet",
+			p.exec(`sh -c 'while echo; do sleep 1; done &'`, args{"timeout": 3}).changed(true).warnings(), "still holds its output")
 	})
 }
 

@@ -4,6 +4,7 @@ package integration
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -54,7 +55,7 @@ func TestAFirstWordThatHoldsASecret(t *testing.T) {
 		for _, wrapped := range []args{nil, {"timeout": 600}} {
 			for slip, command := range map[string]args{
 				`"PGPASSWORD=...", is taken as the program's name; to set a variable, use the option env`: {"command": `'PGPASSWORD=hush"\hush' psql`},
-				`"mysql ...", is taken as the program's name; split argv`:                                 {"argv": []string{"mysql -phush"}},
+				`"mysql ...", is taken as the program's name; split argv`:                                 {"argv": []string{"mysql db://me:hush@host?ssl=on " + strings.Repeat("x", 200)}},
 			} {
 				path := t.TempDir() + "/log"
 				r := run(t, "k8s_exec", p.ref(), command, wrapped, args{"log_file": path, "log_level": "trace"}).failedWith("not found", slip)

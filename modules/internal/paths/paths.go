@@ -3,15 +3,30 @@ package paths
 
 import (
 	"fmt"
+	"strings"
+	"unicode/utf8"
 )
 
-// longest is Linux's PATH_MAX, less the closing NUL.
-const longest = 4095
+const (
+	// longestPath is Linux's PATH_MAX, less the closing NUL.
+	longestPath = 4095
+	// longestName is in bytes on most file systems, and in characters on the others.
+	longestName = 255
+)
 
 // CheckLength refuses a path that no system call would take. path is nil for an option that is not set.
 func CheckLength(option string, path *string) error {
-	if path == nil || len(*path) <= longest {
+	if path == nil {
 		return nil
 	}
-	return fmt.Errorf("%s is too long: it has %d bytes, and the system's limit for a path is %d. It begins with %.60q", option, len(*path), longest, *path)
+	if len(*path) > longestPath {
+		return fmt.Errorf("%s is too long: it has %d bytes, and the system's limit for a path is %d. It begins with %.60q", option, len(*path), longestPath, *path)
+	}
+	for name := range strings.SplitSeq(*path, "/") {
+		if length := utf8.RuneCountInString(name); length > longestName {
+			return fmt.Errorf("%s has a name that is too long: the one that begins with %.60q has %d characters, and the system's limit is %d",
+				option, name, length, longestName)
+		}
+	}
+	return nil
 }
