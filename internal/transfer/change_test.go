@@ -84,7 +84,7 @@ func TestFilesThatChangeAllTheTimeAndAreAlwaysWhole(t *testing.T) {
 		source := tree.Tree{"status": tree.File("0."), "heartbeat": tree.File(""), "touched": text}.Write(t, t.TempDir())
 		dest, next := t.TempDir(), t.TempDir()+"/next"
 		keepWriting(t, func(n int) {
-			_ = os.WriteFile(next, []byte(fmt.Sprint(n, ".")), 0o644)
+			_ = os.WriteFile(next, fmt.Append(nil, n, "."), 0o644)
 			_ = os.Rename(next, source+"/status")
 			for _, name := range []string{"/heartbeat", "/touched"} {
 				_ = os.Chtimes(source+name, time.Now(), time.Now())

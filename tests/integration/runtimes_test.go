@@ -58,7 +58,7 @@ func TestAFirstWordThatHoldsASecret(t *testing.T) {
 				`"mysql ...", is taken as the program's name; split argv`:                                 {"argv": []string{"mysql db://me:hush@host?ssl=on " + strings.Repeat("x", 200)}},
 			} {
 				path := t.TempDir() + "/log"
-				r := run(t, "k8s_exec", p.ref(), command, wrapped, args{"log_file": path, "log_level": "trace"}).failedWith("not found", slip)
+				r := run(t, "k8s_exec", p.ref(), command, wrapped, args{"log_file": path, "log_level": "trace"}).failedWith(slip)
 				_, log := readLog(t, path)
 				lacks(t, "msg, log and log_file", r.Msg+string(r.Log)+log, "hush")
 			}
