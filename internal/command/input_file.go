@@ -58,13 +58,13 @@ func (f *inputFile) Read(p []byte) (int, error) {
 	if f.ended {
 		return 0, io.EOF
 	}
-	n, err := f.in.Read(p)
+	n, err := io.ReadFull(f.in, p) // a plain Read would give only the little that Peek has buffered
 	f.size += int64(n)
 	_, _ = f.hash.Write(p[:n]) // it cannot fail
 	if err == nil {
 		_, err = f.in.Peek(1)
 	}
-	if !errors.Is(err, io.EOF) {
+	if !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 		return n, err
 	}
 	if err := f.check(true); err != nil {

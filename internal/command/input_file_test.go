@@ -63,3 +63,18 @@ func TestThePartOfAnInputFileThatWasReadIsCheckedToo(t *testing.T) {
 		}
 	}
 }
+
+// Each read becomes a frame of the stream, and small frames halve the speed.
+func TestAnInputFileFillsEachRead(t *testing.T) {
+	in, err := openInputFile(t.Context(), tree.Tree{"f": tree.File(tree.Random(1, 4<<20))}.Write(t, t.TempDir())+"/f")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer in.Close()
+	buffer := make([]byte, 1<<20)
+	for range 3 {
+		if n, err := in.Read(buffer); n != len(buffer) || err != nil {
+			t.Errorf("got %d bytes and %v", n, err)
+		}
+	}
+}
