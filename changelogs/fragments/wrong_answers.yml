@@ -16,7 +16,8 @@ bugfixes:
   - k8s_cp, k8s_drain, k8s_exec - a task goes on when the client certificate of a credential plugin expires.
   - k8s_cp, k8s_exec - a container without ``sh`` is recognised under crun and CRI-O, so ``creates``, ``removes`` and ``helper_image`` work there.
   - k8s_cp, k8s_exec - an I/O error is no longer taken for a missing file. ``creates`` and ``removes`` also fail on a directory that may not be searched.
-  - k8s_cp - a file that is rewritten while it is read arrives as one whole version, or the task fails.
+  - k8s_cp - a file that is rewritten while it is read arrives as one whole version, or the task fails. Exclude a file that is
+    rewritten or touched more than four times a second.
   - k8s_cp - the task fails, and deletes nothing, if the source is removed or the destination is moved during the copy.
   - k8s_cp - ``force=false`` keeps a file that appears during the copy.
   - k8s_cp - two uploads onto one ``subPath`` file no longer leave a mix of both.

@@ -47,6 +47,7 @@ type inputFile struct {
 	mu    sync.Mutex // a Read can outlast the command
 	size  int64      // of what was read
 	hash  maphash.Hash
+	grew  bool // after its end was first reached
 	ended bool
 }
 
@@ -67,8 +68,14 @@ func (f *inputFile) Read(p []byte) (int, error) {
 	if !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 		return n, err
 	}
-	if err := f.check(true); err != nil {
+	now, err := f.check(f.size)
+	if err != nil {
 		return 0, err
+	}
+	// A file that was caught just after its truncation has grown too, but only once.
+	if now.Size > f.size && now != f.before && !f.grew {
+		f.before, f.grew = now, true
+		return n, nil
 	}
 	f.ended = true
 	return n, io.EOF
@@ -81,38 +88,34 @@ func (f *inputFile) checkPart() error {
 	if f.ended {
 		return nil
 	}
-	return f.check(false)
-}
-
-func (f *inputFile) check(atEnd bool) error {
-	same, err := f.isOneVersion(atEnd)
-	if err == nil && !same {
-		return fmt.Errorf("stdin_file %s was truncated or rewritten while it was read; stop what writes it, or send a copy", f.file.Name())
-	}
+	_, err := f.check(max(f.size, f.before.Size))
 	return err
 }
 
-// isOneVersion passes a file that has only grown, as a log does.
-func (f *inputFile) isOneVersion(atEnd bool) (bool, error) {
+// check fails unless what was read belongs to one version, whose end was found at size. It passes a file that has
+// only grown, as a log does, and returns its last stamp.
+func (f *inputFile) check(size int64) (filestamp.Stamp, error) {
 	after, _, err := f.look()
 	if err != nil {
-		return false, err
-	}
-	size := f.size
-	if !atEnd {
-		size = max(size, f.before.Size)
+		return filestamp.Stamp{}, err
 	}
 	if filestamp.Standard.Trusts(f.before, after[0], f.openedAt, size) {
-		return true, nil
+		return after[0], nil
 	}
 	histories, err := filestamp.Standard.Watch(f.ctx, f.look)
-	if err != nil || histories[0].Rewritten() || size < f.before.Size {
-		return false, err
+	if err == nil && histories[0].OnlyTouched() { // that may have been once, as by chmod or a rename over it
+		histories, err = filestamp.Standard.Watch(f.ctx, f.look)
+	}
+	if err != nil {
+		return filestamp.Stamp{}, err
 	}
 	var again maphash.Hash
 	again.SetSeed(f.hash.Seed())
 	_, err = io.Copy(&again, io.NewSectionReader(f.file, 0, f.size))
-	return again.Sum64() == f.hash.Sum64(), err
+	if err == nil && (histories[0].Rewritten() || size < f.before.Size || again.Sum64() != f.hash.Sum64()) {
+		err = fmt.Errorf("stdin_file %s was truncated or rewritten while it was read; stop what writes it, or send a copy", f.file.Name())
+	}
+	return histories[0].Last, err
 }
 
 func (f *inputFile) look() ([]filestamp.Stamp, time.Time, error) {

@@ -78,3 +78,32 @@ func TestAnInputFileFillsEachRead(t *testing.T) {
 		}
 	}
 }
+
+// changeAtEnd runs change once, after the last byte was read and before the file is checked.
+type changeAtEnd struct {
+	io.Reader
+	change func()
+}
+
+func (c *changeAtEnd) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	if err != nil && c.change != nil {
+		c.change()
+		c.change = nil
+	}
+	return n, err
+}
+
+func TestAnInputFileThatWasCaughtHalfWrittenIsReadOn(t *testing.T) {
+	path := tree.Tree{"f": tree.File("first half,")}.Write(t, t.TempDir()) + "/f"
+	in, err := openInputFile(t.Context(), path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer in.Close()
+	file := in.(*inputFile)
+	file.in.Reset(&changeAtEnd{file.file, func() { _ = os.WriteFile(path, []byte("first half, second half"), 0o600) }})
+	if got, err := io.ReadAll(in); string(got) != "first half, second half" || err != nil {
+		t.Errorf("got %q and %v", got, err)
+	}
+}

@@ -105,13 +105,19 @@ func TestAnEvictionIsRetriedAfterATransientRefusal(t *testing.T) {
 	}
 }
 
-func TestPodsWhoseSchedulerIgnoresTheCordonAreNotChased(t *testing.T) {
+func TestSuccessorsThatLandWithoutAToleration(t *testing.T) {
 	web := ofDeployment("web", "v1")
-	c := newCluster(pod("web-a", web))
-	c.meanwhile = func() {
-		c.after(time.Second, watch.Added, pod("web-b", web))
-		c.after(2*time.Second, watch.Added, pod("web-c", web))
+	for created, want := range map[time.Duration]string{
+		2 * time.Second: "[web-a web-b][][][web-c] <nil>",  // its scheduler ignores the cordon, so it is not chased
+		-time.Minute:    "[web-a web-b web-c][][][] <nil>", // it was bound late
+	} {
+		c, third := newCluster(pod("web-a", web)), pod("web-c", web)
+		third.CreationTimestamp.Time = epoch.Add(created)
+		c.meanwhile = func() {
+			c.after(time.Second, watch.Added, pod("web-b", web))
+			c.after(2*time.Second, watch.Added, third)
+		}
+		out := c.drain(t, plain)
+		expect(t, fmt.Sprint("created at ", created), want, out.lists(), out.err)
 	}
-	out := c.drain(t, plain)
-	expect(t, "the drain", "[web-a web-b][][][web-c] <nil>", out.lists(), out.err)
 }

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"ferry.kube/internal/kube"
 	"ferry.kube/internal/pick"
@@ -102,9 +103,7 @@ func (l *ledger) open(pod *corev1.Pod) *account {
 	}
 	a.slipped = l.begun && !ignoresCordon(pod)
 	if l.begun && (a.verdict == remove || a.verdict.blocks()) {
-		// A pod that slipped in was evicted only from a cordoned node. If its successor comes too, then their
-		// scheduler ignores the cordon.
-		earlier := pick.Where(l.accounts, func(e *account) bool { return e.ledTo(pod) && (!a.slipped || e.slipped) })
+		earlier := pick.Where(l.accounts, func(e *account) bool { return e.ledTo(pod) && (!a.slipped || e.slipsAgainAs(pod)) })
 		if len(earlier) > 0 {
 			a.verdict = leaveReturned
 		}
@@ -129,6 +128,17 @@ func (a *account) ledTo(pod *corev1.Pod) bool {
 	default:
 		return name(pod) == name(a.pod) || (owner != "" && owner == kube.ControllerOf(pod).UID && (a.told() || a.asking))
 	}
+}
+
+// slipsAgainAs reports whether a pod was made in place of this one, which slipped in too and was evicted only
+// while the node was cordoned. Then their scheduler ignores the cordon. One that was made earlier may have been
+// scheduled before the cordon, and bound late.
+func (a *account) slipsAgainAs(pod *corev1.Pod) bool {
+	if !a.slipped || a.returned || a.pod.DeletionTimestamp == nil {
+		return false
+	}
+	grace := time.Duration(ptr.Deref(a.pod.DeletionGracePeriodSeconds, 0)) * time.Second
+	return !pod.CreationTimestamp.Time.Before(a.pod.DeletionTimestamp.Add(-grace))
 }
 
 // lost books that a pod no longer exists. Nothing else is proof of that: a proxy, too, can answer 404.

@@ -63,7 +63,7 @@ type History struct {
 // Rewritten reports whether the file has changed in another way than by growing.
 func (h History) Rewritten() bool { return h.Shrank || h.Touched || h.Replaced }
 
-// OnlyTouched reports whether the content may have stayed the same although the file has changed.
+// OnlyTouched reports whether the file has changed, but kept its inode and its size.
 func (h History) OnlyTouched() bool { return h.Touched && !h.Grew && !h.Shrank && !h.Replaced }
 
 func (h *History) add(now Stamp) {

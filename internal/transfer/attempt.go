@@ -80,13 +80,25 @@ func (j *job) attempt(ctx context.Context) error {
 	}
 	existing, late, err := j.stage(ctx)
 	if err != nil {
-		return err
+		return j.causeOf(ctx, err)
 	}
 	j.tally()
 	for _, o := range pick.Where(late, func(o outfit) bool { return o.step.arrives }) {
 		j.unfinished[o.step.path] = o.want
 	}
 	return j.commit(existing, late)
+}
+
+// causeOf looks for a replaced directory behind a failure to write in the container. That has ended the script,
+// so it takes a new one.
+func (j *job) causeOf(ctx context.Context, failure error) error {
+	if !j.policy.upload || len(j.plan.existing) == 0 || isCut(failure) || !errors.As(failure, new(*ContainerError)) {
+		return failure
+	}
+	if j.remote.reconnect(ctx, 0) != nil || j.dest.enter(j.at.base) != nil {
+		return failure
+	}
+	return j.orReplacedDirectory(failure)
 }
 
 func (j *job) observe() (*observation, error) {

@@ -77,23 +77,37 @@ func TestAFileThatIsCaughtJustAfterItsTruncationIsReadAgain(t *testing.T) {
 	})
 }
 
-func TestFilesThatChangeAllTheTimeAndAreAlwaysWhole(t *testing.T) {
+func TestAFileThatIsReplacedAllTheTimeIsCopied(t *testing.T) {
 	t.Parallel()
 	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
 		f.retry.stamps = filestamp.Standard
-		source := tree.Tree{"status": tree.File("0."), "heartbeat": tree.File(""), "touched": text}.Write(t, t.TempDir())
-		dest, next := t.TempDir(), t.TempDir()+"/next"
+		source, dest, next := tree.Tree{"status": tree.File("0."), "g": text}.Write(t, t.TempDir()), t.TempDir(), t.TempDir()+"/next"
 		keepWriting(t, func(n int) {
 			_ = os.WriteFile(next, fmt.Append(nil, n, "."), 0o644)
 			_ = os.Rename(next, source+"/status")
-			for _, name := range []string{"/heartbeat", "/touched"} {
-				_ = os.Chtimes(source+name, time.Now(), time.Now())
-			}
 			time.Sleep(20 * time.Millisecond)
 		})
 		expect(t, true)(send(source+"/", dest))
-		if got := tree.Read(t, dest); len(got) != 3 || got["touched"] != text || !strings.HasSuffix(got["status"].Data, ".") {
+		if got := tree.Read(t, dest); len(got) != 2 || !strings.HasSuffix(got["status"].Data, ".") {
 			t.Errorf("got %v", got)
+		}
+	})
+}
+
+// Every look finds the same part, as under "while :; do slow-command >f; done".
+func TestAFileThatIsEmptiedAsSoonAsItIsWrittenIsNotTakenForWhole(t *testing.T) {
+	t.Parallel()
+	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
+		f.retry.stamps = filestamp.Standard
+		source, dest := tree.Tree{"f": tree.File("")}.Write(t, t.TempDir()), t.TempDir()
+		keepWriting(t, func(int) {
+			file, _ := os.OpenFile(source+"/f", os.O_WRONLY|os.O_TRUNC, 0)
+			time.Sleep(10 * time.Millisecond)
+			_, _ = file.WriteString("whole")
+			_ = file.Close()
+		})
+		if _, err := send(source+"/f", dest); err == nil && tree.Read(t, dest)["f"].Data != "whole" {
+			t.Error("a part has passed for the file")
 		}
 	})
 }
@@ -197,9 +211,9 @@ func TestDeleteDoesNotGoByASourceThatIsBeingRemoved(t *testing.T) {
 func TestADirectoryThatIsMovedWithItsStageGetsAWarning(t *testing.T) {
 	t.Parallel()
 	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
-		source := tree.Tree{"f": large}.Under("X")
+		source := tree.Tree{"f": large, "g": large}.Under("X")
 		dest := tree.Tree{"X": tree.Dir}.Write(t, t.TempDir())
-		f.midway("cd " + dest + "; until [ -s X/.ferry-* ]; do sleep 0.01; done; mv X " + t.TempDir() + "; mkdir -m 755 X")
+		f.midway("cd " + dest + "; until [ -s X/.ferry-*/f ]; do sleep 0.01; done; mv X " + t.TempDir() + "; mkdir -m 755 X")
 		expect(t, true)(send(source.Write(t, t.TempDir())+"/", dest))
 		source.Expect(t, tree.Read(t, dest))
 		if !strings.Contains(fmt.Sprint(f.warnings), "/X was replaced during the copy") {

@@ -94,10 +94,11 @@ chunks() { dd iflag=fullblock bs="$1" count="$2"; }
 get() { { [ "$2" = 0 ] || dd bs=1 skip="$2" count=0; } && take "$3"; } <"$1"
 
 # steady PATH SECONDS is cat for a file that is replaced again and again. It fails unless the inode that it has
-# opened stays as it is. To be replaced changes the ctime, so the modification time must do.
+# opened stays as it is. To lose its last link changes only the ctime.
 steady() {
-  before=$(stat -L -c '%s %y' /proc/self/fd/0) && { sleep "$2" || sleep 1; } || before=''
-  cat && [ "$before" ] && [ "$before" = "$(stat -L -c '%s %y' /proc/self/fd/0)" ]
+  before=$(stat -L -c '%s %y|%z' /proc/self/fd/0) && { sleep "$2" || sleep 1; } || before=unknown
+  cat || return
+  case $(stat -L -c '%h %s %y|%z' /proc/self/fd/0) in *" $before" | "0 ${before%|*}|"*) ;; *) false ;; esac
 } <"$1"
 
 put() { take "$1" >>"$2"; }

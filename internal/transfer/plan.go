@@ -28,7 +28,7 @@ type step struct {
 	before   filestamp.Stamp // the source's, before it was read
 	suspect  bool            // its size and the source's stamps do not prove that it is like the source
 	grew     bool            // the last read got the beginning of a source that has only grown since
-	replaced bool            // its source was seen to get a new inode, so the one that is opened must be judged
+	replaced bool            // its source gets a new inode again and again, so the one that is opened must be judged
 	vanished bool            // from the source
 }
 

@@ -38,7 +38,7 @@ func (d *delivery) prove(ctx context.Context, arrived *odometer) (map[string]ent
 		if err != nil {
 			return nil, err
 		}
-		files, err = d.findChanged(ctx, pick.Where(files, needsProof))
+		files, err = d.findChanged(ctx, pick.Where(files, needsProof), reads > 1)
 		if err != nil {
 			return nil, err
 		}
@@ -96,19 +96,15 @@ func (d *delivery) readAgain(files []*step, staged map[string]entry, arrived *od
 
 // findChanged returns the files to read again, each with the size and stamp that its source has now. It marks those
 // whose source has gone.
-func (d *delivery) findChanged(ctx context.Context, files []*step) (changed []*step, _ error) {
+func (d *delivery) findChanged(ctx context.Context, files []*step, wereReadAgain bool) (changed []*step, _ error) {
 	histories, err := d.watch(ctx, files)
 	if err != nil {
 		return nil, err
 	}
 	files = pick.Where(files, func(s *step) bool { return !s.vanished })
-	mayBeWhole := pick.Where(files, func(s *step) bool { return !histories[s].Rewritten() || histories[s].OnlyTouched() })
-	matches, err := d.verify(mayBeWhole, histories)
+	// One that is touched all the time cannot be told from one that is emptied again as soon as it is written.
+	matches, err := d.verify(pick.Where(files, func(s *step) bool { return !histories[s].Rewritten() }), histories)
 	if err != nil {
-		return nil, err
-	}
-	touched := pick.Where(mayBeWhole, func(s *step) bool { return histories[s].Touched && matches[s] != matchesNothing })
-	if err := d.verifyAgain(ctx, touched, matches); err != nil {
 		return nil, err
 	}
 	for _, s := range files {
@@ -118,7 +114,7 @@ func (d *delivery) findChanged(ctx context.Context, files []*step) (changed []*s
 		}
 		s.grew = matches[s] == matchesBeginning
 		if h, watched := histories[s]; watched {
-			s.replaced = s.replaced || h.Replaced || h.Last.Inode != s.before.Inode
+			s.replaced = s.replaced || (wereReadAgain && (h.Replaced || h.Last.Inode != s.before.Inode))
 			s.before, s.size = h.Last, h.Last.Size
 		}
 		changed = append(changed, s)

@@ -1,8 +1,6 @@
 package transfer
 
 import (
-	"context"
-
 	"ferry.kube/internal/filestamp"
 	"ferry.kube/internal/pick"
 )
@@ -50,23 +48,4 @@ func (d *delivery) verify(files []*step, histories map[*step]filestamp.History) 
 		}
 	}
 	return matches, nil
-}
-
-// verifyAgain is for files that change all the time, as a heartbeat file does. They count only if their content
-// is the same at each look.
-func (d *delivery) verifyAgain(ctx context.Context, files []*step, matches map[*step]match) error {
-	if len(files) == 0 {
-		return nil
-	}
-	extents := pick.Each(files, func(s *step) extent { return extent{path: s.source, size: s.size} })
-	return filestamp.Sample(ctx, d.policy.stampRules.Quiet, func() error {
-		digests := map[string]string{}
-		err := d.source.digests(extents, func(path, digest string) { digests[path] = digest })
-		for _, s := range files {
-			if digests[s.source] != s.digest {
-				matches[s] = matchesNothing
-			}
-		}
-		return err
-	})
 }
