@@ -48,7 +48,9 @@ func readRefusal(response *http.Response) *refusal {
 var (
 	beforeTheRuntime = regexp.MustCompile(`error dialing backend|Error while dialing|container not found|pod does not exist`)
 	// A kubelet that has just started does not know its pods yet.
-	restarting = regexp.MustCompile(`(error dialing backend|error sending request|Error while dialing).*(connection refused|no such file)|pod does not exist`)
+	// One that dies in the API server's SPDY handshake ("error sending request") has started nothing either.
+	restarting = regexp.MustCompile(`(error dialing backend|Error while dialing).*(connection refused|no such file)|pod does not exist|` +
+		`error sending request.*(connection refused|connection reset|broken pipe|EOF)`)
 	// The API server has lost etcd, or its way to the node.
 	disconnected = regexp.MustCompile(`etcdserver: |error dialing backend.*(timeout|EOF|reset|no route|No agent available)`)
 )

@@ -103,6 +103,7 @@ func TestVersion5WaitsForTheKubeletWithItsInputWhole(t *testing.T) {
 	t.Parallel()
 	for _, message := range []string{
 		`error sending request: Post "https://n/exec/c?command=sh": dial tcp 192.0.2.1:10250: connect: connection refused`,
+		`error sending request: Post "https://n/exec/c": write tcp 192.0.2.1:1->192.0.2.1:10250: write: connection reset by peer`,
 		"unable to upgrade connection: pod does not exist",
 		"unable to upgrade connection: rpc error: code = Unavailable desc = transport: Error while dialing: dial unix x.sock: connect: no such file",
 	} {

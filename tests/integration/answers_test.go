@@ -10,6 +10,7 @@ import (
 	"encoding/pem"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 	"sync"
@@ -104,7 +105,12 @@ func TestACopyAndACommandWaitForAKubeletOnVersion5(t *testing.T) {
 	node, connection := p.get("pod/app", "{.spec.nodeName}"), webSocketGateway(t, "v5.channel.k8s.io")
 	files := tree.Tree{"f": tree.File(tree.Random(1, 100_000))}
 	source := files.Write(t, t.TempDir())
+	// A kubelet that died in the middle of a stream would be another fault.
+	address := kubectl(t, "get", "node", node, "--output", `jsonpath={.status.addresses[?(@.type=="InternalIP")].address}`)
+	kubelet := must(net.Dial("tcp", net.JoinHostPort(address, "10250")))
+	defer kubelet.Close()
 	signalNode(node, "kubelet", "KILL")
+	_, _ = io.Copy(io.Discard, kubelet)
 	tasks := []*task{
 		p.startCopy(up(source+"/", "/tmp/d"), connection),
 		start(t, "k8s_exec", merged(p.ref(), connection, args{"command": "sh -c 'cat >>/tmp/d.in'", "stdin_file": source + "/f"})),
