@@ -201,7 +201,7 @@ func TestDeleteDoesNotGoByASourceThatIsBeingRemoved(t *testing.T) {
 		succeed(t)(true, os.Remove(source+"/d/0"))
 		keepWriting(t, func(n int) {
 			_ = os.Remove(fmt.Sprint(source, "/d/", n))
-			time.Sleep(10 * time.Millisecond)
+			time.Sleep(20 * time.Millisecond)
 		})
 		refuse(t, "was moved, emptied or removed during the copy")(send(source+"/", dest))
 		files.Expect(t, tree.Read(t, dest))

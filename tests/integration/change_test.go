@@ -14,15 +14,14 @@ import (
 	"ferry.kube/tests/tree"
 )
 
-// midway runs a task over a slow link, and calls change when its first megabyte has crossed.
+// midway holds a task's link after the first megabyte, for the time of change.
 func (p pod) midway(module string, options args, change func()) result {
 	p.t.Helper()
-	connection, link := through(p.t, relay.Link{BytesPerSecond: 8 << 20})
+	connection, link := through(p.t, relay.Link{HoldAfter: 1 << 20})
 	task := start(p.t, module, merged(p.ref(), args{"kubeconfig": kubeconfig}, connection, options))
-	eventually(p.t, "the task is under way", func() bool { return link.Carried() > 1<<20 })
-	resume := link.Hold()
+	eventually(p.t, "the task is under way", func() bool { return link.Carried() >= 1<<20 })
 	change()
-	resume()
+	link.Resume()
 	return task.wait()
 }
 

@@ -28,6 +28,7 @@ type Link struct {
 	Cut            Cut // what happens to a connection that has carried CutAfter bytes, both ways together
 	CutAfter       int64
 	Cuts           int64 // how many connections that happens to, if more than one
+	HoldAfter      int64 // all traffic waits for Resume once the link has carried this many bytes
 }
 
 // Relay is a running relay. It stops when the test ends.
@@ -38,7 +39,7 @@ type Relay struct {
 	up, down    lane
 	due         atomic.Int64 // how many connections have carried CutAfter bytes
 	silent      atomic.Bool
-	held        sync.RWMutex
+	resumed     chan struct{}
 	carried     atomic.Int64
 	connections atomic.Int64
 }
@@ -51,7 +52,7 @@ func Start(t testing.TB, to string, link Link) *Relay {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = listener.Close() })
-	r := &Relay{Address: listener.Addr().String(), link: link}
+	r := &Relay{Address: listener.Addr().String(), link: link, resumed: make(chan struct{})}
 	go func() {
 		for {
 			near, err := listener.Accept()
@@ -77,15 +78,17 @@ func (r *Relay) Cuts() int64 { return min(r.due.Load(), max(r.link.Cuts, 1)) }
 // GoSilent drops all traffic from now on.
 func (r *Relay) GoSilent() { r.silent.Store(true) }
 
-// Hold delays all traffic until resume is called.
-func (r *Relay) Hold() (resume func()) {
-	r.held.Lock()
-	return r.held.Unlock
-}
+// Resume ends the wait that HoldAfter has begun.
+func (r *Relay) Resume() { close(r.resumed) }
 
-func (r *Relay) awaitResume() {
-	r.held.RLock()
-	defer r.held.RUnlock()
+func (r *Relay) awaitResume(ctx context.Context) {
+	if r.link.HoldAfter == 0 || r.Carried() < r.link.HoldAfter {
+		return
+	}
+	select {
+	case <-r.resumed:
+	case <-ctx.Done():
+	}
 }
 
 // lane is one direction of the link.
@@ -167,7 +170,7 @@ func (c *connection) deliver(ctx context.Context, inFlight <-chan packet, from, 
 			return
 		}
 		time.Sleep(time.Until(p.due))
-		c.awaitResume()
+		c.awaitResume(ctx)
 		if c.muted.Load() || c.silent.Load() {
 			<-ctx.Done()
 			return
