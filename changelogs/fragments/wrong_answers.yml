@@ -24,6 +24,7 @@ bugfixes:
   - k8s_cp - check mode predicts the failure on a read-only mount, and the message names the volume.
   - k8s_cp - two names that the destination takes for one, as they differ only in case, fail the task before any file is written.
   - k8s_cp - a copy is resumed in a container that exits with 0 and is restarted.
+  - k8s_cp - a copy into a read-only directory is resumed after a cut that follows its renames.
   - k8s_cp - a link to itself can be replaced in a busybox container, and a read-only directory of the user's takes new names.
   - k8s_drain - the task fails if the node is uncordoned during the drain. Only a pod that can land despite the cordon counts as ``returned``.
   - k8s_drain - a repeat goes on waiting for the replacements and volumes that an earlier task has awaited, which the node's annotation

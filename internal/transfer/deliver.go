@@ -1,9 +1,11 @@
 package transfer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/hashicorp/go-hclog"
@@ -137,7 +139,13 @@ func (d *delivery) claim() { d.dest.claim(d.staging.all(), byMode(d.unlocked, 0)
 
 func (d *delivery) prepare() error {
 	earlier := d.staging.all()
-	d.leftovers, d.unlocked, d.lastOrder = d.staging.assign(d.plan), d.plan.locked, false
+	d.leftovers, d.lastOrder = d.staging.assign(d.plan), false
+	// What an earlier attempt has unlocked may still hold its stages, even if this plan puts nothing there.
+	unlocked := map[string]entry{}
+	for _, dir := range slices.Concat(d.unlocked, d.plan.locked) {
+		unlocked[dir.path] = dir
+	}
+	d.unlocked = slices.SortedFunc(maps.Values(unlocked), func(a, b entry) int { return cmp.Compare(a.path, b.path) })
 	d.claim()
 	if _, err := tolerate(d.dest.chmod(byMode(d.unlocked, ownerAll))); err != nil { // if a no matters, staging fails next
 		return err

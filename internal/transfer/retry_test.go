@@ -234,3 +234,18 @@ func TestGauge(t *testing.T) {
 		}
 	}
 }
+
+// The renames are done, so the next plan has nothing for the directory. Its stage is still there.
+func TestAStageInAReadOnlyDirectoryIsRemovedAfterACutInTheCommit(t *testing.T) {
+	t.Parallel()
+	f, locked := newFixture(t), tree.Node{Mode: fs.ModeDir | 0o555}
+	source := tree.Tree{"d": locked, "d/a": text, "d/b": text}
+	from := source.Write(t, t.TempDir())
+	tree.Tree{"d": locked}.Write(t, f.remote)
+	defer os.Chmod(from+"/d", 0o700)     //nolint:errcheck // only so that it can be removed
+	defer os.Chmod(f.remote+"/d", 0o700) //nolint:errcheck // likewise
+	f.replace("mv", `"$real" "$@"; exit 137`)
+	f.replace("rm", `[ "$(stat -c %a d)" != 555 ] || { echo Permission denied >&2; exit 1; }; exec "$real" "$@"`) // as for any user but root
+	expect(t, true)(f.push(from+"/", "."))
+	source.Expect(t, tree.Read(t, f.remote))
+}
