@@ -182,21 +182,21 @@ func (r *run) mergeRecord(node *corev1.Node, own []awaitedPod, done bool) (strin
 	if err != nil || !node.Spec.Unschedulable {
 		return "", err
 	}
-	byKey := map[string]awaitedPod{}
+	merged := map[string]awaitedPod{}
 	for _, p := range stored {
-		byKey[p.key()] = p
+		merged[p.key()] = p
 	}
 	for _, p := range own {
 		p.Selector = r.selector.String()
-		byKey[p.key()] = p
+		merged[p.key()] = p
 	}
 	if done {
-		maps.DeleteFunc(byKey, func(_ string, p awaitedPod) bool { return r.covers(p) && r.byUID[p.UID] != nil })
+		maps.DeleteFunc(merged, func(_ string, p awaitedPod) bool { return r.covers(p) && r.byUID[p.UID] != nil })
 	}
-	if len(byKey) == 0 {
+	if len(merged) == 0 {
 		return "", nil
 	}
-	pods := slices.SortedFunc(maps.Values(byKey), func(a, b awaitedPod) int { return cmp.Compare(a.key(), b.key()) })
+	pods := slices.SortedFunc(maps.Values(merged), func(a, b awaitedPod) int { return cmp.Compare(a.key(), b.key()) })
 	text, err := json.Marshal(record{Version: recordVersion, Cordon: cordonTime(node), Pods: pods})
 	return string(text), err
 }

@@ -93,7 +93,7 @@ func (r Rules) Watch(ctx context.Context, look Look) ([]History, error) {
 		age := max(now.Sub(time.Unix(0, stamp.Changed)), 0)
 		histories[i].Last, wait = stamp, max(wait, r.Quiet-age)
 	}
-	return histories, Sample(ctx, wait, func() error {
+	return histories, sample(ctx, wait, func() error {
 		stamps, _, err := look()
 		for i := 0; err == nil && i < len(stamps); i++ {
 			histories[i].add(stamps[i])
@@ -102,9 +102,9 @@ func (r Rules) Watch(ctx context.Context, look Look) ([]History, error) {
 	})
 }
 
-// Sample calls look several times over a period. Two looks would not do: a writer that truncates a file and fills
+// sample calls look several times over a period. Two looks would not do: a writer that truncates a file and fills
 // it again is like a log for a moment.
-func Sample(ctx context.Context, period time.Duration, look func() error) error {
+func sample(ctx context.Context, period time.Duration, look func() error) error {
 	const looks = 5
 	for i := 0; period > 0 && i < looks; i++ {
 		select {

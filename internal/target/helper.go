@@ -150,12 +150,7 @@ func isID(set *int64, id int64) bool { return set != nil && *set == id }
 
 // helperSecurity copies the container's, so that the helper may do the same, and passes the same admission rules.
 func helperSecurity(pod *corev1.Pod, target string, as *User) *corev1.SecurityContext {
-	security := &corev1.SecurityContext{}
-	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
-		if container.Name == target && container.SecurityContext != nil {
-			security = container.SecurityContext.DeepCopy()
-		}
-	}
+	security := cmp.Or(specOf(pod, target).SecurityContext, &corev1.SecurityContext{}).DeepCopy()
 	if reported := statusOf(pod, target).User; as == nil && reported != nil && reported.Linux != nil {
 		as = &User{reported.Linux.UID, reported.Linux.GID}
 	}

@@ -51,14 +51,14 @@ func (r *remoteFS) mounts() func() (*mountTable, error) {
 
 func (r *remoteFS) realPaths(links []string) (map[string]string, error) {
 	paths := map[string]string{}
-	for _, name := range links {
-		paths[name] = ""
-	}
 	if r.lens != nil {
 		for _, name := range links {
 			paths[name] = r.lens.detours[name] // to follow it has resolved it
 		}
 		return paths, nil
+	}
+	for _, name := range links {
+		paths[name] = ""
 	}
 	return paths, r.do(pick.Each(links, func(name string) request {
 		return fetch(pathMax+1, func(line string) { paths[name] = strings.TrimSuffix(line, "\n") }, "physical", r.operand(name))
