@@ -9,8 +9,10 @@ linters:
     - bodyclose
     - depguard
     - errorlint
+    - forbidigo
     - gocognit
     - gocritic
+    - lll
     - misspell
     - modernize
     - nilerr
@@ -19,8 +21,14 @@ linters:
     - unconvert
     - unparam
   settings:
+    forbidigo:
+      forbid:
+        - { pattern: '^time\.(Now|Since|Until|Sleep|After)$', msg: this package decides; its caller reads the clock }
     gocognit:
       min-complexity: 25
+    lll:
+      line-length: 120
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -37,23 +45,87 @@ linters:
       checks: [all, -ST1005]
     depguard:
       rules:
-        below-modules:
-          files: ["**/internal/**", "!**/modules/**"]
+        # Each package may import only those of the project that its rule allows. A name with "$" is exact.
+        lowest:
+          files: ["**/internal/{ansible,retry}/*.go", "!$test"]
+          deny: &project
+            - { pkg: ferry.kube, desc: imports point down the list in docs/architecture.md }
+        kube-and-fstree:
+          files: ["**/internal/{kube,fstree}/*.go", "!$test"]
+          list-mode: lax
+          allow: [ferry.kube/internal/retry]
+          deny: *project
+        stream-and-target:
+          files: ["**/internal/{stream,target}/*.go", "!$test"]
+          list-mode: lax
+          allow: [ferry.kube/internal/kube, ferry.kube/internal/retry]
+          deny: *project
+        shell:
+          files: ["**/internal/shell/*.go", "!$test"]
+          list-mode: lax
+          allow: [ferry.kube/internal/stream, ferry.kube/internal/retry]
+          deny: *project
+        localfs:
+          files: ["**/internal/fstree/localfs/*.go", "!$test"]
+          list-mode: lax
+          allow: [ferry.kube/internal/fstree$]
+          deny: *project
+        podfs:
+          files: ["**/internal/fstree/podfs/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - ferry.kube/internal/fstree$
+            - ferry.kube/internal/shell
+            - ferry.kube/internal/stream
+            - ferry.kube/internal/target
+            - ferry.kube/internal/retry
+          deny: *project
+        plan:
+          files: ["**/internal/transfer/plan/*.go", "!$test"]
+          list-mode: lax
+          allow: [ferry.kube/internal/fstree$]
+          deny: *project
+        scan:
+          files: ["**/internal/transfer/scan/*.go", "!$test"]
+          list-mode: lax
+          allow: [ferry.kube/internal/fstree$, ferry.kube/internal/transfer/plan]
+          deny: *project
+        transfer:
+          files: ["**/internal/transfer/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - ferry.kube/internal/fstree$
+            - ferry.kube/internal/transfer/plan
+            - ferry.kube/internal/transfer/scan
+            - ferry.kube/internal/retry
+          deny: *project
+        command:
+          files: ["**/internal/command/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - ferry.kube/internal/fstree$
+            - ferry.kube/internal/shell
+            - ferry.kube/internal/stream
+            - ferry.kube/internal/kube
+            - ferry.kube/internal/retry
+          deny: *project
+        drain:
+          files: ["**/internal/drain/*.go", "!$test"]
+          list-mode: lax
+          allow: [ferry.kube/internal/drain/state, ferry.kube/internal/kube, ferry.kube/internal/retry]
+          deny: *project
+        drain-state:
+          files: ["**/internal/drain/state/*.go", "!$test"]
+          list-mode: lax
+          allow: [ferry.kube/internal/kube, ferry.kube/internal/retry]
+          deny: *project
+        no-io:
+          files: ["**/internal/{transfer/plan,drain/state}/*.go", "!$test"]
           deny:
-            - { pkg: ferry.kube/internal/ansible, desc: return plain values; the module builds the result }
-            - { pkg: ferry.kube/modules, desc: imports point from the modules downwards }
-            - { pkg: ferry.kube/internal/command, desc: only the modules use an engine }
-            - { pkg: ferry.kube/internal/drain, desc: only the modules use an engine }
-            - { pkg: ferry.kube/internal/transfer, desc: only the modules use an engine }
-        below-engines:
-          files: ["**/internal/{ansible,kube,stream,target}/**"]
-          deny:
-            - { pkg: ferry.kube/internal/stream, desc: only the engines and modules use streams }
-            - { pkg: ferry.kube/internal/target, desc: only the engines and modules choose pods }
-        leaves:
-          files: ["**/internal/{clock,filemode,filestamp,pick,progress,retry,scratch,wording}/**"]
-          deny:
-            - { pkg: ferry.kube/internal, desc: "any layer may use these packages, so they use none" }
+            - { pkg: context, desc: &no-io this package decides; its caller does the I/O }
+            - { pkg: io$, desc: *no-io }
+            - { pkg: os, desc: *no-io }
+            - { pkg: github.com/hashicorp/go-hclog, desc: *no-io }
         product:
           files: ["!$test"]
           deny:
@@ -61,5 +133,7 @@ linters:
             - { pkg: k8s.io/client-go/tools/remotecommand, desc: it takes a lost status for a success; use internal/stream }
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - { linters: [forbidigo], path-except: 'internal/(transfer/plan|drain/state)/' }
 formatters:
   enable: [gofmt]

@@ -80,8 +80,11 @@ func toBool(v value) (bool, error) {
 		return false, err
 	}
 	word := strings.ToLower(strings.TrimSpace(s))
-	if slices.Contains(trueWords, word) || slices.Contains(falseWords, word) {
-		return slices.Contains(trueWords, word), nil
+	if slices.Contains(trueWords, word) {
+		return true, nil
+	}
+	if slices.Contains(falseWords, word) {
+		return false, nil
 	}
 	return false, fmt.Errorf("The value '%s' is not a valid boolean. Valid booleans include: "+
 		"'y', 'yes', 'on', '1', 'true', 't', 1, 'n', 'no', 'off', '0', 'false', 'f', 0", s)
@@ -108,17 +111,27 @@ func toList(v value) ([]string, error) {
 	case "dict":
 		return nil, cannotConvert(v, "a list")
 	case "list":
-		var items []value
-		err := json.Unmarshal(v, &items)
-		list := make([]string, len(items))
-		for i := 0; err == nil && i < len(items); i++ {
-			list[i], err = toStr(items[i])
-		}
-		return list, err
+		return itemsToStr(v)
 	default:
 		s, err := toStr(v)
 		return strings.Split(s, ","), err
 	}
+}
+
+func itemsToStr(list value) ([]string, error) {
+	var items []value
+	if err := json.Unmarshal(list, &items); err != nil {
+		return nil, err
+	}
+	strs := make([]string, len(items))
+	for i, item := range items {
+		s, err := toStr(item)
+		if err != nil {
+			return nil, err
+		}
+		strs[i] = s
+	}
+	return strs, nil
 }
 
 var keyValue = regexp.MustCompile(`([^\s,=]+)=(?:"([^"]*)"|'([^']*)'|([^\s,]*))`)
@@ -137,7 +150,7 @@ func toDict(v value) (map[string]value, error) {
 	}
 	if strings.HasPrefix(s, "{") {
 		// YAML's flow style reads both JSON and the Python literal that a template makes of a dict.
-		if yaml.Unmarshal([]byte(s), &dict) != nil {
+		if err := yaml.Unmarshal([]byte(s), &dict); err != nil {
 			return nil, errors.New("unable to evaluate string as dictionary")
 		}
 		return dict, nil
@@ -151,22 +164,24 @@ func toDict(v value) (map[string]value, error) {
 	return dict, nil
 }
 
-// toTexts converts each value of a dict as a str option's. A key that was left without one is empty.
-func toTexts(v value) (map[string]string, error) {
+// toStrMap converts each value of a dict as a str option's. A key that was left without one is empty.
+func toStrMap(v value) (map[string]string, error) {
 	dict, err := toDict(v)
 	if err != nil {
 		return nil, err
 	}
-	texts := map[string]string{}
+	strs := map[string]string{}
 	for key, item := range dict {
-		if texts[key] = ""; pythonType(item) == "NoneType" {
+		if pythonType(item) == "NoneType" {
+			strs[key] = ""
 			continue
 		}
-		if texts[key], err = toStr(item); err != nil {
+		strs[key], err = toStr(item)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", key, err)
 		}
 	}
-	return texts, nil
+	return strs, nil
 }
 
 var variable = regexp.MustCompile(`\$(\w+|\{[^}]*\})`)

@@ -98,8 +98,8 @@ func (d *decoder) set(field reflect.Value, option Option, v value, parent string
 		if parent != "" {
 			where = " found in '" + parent + "'."
 		}
-		d.problems = append(d.problems, fmt.Sprintf("argument '%s' is of type %s%s and we were unable to convert to %s: %v",
-			option.Name, pythonType(v), where, option.Type, err))
+		d.addProblem("argument '%s' is of type %s%s and we were unable to convert to %s: %v",
+			option.Name, pythonType(v), where, option.Type, err)
 		return
 	}
 	if dict, ok := converted.(map[string]value); ok {
@@ -110,15 +110,20 @@ func (d *decoder) set(field reflect.Value, option Option, v value, parent string
 	if option.Secret {
 		d.task.Mask(field.String())
 	}
-	if option.word {
-		if field.SetString(strings.ToLower(strings.TrimSpace(field.String()))); field.IsZero() {
+	if option.isWord {
+		field.SetString(strings.ToLower(strings.TrimSpace(field.String())))
+		if field.IsZero() {
 			return // as from a template of a variable that is not set
 		}
 	}
 	if option.Choices != nil && !slices.Contains(option.Choices, field.String()) {
-		d.problems = append(d.problems, fmt.Sprintf("value of %s must be one of: %s, got: %s",
-			option.Name, strings.Join(option.Choices, ", "), field.String()))
+		d.addProblem("value of %s must be one of: %s, got: %s",
+			option.Name, strings.Join(option.Choices, ", "), field.String())
 	}
+}
+
+func (d *decoder) addProblem(format string, args ...any) {
+	d.problems = append(d.problems, fmt.Sprintf(format, args...))
 }
 
 func coerce(option Option, v value) (any, error) {
@@ -135,7 +140,7 @@ func coerce(option Option, v value) (any, error) {
 		return toList(v)
 	case "dict":
 		if option.Suboptions == nil {
-			return toTexts(v)
+			return toStrMap(v)
 		}
 		return toDict(v)
 	default:
@@ -148,7 +153,8 @@ func coerce(option Option, v value) (any, error) {
 func (d *decoder) rejectUnknown(spec []Option, args map[string]value, parent string) {
 	var names, aliases, unknown []string
 	for _, option := range spec {
-		names, aliases = append(names, option.Name), append(aliases, option.Aliases...)
+		names = append(names, option.Name)
+		aliases = append(aliases, option.Aliases...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(args)) {
 		if !slices.Contains(names, name) && !slices.Contains(aliases, name) && !isAnsibleKey(name) {
@@ -164,8 +170,9 @@ func (d *decoder) rejectUnknown(spec []Option, args map[string]value, parent str
 	if len(aliases) > 0 {
 		supported += " (" + strings.Join(aliases, ", ") + ")"
 	}
-	d.unsupported = append(d.unsupported, fmt.Sprintf("Unsupported parameters for (%s) module: %s. Supported parameters include: %s.",
-		d.task.module, strings.Join(unknown, ", "), supported))
+	problem := fmt.Sprintf("Unsupported parameters for (%s) module: %s. Supported parameters include: %s.",
+		d.task.module, strings.Join(unknown, ", "), supported)
+	d.unsupported = append(d.unsupported, problem)
 }
 
 func isAnsibleKey(name string) bool { return strings.HasPrefix(name, "_ansible_") }

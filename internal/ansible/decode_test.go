@@ -71,9 +71,11 @@ func TestCoercion(t *testing.T) {
 		`"inner": {"seconds": 0.0, "wait": "off"}`:    func(s *sample) { s.Inner = inner{Seconds: new(0)} },
 		`"inner": "wait=no, seconds='7'"`:             func(s *sample) { s.Inner = inner{Seconds: new(7)} },
 		`"inner": "{'wait': False}"`:                  func(s *sample) { s.Inner.Wait = false },
-		`"texts": {"a": 5, "b": true, "c": null}`:     func(s *sample) { s.Texts = map[string]string{"a": "5", "b": "True", "c": ""} },
-		`"texts": "a='b c', d=e"`:                     func(s *sample) { s.Texts = map[string]string{"a": "b c", "d": "e"} },
-		`"any": {"a": ["b"]}`:                         func(s *sample) { s.Any = map[string]any{"a": []any{"b"}} },
+		`"texts": {"a": 5, "b": true, "c": null}`: func(s *sample) {
+			s.Texts = map[string]string{"a": "5", "b": "True", "c": ""}
+		},
+		`"texts": "a='b c', d=e"`: func(s *sample) { s.Texts = map[string]string{"a": "b c", "d": "e"} },
+		`"any": {"a": ["b"]}`:     func(s *sample) { s.Any = map[string]any{"a": []any{"b"}} },
 	} {
 		want := sample{Name: "n", State: "on", Inner: inner{Wait: true}}
 		edit(&want)
@@ -91,17 +93,25 @@ func TestBadArguments(t *testing.T) {
 		`{"name": null}`:               "missing required arguments: name",
 		`[]`:                           "must hold one JSON object",
 		`{"name": "n", "state": "ON"}`: "value of state must be one of: on, off, got: ON",
-		`{"name": "a\udcffb"}`:         "argument 'name' is of type str" + convert + "str: the value is not valid UTF-8 text",
-		`{"name": "n", "check": 2}`:    "argument 'check' is of type int" + convert + "bool: The value '2' is not a valid boolean.",
-		`{"name": "n", "check": []}`:   "argument 'check' is of type list" + convert + "bool: <class 'list'> cannot be converted to a bool",
-		`{"name": "n", "items": {}}`:   "argument 'items' is of type dict" + convert + "list: <class 'dict'> cannot be converted to a list",
-		`{"name": "n", "inner": "a"}`:  "argument 'inner' is of type str" + convert + "dict: dictionary requested, could not parse JSON or key=value",
+		`{"name": "a\udcffb"}`: "argument 'name' is of type str" + convert +
+			"str: the value is not valid UTF-8 text",
+		`{"name": "n", "check": 2}`: "argument 'check' is of type int" + convert +
+			"bool: The value '2' is not a valid boolean.",
+		`{"name": "n", "check": []}`: "argument 'check' is of type list" + convert +
+			"bool: <class 'list'> cannot be converted to a bool",
+		`{"name": "n", "items": {}}`: "argument 'items' is of type dict" + convert +
+			"list: <class 'dict'> cannot be converted to a list",
+		`{"name": "n", "inner": "a"}`: "argument 'inner' is of type str" + convert +
+			"dict: dictionary requested, could not parse JSON or key=value",
 
-		`{"name": "n", "inner": {"seconds": 1.5}}`:  `argument 'seconds' is of type float found in 'inner'.` + convert + `int: "1.5" cannot be converted to an int`,
+		`{"name": "n", "inner": {"seconds": 1.5}}`: `argument 'seconds' is of type float found in 'inner'.` + convert +
+			`int: "1.5" cannot be converted to an int`,
 		`{"name": "n", "inner": {"seconds": "5m"}}`: `int: "'5m'" cannot be converted to an int`,
 		`{"name": "n", "inner": {"seconds": 1e12}}`: "is out of range",
-		`{"name": "n", "inner": {"wiat": 1}}`:       "Unsupported parameters for (sample) module: inner.wiat. Supported parameters include: seconds, wait.",
-		`{"name": "n", "b": 1, "a": 1, "_ansible_module_name": "x.y.z"}`: "Unsupported parameters for (x.y.z) module: a, b. " +
+		`{"name": "n", "inner": {"wiat": 1}}`: "Unsupported parameters for (sample) module: inner.wiat. " +
+			"Supported parameters include: seconds, wait.",
+		`{"name": "n", "b": 1, "a": 1, "_ansible_module_name": "x.y.z"}`: "Unsupported parameters " +
+			"for (x.y.z) module: a, b. " +
 			"Supported parameters include: any, check, file, inner, items, name, state, texts, token (verify).",
 	} {
 		if _, _, err := load(t, args); err == nil || !strings.Contains(err.Error(), want) {
@@ -127,12 +137,26 @@ func TestMasking(t *testing.T) {
 	}
 	task.Mask("stdout\"long", "")
 	task.MaskDiagnostics("found")
-	got := printed(t, task, Result{"stdout": `a stdout"long found`, "list": []string{"stdout"}, "rc": 1,
-		"pods": []Result{{"stdout": "stdout found", "msg": "found", "warnings": []string{"was found"}}}}, errors.New("stdout, found"))
+	result := Result{
+		"stdout": `a stdout"long found`,
+		"list":   []string{"stdout"},
+		"rc":     1,
+		"pods":   []Result{{"stdout": "stdout found", "msg": "found", "warnings": []string{"was found"}}},
+	}
+	got := printed(t, task, result, errors.New("stdout, found"))
+	const wholeValue = "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"
 	want := map[string]any{
-		"stdout": "a ******** found", "list": []any{"VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"}, "rc": 1.0,
-		"pods": []any{map[string]any{"stdout": "******** found", "msg": "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER", "warnings": []any{"was ********"}}},
-		"log":  []any{}, "changed": false, "failed": true, "msg": "********, ********", "warnings": []any{"Both option check and its alias verify are set."},
+		"stdout": "a ******** found",
+		"list":   []any{wholeValue},
+		"rc":     1.0,
+		"pods": []any{
+			map[string]any{"stdout": "******** found", "msg": wholeValue, "warnings": []any{"was ********"}},
+		},
+		"log":      []any{},
+		"changed":  false,
+		"failed":   true,
+		"msg":      "********, ********",
+		"warnings": []any{"Both option check and its alias verify are set."},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

@@ -11,8 +11,8 @@ import (
 	"unicode/utf8"
 )
 
-// textPiece is how much of a text is encoded at a time.
-const textPiece = 64 << 10
+// chunkSize is how much of a string is encoded at a time.
+const chunkSize = 64 << 10
 
 func encode(w io.Writer, v any) error {
 	encoder := json.NewEncoder(w)
@@ -20,10 +20,10 @@ func encode(w io.Writer, v any) error {
 	return encoder.Encode(v)
 }
 
-// writeResult writes what encode would, but in pieces. encoding/json builds its whole output in a buffer
+// writeResult writes what encode would, but in chunks. encoding/json builds its whole output in a buffer
 // that grows by copying, which takes several times the memory of a command's output.
 func writeResult(w io.Writer, r Result) error {
-	out := resultWriter{Writer: bufio.NewWriterSize(w, textPiece)}
+	out := resultWriter{Writer: bufio.NewWriterSize(w, chunkSize)}
 	out.value(r)
 	out.put("\n")
 	return cmp.Or(out.err, out.Flush())
@@ -32,7 +32,7 @@ func writeResult(w io.Writer, r Result) error {
 type resultWriter struct {
 	*bufio.Writer // keeps its first error for Flush
 
-	piece bytes.Buffer
+	chunk bytes.Buffer
 	err   error // the first in encoding
 }
 
@@ -70,9 +70,9 @@ func (w *resultWriter) value(v any) {
 func (w *resultWriter) text(s string) {
 	w.put(`"`)
 	for s != "" {
-		end := min(len(s), textPiece)
+		end := min(len(s), chunkSize)
 		// Each half of a character would be replaced as invalid.
-		for end < min(len(s), textPiece+utf8.UTFMax-1) && !utf8.RuneStart(s[end]) {
+		for end < min(len(s), chunkSize+utf8.UTFMax-1) && !utf8.RuneStart(s[end]) {
 			end++
 		}
 		literal := w.encoded(s[:end])
@@ -84,7 +84,7 @@ func (w *resultWriter) text(s string) {
 
 // encoded returns bytes that last until its next call.
 func (w *resultWriter) encoded(v any) []byte {
-	w.piece.Reset()
-	w.err = cmp.Or(w.err, encode(&w.piece, v))
-	return bytes.TrimSuffix(w.piece.Bytes(), []byte("\n"))
+	w.chunk.Reset()
+	w.err = cmp.Or(w.err, encode(&w.chunk, v))
+	return bytes.TrimSuffix(w.chunk.Bytes(), []byte("\n"))
 }

@@ -12,8 +12,6 @@ import (
 	"syscall"
 	"testing"
 	"testing/iotest"
-
-	"ferry.kube/internal/progress"
 )
 
 // logged runs work as a task with the given arguments, and returns its result.
@@ -114,31 +112,16 @@ func TestRecordsAreMaskedAndClipped(t *testing.T) {
 	logged(t, fmt.Sprintf(`"log_file": %q, "token": "T"`, path), nil, func(task *Task) { // each timestamp has a T
 		task.MaskDiagnostics("a\"found one")
 		task.Log.Info("step", "text", "a T")
-		task.Log.Info("step", "text", long[5:]+"a\"found one")
-		task.Log.Info("step", "text", long[1:]+"é")
+		task.Log.Info("step", "text", longField[5:]+"a\"found one")
+		task.Log.Info("step", "text", longField[1:]+"é")
 	})
 	all := records(t, path)
-	if got, want := column(all[1:4], "text"), "a ********,"+long[5:]+"*****...,"+long[1:]+"..."; got != want {
+	want := "a ********," + longField[5:] + "*****...," + longField[1:] + "..."
+	if got := column(all[1:4], "text"); got != want {
 		t.Errorf("got %s", strings.ReplaceAll(got, "x", ""))
 	}
 	if stamps := column(all, "@timestamp"); strings.Count(stamps, "T") != len(all) {
 		t.Errorf("the timestamps are %s", stamps)
-	}
-}
-
-func TestProgressGoesOutAtAnyLevelAndCrowdsNothingOut(t *testing.T) {
-	wait := func(task *Task) {
-		for i := range 2 * recordsOnFailure {
-			task.Log.Info(progress.Message, "n", i)
-		}
-	}
-	if log := logged(t, ``, errors.New("no"), wait)["log"].([]any); len(log) != 3 || log[1].(record)["n"] != 2.0*recordsOnFailure-1 {
-		t.Errorf("the result has %v", log)
-	}
-	path := filepath.Join(t.TempDir(), "progress")
-	logged(t, fmt.Sprintf(`"log_level": "error", "_ansible_ferry_kube": {"progress_file": %q}`, path), nil, wait)
-	if got := len(records(t, path)); got != 2*recordsOnFailure {
-		t.Errorf("%d records were shown", got)
 	}
 }
 
@@ -152,13 +135,18 @@ func fifo(t *testing.T) string {
 }
 
 func TestALogThatCannotBeWrittenIsAWarning(t *testing.T) {
-	for path, cause := range map[string]string{t.TempDir(): "is a directory", t.TempDir() + "/no/log": "no such file", fifo(t): "took no more within 5s"} {
+	for path, cause := range map[string]string{
+		t.TempDir():             "is a directory",
+		t.TempDir() + "/no/log": "no such file",
+		fifo(t):                 "took no more within 5s",
+	} {
 		result := logged(t, fmt.Sprintf(`"log_file": %q`, path), nil, func(task *Task) {
 			for range 2000 { // more than the queue holds
 				task.Log.Info("step")
 			}
 		})
-		if warnings := fmt.Sprint(result["warnings"]); result["failed"] != nil || !strings.Contains(warnings, path) || !strings.Contains(warnings, cause) {
+		warnings := fmt.Sprint(result["warnings"])
+		if result["failed"] != nil || !strings.Contains(warnings, path) || !strings.Contains(warnings, cause) {
 			t.Errorf("%s: got %v", path, result)
 		}
 	}
@@ -173,19 +161,23 @@ func TestLinesOfParallelTasksDoNotMixInAPipe(t *testing.T) {
 	}
 	defer pipe.Close()
 	for range tasks {
-		cmd := exec.CommandContext(t.Context(), os.Args[0], argsFile(t, `{"do": "log at length"}`))
-		if cmd.Env = []string{"BE_A_MODULE=1", "FERRY_LOG_FILE=" + path}; cmd.Start() != nil {
-			t.Fatal("the module did not start")
+		cmd := exec.CommandContext(t.Context(), os.Args[0], argsFile(t, `{"do": "log long lines"}`))
+		cmd.Env = []string{"BE_A_MODULE=1", "FERRY_LOG_FILE=" + path}
+		if err := cmd.Start(); err != nil {
+			t.Fatal(err)
 		}
 		t.Cleanup(func() { _ = cmd.Wait() })
 	}
 	steps := map[any]int{}
-	for lines, ended := bufio.NewScanner(iotest.HalfReader(pipe)), 0; ended < tasks && lines.Scan(); {
+	lines := bufio.NewScanner(iotest.HalfReader(pipe))
+	ended := 0
+	for ended < tasks && lines.Scan() {
 		var entry record
 		if err := json.Unmarshal(lines.Bytes(), &entry); err != nil {
 			t.Fatalf("a line is mixed: %v", err)
 		}
-		if steps[entry["pid"]]++; entry["@message"] == "module ended" {
+		steps[entry["pid"]]++
+		if entry["@message"] == "module ended" {
 			ended++
 		}
 	}

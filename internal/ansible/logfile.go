@@ -9,24 +9,24 @@ import (
 	"time"
 )
 
-// logPatience is how long a log file may hold a task up. A pipe's reader can stop, and a file server hang.
-const logPatience = 5 * time.Second
+// logWriteTimeout is how long a log file may hold a task up. A pipe's reader can stop, and a file server hang.
+const logWriteTimeout = 5 * time.Second
 
 // logFile appends lines on a goroutine of its own, and gives up for good at the first failure.
 type logFile struct {
 	path    string
 	lines   chan []byte
-	ended   chan error // why the goroutine has; nil after the last line
+	ended   chan error // gets the goroutine's error, which is nil after the last line
 	failure error
 }
 
-func appendTo(path string) *logFile {
+func openLogFile(path string) *logFile {
 	l := &logFile{path: path, lines: make(chan []byte, 1024), ended: make(chan error, 1)}
 	go func() { l.ended <- l.write() }()
 	return l
 }
 
-var errStalled = fmt.Errorf("it took no more within %v; check what reads or locks it", logPatience)
+var errStalled = fmt.Errorf("it took no more within %v; check what reads or locks it", logWriteTimeout)
 
 func (l *logFile) add(line []byte) {
 	if l.failure != nil {
@@ -35,16 +35,17 @@ func (l *logFile) add(line []byte) {
 	select {
 	case l.lines <- line:
 	case l.failure = <-l.ended:
-	case <-time.After(logPatience):
+	case <-time.After(logWriteTimeout):
 		l.failure = errStalled
 	}
 }
 
 func (l *logFile) close() error {
-	if close(l.lines); l.failure == nil {
+	close(l.lines)
+	if l.failure == nil {
 		select {
 		case l.failure = <-l.ended:
-		case <-time.After(logPatience):
+		case <-time.After(logWriteTimeout):
 			l.failure = errStalled
 		}
 	}
@@ -52,13 +53,13 @@ func (l *logFile) close() error {
 		return nil
 	}
 	cause := l.failure
-	if aboutPath, ok := errors.AsType[*fs.PathError](cause); ok {
-		cause = aboutPath.Err
+	if pathErr, ok := errors.AsType[*fs.PathError](cause); ok {
+		cause = pathErr.Err
 	}
 	return fmt.Errorf("The log file %s (log_file or FERRY_LOG_FILE) cannot be written: %w", l.path, cause)
 }
 
-func (l *logFile) write() (err error) {
+func (l *logFile) write() error {
 	if isOwnOutput(l.path) {
 		return errors.New("it is the module's own output, which Ansible reads; in a pod, use /proc/1/fd/1")
 	}
@@ -82,10 +83,13 @@ func (l *logFile) write() (err error) {
 
 // isOwnOutput makes an exception for a module that is a container's command, and so shares the container's log.
 func isOwnOutput(path string) bool {
-	is := func(other string) bool {
-		a, errA := os.Stat(path)
-		b, errB := os.Stat(other)
-		return errA == nil && errB == nil && os.SameFile(a, b)
-	}
-	return (is("/dev/stdout") || is("/dev/stderr")) && !is("/proc/1/fd/1") && !is("/proc/1/fd/2") && !is(os.DevNull)
+	isModuleOutput := isSameFile(path, "/dev/stdout") || isSameFile(path, "/dev/stderr")
+	isContainerLog := isSameFile(path, "/proc/1/fd/1") || isSameFile(path, "/proc/1/fd/2")
+	return isModuleOutput && !isContainerLog && !isSameFile(path, os.DevNull)
+}
+
+func isSameFile(pathA, pathB string) bool {
+	a, errA := os.Stat(pathA)
+	b, errB := os.Stat(pathB)
+	return errA == nil && errB == nil && os.SameFile(a, b)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/go-hclog"
@@ -39,27 +38,30 @@ func (o origin) labels() map[string]any {
 	return labels
 }
 
-// setting drops the newline or carriage return of a variable that comes from a file.
-func setting(name string) string { return strings.TrimSpace(os.Getenv(name)) }
+// getenvTrimmed drops the newline or carriage return of a variable that comes from a file.
+func getenvTrimmed(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 
 func debugLogsWanted() bool {
-	wanted, _ := toBool(quoted(setting("ANSIBLE_DEBUG_LOGS"))) // the variable is the operator's, which reports a bad value
+	// The variable is the operator's, which reports a bad value.
+	wanted, _ := toBool(quoted(getenvTrimmed("ANSIBLE_DEBUG_LOGS")))
 	return wanted
 }
 
 func (o Logging) path() string {
-	fromVariable, _ := toPath(quoted(setting("FERRY_LOG_FILE"))) // what quoted gives is text
+	fromVariable, _ := toPath(quoted(getenvTrimmed("FERRY_LOG_FILE"))) // what quoted gives is text
 	return cmp.Or(strings.TrimRight(o.LogFile, "\r\n"), fromVariable)
 }
 
 // level only warns of a bad variable, which would otherwise fail every task of an operator.
 func (o Logging) level(warn func(string)) hclog.Level {
-	level := hclog.LevelFromString(cmp.Or(o.LogLevel, setting("FERRY_LOG_LEVEL"), "info"))
-	if slices.Contains([]hclog.Level{hclog.NoLevel, hclog.Off}, level) {
-		if o.LogLevel == "" { // a bad option has failed the task
-			warn(fmt.Sprintf("FERRY_LOG_LEVEL must be one of: error, warn, info, debug, trace, got: %s. The level is info.", setting("FERRY_LOG_LEVEL")))
-		}
-		return hclog.Info
+	fromVariable := getenvTrimmed("FERRY_LOG_LEVEL")
+	level := hclog.LevelFromString(cmp.Or(o.LogLevel, fromVariable, "info"))
+	if level != hclog.NoLevel && level != hclog.Off {
+		return level
 	}
-	return level
+	if o.LogLevel == "" { // a bad option has failed the task
+		warn(fmt.Sprintf("FERRY_LOG_LEVEL must be one of: error, warn, info, debug, trace, got: %s. The level is info.",
+			fromVariable))
+	}
+	return hclog.Info
 }

@@ -20,6 +20,8 @@ import (
 // stopGrace is how long a module may clean up after it was told to stop.
 const stopGrace = 20 * time.Second
 
+const argsFileCheckInterval = 500 * time.Millisecond
+
 // Module does a task's work. It fails by returning an error, with any values that it has all the same.
 type Module[O Options] func(ctx context.Context, task *Task, options O) (Result, error)
 
@@ -29,13 +31,13 @@ type Module[O Options] func(ctx context.Context, task *Task, options O) (Result,
 // process with a result if it panics.
 func Main[O Options](name string, module Module[O]) {
 	task := newTask(name)
-	flush, err := divertStderr(task.Log)
-	var once sync.Mutex // never unlocked: the first caller exits, and any other waits for that
+	flushStderr, err := divertStderr(task.Log)
+	var exiting sync.Mutex // never unlocked: the first caller exits, and any other waits for that
 	exit := func(result Result, failure error) {
-		once.Lock()
-		flush()
+		exiting.Lock()
+		flushStderr()
 		task.end(result, failure)
-		if task.print(os.Stdout, result, failure) != nil || failure != nil {
+		if err := task.print(os.Stdout, result, failure); err != nil || failure != nil {
 			os.Exit(1)
 		}
 		os.Exit(0)
@@ -44,7 +46,8 @@ func Main[O Options](name string, module Module[O]) {
 		exit(nil, err)
 	}
 	utilruntime.PanicHandlers = []func(context.Context, any){func(_ context.Context, r any) {
-		exit(Result{"exception": string(debug.Stack())}, fmt.Errorf("internal error in %s, please report it: %v", name, r))
+		failure := fmt.Errorf("internal error in %s, please report it: %v", name, r)
+		exit(Result{"exception": string(debug.Stack())}, failure)
 	}}
 	defer utilruntime.HandleCrash()
 
@@ -58,7 +61,8 @@ func Main[O Options](name string, module Module[O]) {
 	})
 	var options O
 	err = task.load(os.Args[1], &options)
-	if task.begin(options.logging()); err != nil {
+	task.begin(options.logging()) // also after an error, which belongs in the log
+	if err != nil {
 		exit(nil, err)
 	}
 	exit(module(ctx, task, options))
@@ -74,11 +78,12 @@ func untilStopped(argsFile string) context.Context {
 		signal.Notify(signals, syscall.SIGHUP)
 	}
 	go func() {
-		for poll := time.Tick(500 * time.Millisecond); ctx.Err() == nil; {
+		ticks := time.Tick(argsFileCheckInterval)
+		for ctx.Err() == nil {
 			select {
 			case sig := <-signals:
 				stop(fmt.Errorf("the task was stopped by a signal (%v)", sig))
-			case <-poll:
+			case <-ticks:
 				if _, err := os.Stat(argsFile); errors.Is(err, fs.ErrNotExist) {
 					stop(errors.New("the task was stopped: its args file is gone"))
 				}

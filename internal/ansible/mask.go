@@ -13,7 +13,8 @@ type secrets []string
 func (s secrets) with(more ...string) secrets {
 	s = slices.Clone(s)
 	for _, secret := range more {
-		if secret = strings.TrimSpace(secret); secret != "" && !slices.Contains(s, secret) {
+		secret = strings.TrimSpace(secret)
+		if secret != "" && !slices.Contains(s, secret) {
 			s = append(s, secret)
 		}
 	}
@@ -52,24 +53,21 @@ func (s secrets) maskAll(v any) any {
 var diagnosticKeys = []string{"msg", "warnings", "log"}
 
 // masked returns a copy of r without the secrets.
-func (r Result) masked(inValues, inDiagnostics secrets) (out Result, err error) {
-	out = Result{}
+func (r Result) masked(inValues, inDiagnostics secrets) (Result, error) {
+	out := Result{}
 	for key, v := range r {
-		hide := inValues
+		hidden := inValues
 		if slices.Contains(diagnosticKeys, key) {
-			hide = inDiagnostics
+			hidden = inDiagnostics
 		}
+		var err error
 		switch v := v.(type) {
 		case string: // output can be large, and needs no trip through JSON
-			out[key] = hide.mask(v)
+			out[key] = hidden.mask(v)
 		case []Result:
-			parts := make([]Result, len(v))
-			for i := 0; err == nil && i < len(v); i++ {
-				parts[i], err = v[i].masked(inValues, inDiagnostics)
-			}
-			out[key] = parts
+			out[key], err = maskedParts(v, inValues, inDiagnostics)
 		default:
-			out[key], err = hide.maskEncoded(v)
+			out[key], err = hidden.maskEncoded(v)
 		}
 		if err != nil {
 			return nil, err
@@ -78,6 +76,19 @@ func (r Result) masked(inValues, inDiagnostics secrets) (out Result, err error) 
 	return out, nil
 }
 
+func maskedParts(parts []Result, inValues, inDiagnostics secrets) ([]Result, error) {
+	out := make([]Result, len(parts))
+	for i, part := range parts {
+		masked, err := part.masked(inValues, inDiagnostics)
+		if err != nil {
+			return nil, err
+		}
+		out[i] = masked
+	}
+	return out, nil
+}
+
+// maskEncoded masks a value of any type, by way of its JSON.
 func (s secrets) maskEncoded(v any) (any, error) {
 	encoded, err := json.Marshal(v)
 	if err != nil {

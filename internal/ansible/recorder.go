@@ -4,68 +4,104 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
+	"math"
 	"strings"
 	"sync"
 
 	"github.com/hashicorp/go-hclog"
-
-	"ferry.kube/internal/progress"
 )
 
 // These bound the result's log.
 const (
 	recordsKept      = 200
 	recordsOnFailure = 20
-	longestText      = 2000 // bytes in one field
+	maxFieldLength   = 2000 // in bytes
 )
 
 type record = map[string]any
 
 // recorder is where the logger's records go: masked, to the result, the log file and the action plugin.
 type recorder struct {
-	hidden func() secrets
+	secrets func() secrets // what to mask, which grows while the task runs
 
 	mu             sync.Mutex
 	level          hclog.Level
 	labels         record
 	file, progress *logFile // each may be nil
 	latest         []record
+
+	endsWithProgress bool // the last of latest is a progress record
 }
 
 func (r *recorder) Write(line []byte) (int, error) { return r.LevelWrite(hclog.Info, line) }
 
-// LevelWrite implements hclog.LevelWriter. Progress is shown whatever the level.
+// LevelWrite implements hclog.LevelWriter.
 func (r *recorder) LevelWrite(level hclog.Level, line []byte) (int, error) {
+	return r.add(level, line, false)
+}
+
+// progressWriter takes the records of progress reporters, which are shown whatever the log's level.
+type progressWriter struct{ recorder *recorder }
+
+func (w progressWriter) Write(line []byte) (int, error) {
+	return w.recorder.add(hclog.Info, line, true)
+}
+
+func (r *recorder) add(level hclog.Level, line []byte, isProgress bool) (int, error) {
 	var entry record
 	if err := decodeExactly(line, &entry); err != nil {
 		return 0, err
 	}
-	isProgress, hidden := entry["@message"] == progress.Message, r.hidden()
-	for key, v := range entry {
-		if !strings.HasPrefix(key, "@") { // those are constants and the time, which a password such as 2026 must not spoil
-			entry[key] = clip(hidden.maskAll(v)) // in this order, as the start of a secret would not be found
-		}
-	}
+	roundDuration(entry)
+	maskAndClip(entry, r.secrets())
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if isProgress && r.progress != nil {
 		r.progress.add(r.encode(entry))
 	}
-	if level >= r.level {
-		if last := len(r.latest) - 1; isProgress && last >= 0 && r.latest[last]["@message"] == progress.Message {
-			r.latest = r.latest[:last] // or a long wait would push all else out
-		}
-		r.latest = append(r.latest[max(0, len(r.latest)-recordsKept+1):], entry)
-		if r.file != nil {
-			r.file.add(r.encode(entry))
-		}
+	if level < r.level {
+		return len(line), nil
+	}
+	r.keep(entry, isProgress)
+	if r.file != nil {
+		r.file.add(r.encode(entry))
 	}
 	return len(line), nil
 }
 
+// keep adds a record to the result's log. Consecutive progress records replace each other, or a long wait would push
+// all else out.
+func (r *recorder) keep(entry record, isProgress bool) {
+	if isProgress && r.endsWithProgress {
+		r.latest = r.latest[:len(r.latest)-1]
+	}
+	r.endsWithProgress = isProgress
+	r.latest = append(lastN(r.latest, recordsKept-1), entry)
+}
+
+func lastN[T any](items []T, n int) []T { return items[max(0, len(items)-n):] }
+
+// roundDuration drops what is below a millisecond, which is noise. A duration is in seconds.
+func roundDuration(entry record) {
+	if duration, ok := entry["duration"].(json.Number); ok {
+		seconds, _ := duration.Float64()
+		entry["duration"] = math.Round(seconds*1000) / 1000
+	}
+}
+
+// maskAndClip masks first, because the start of a clipped secret would not be found.
+func maskAndClip(entry record, hidden secrets) {
+	for key, v := range entry {
+		// hclog's own fields are constants and the time, which a password such as 2026 must not spoil.
+		if !strings.HasPrefix(key, "@") {
+			entry[key] = clip(hidden.maskAll(v))
+		}
+	}
+}
+
 func clip(v any) any {
-	if text, ok := v.(string); ok && len(text) > longestText {
-		return strings.ToValidUTF8(text[:longestText], "") + "..."
+	if text, ok := v.(string); ok && len(text) > maxFieldLength {
+		return strings.ToValidUTF8(text[:maxFieldLength], "") + "..."
 	}
 	return v
 }
@@ -81,12 +117,13 @@ func (r *recorder) encode(entry record) []byte {
 func (r *recorder) open(level hclog.Level, path string, from origin) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.level, r.labels = level, from.labels()
+	r.level = level
+	r.labels = from.labels()
 	if path != "" {
-		r.file = appendTo(path)
+		r.file = openLogFile(path)
 	}
 	if from.ProgressFile != "" {
-		r.progress = appendTo(from.ProgressFile)
+		r.progress = openLogFile(from.ProgressFile)
 	}
 }
 
@@ -100,16 +137,18 @@ func (r *recorder) close() (err error) {
 	if r.progress != nil {
 		_ = r.progress.close() // it is a convenience, which the user did not ask for
 	}
-	r.file, r.progress = nil, nil
+	r.file = nil
+	r.progress = nil
 	return err
 }
 
 func (r *recorder) last(n int) []record {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return append([]record{}, r.latest[max(0, len(r.latest)-n):]...)
+	return append([]record{}, lastN(r.latest, n)...)
 }
 
+// decodeExactly keeps the digits of numbers, which a float64 could lose.
 func decodeExactly(text []byte, into any) error {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()

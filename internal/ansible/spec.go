@@ -24,8 +24,8 @@ type Option struct {
 	Choices    []string
 	Suboptions []Option
 
-	index []int
-	word  bool
+	index  []int
+	isWord bool // the value is trimmed and lowercased before it is compared with Choices
 }
 
 // Spec lists the options that the struct type O declares.
@@ -34,22 +34,23 @@ func Spec[O any]() []Option { return specOf(reflect.TypeFor[O]()) }
 func specOf(t reflect.Type) []Option {
 	var spec []Option
 	for _, field := range reflect.VisibleFields(t) {
-		tag := commaList(field.Tag.Get("option"))
+		tag := splitTag(field.Tag.Get("option"))
 		if len(tag) == 0 {
 			continue
 		}
+		name, flags := tag[0], tag[1:]
 		option := Option{
-			Name:     tag[0],
+			Name:     name,
 			Type:     typeName(field.Type),
-			Required: slices.Contains(tag[1:], "required"),
-			Secret:   slices.Contains(tag[1:], "secret"),
+			Required: slices.Contains(flags, "required"),
+			Secret:   slices.Contains(flags, "secret"),
 			Default:  field.Tag.Get("default"),
-			Aliases:  commaList(field.Tag.Get("aliases")),
-			Choices:  commaList(field.Tag.Get("choices")),
+			Aliases:  splitTag(field.Tag.Get("aliases")),
+			Choices:  splitTag(field.Tag.Get("choices")),
 			index:    field.Index,
-			word:     slices.Contains(tag[1:], "word"),
+			isWord:   slices.Contains(flags, "word"),
 		}
-		if slices.Contains(tag[1:], "path") {
+		if slices.Contains(flags, "path") {
 			option.Type = "path"
 		}
 		if pointee(field.Type).Kind() == reflect.Struct {
@@ -84,7 +85,7 @@ func pointee(t reflect.Type) reflect.Type {
 	return t
 }
 
-func commaList(s string) []string {
+func splitTag(s string) []string {
 	if s == "" {
 		return nil
 	}

@@ -13,8 +13,6 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-hclog"
-
-	"ferry.kube/internal/progress"
 )
 
 // Result holds a module's return values. Task adds failed, msg, warnings and log. A value may be a
@@ -31,9 +29,10 @@ type Task struct {
 	Diff      bool
 	Log       hclog.Logger
 
-	module   string
-	began    time.Time
-	recorder recorder
+	module      string
+	began       time.Time
+	recorder    recorder
+	progressLog hclog.Logger
 
 	mu          sync.Mutex
 	origin      origin
@@ -47,8 +46,11 @@ type Task struct {
 // newTask logs nothing until begin.
 func newTask(module string) *Task {
 	t := &Task{module: module, began: time.Now()}
-	t.recorder.hidden = t.hiddenInDiagnostics
+	t.recorder.secrets = t.diagnosticSecrets
 	t.Log = hclog.New(&hclog.LoggerOptions{Name: module, Level: hclog.Off, JSONFormat: true, Output: &t.recorder})
+	t.progressLog = hclog.New(&hclog.LoggerOptions{
+		Name: module, Level: hclog.Off, JSONFormat: true, Output: progressWriter{&t.recorder},
+	})
 	return t
 }
 
@@ -80,7 +82,7 @@ func (t *Task) MaskDiagnostics(credential string) {
 	t.credentials = t.credentials.with(credential)
 }
 
-func (t *Task) hiddenInDiagnostics() secrets {
+func (t *Task) diagnosticSecrets() secrets {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.secrets.with(t.credentials...)
@@ -96,7 +98,16 @@ func (t *Task) load(path string, options any) error {
 	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &args); err != nil {
 		return fmt.Errorf("the args file %s must hold one JSON object: %w", path, err)
 	}
-	var own struct {
+	if err := t.loadInternalArgs(args); err != nil {
+		return err
+	}
+	return t.decode(args, options)
+}
+
+// loadInternalArgs takes the keys that Ansible and the action plugin add to a task's options. After an error it
+// still keeps those that it could read, as no_log must hold for the failure too.
+func (t *Task) loadInternalArgs(args map[string]value) error {
+	var internal struct {
 		CheckMode bool   `option:"_ansible_check_mode"`
 		Diff      bool   `option:"_ansible_diff"`
 		Verbosity int    `option:"_ansible_verbosity"`
@@ -104,41 +115,50 @@ func (t *Task) load(path string, options any) error {
 		NoLog     bool   `option:"_ansible_no_log"`
 		Origin    origin `option:"_ansible_ferry_kube"`
 	}
-	ownArgs := maps.Clone(args)
-	maps.DeleteFunc(ownArgs, func(name string, _ value) bool { return !isAnsibleKey(name) })
-	err = t.decode(ownArgs, &own)
-	t.module = cmp.Or(own.Module, t.module)
+	internalArgs := maps.Clone(args)
+	maps.DeleteFunc(internalArgs, func(name string, _ value) bool { return !isAnsibleKey(name) })
+	err := t.decode(internalArgs, &internal)
+
 	t.mu.Lock()
-	t.CheckMode, t.Diff, t.verbose = own.CheckMode, own.Diff, own.Verbosity >= 3
-	t.origin, t.noLog = own.Origin, *cmp.Or(own.Origin.NoLog, &own.NoLog)
-	t.mu.Unlock()
-	if err != nil {
-		return err
+	defer t.mu.Unlock()
+	t.module = cmp.Or(internal.Module, t.module)
+	t.CheckMode = internal.CheckMode
+	t.Diff = internal.Diff
+	t.verbose = internal.Verbosity >= 3
+	t.origin = internal.Origin
+	t.noLog = internal.NoLog
+	if internal.Origin.NoLog != nil {
+		t.noLog = *internal.Origin.NoLog
 	}
-	return t.decode(args, options)
+	return err
 }
 
 // begin starts the log, with what load has found out. That may be nothing.
 func (t *Task) begin(o Logging) {
 	level := o.level(t.Warn)
 	t.mu.Lock()
-	t.verbose = t.verbose || debugLogsWanted()
-	from, noLog, early := t.origin, t.noLog, slices.Clone(t.warnings)
+	if debugLogsWanted() {
+		t.verbose = true
+	}
+	from := t.origin
+	noLog := t.noLog
+	earlyWarnings := slices.Clone(t.warnings)
 	t.mu.Unlock()
 	if noLog {
 		return
 	}
 	t.recorder.open(level, o.path(), from)
-	t.Log.SetLevel(min(level, hclog.Info)) // for progress
+	t.Log.SetLevel(level)
+	t.progressLog.SetLevel(hclog.Info)
 	t.Log.Info("module started", "check_mode", t.CheckMode)
-	for _, warning := range early {
+	for _, warning := range earlyWarnings {
 		t.Log.Warn("warning", "detail", warning)
 	}
 }
 
 // end completes the log.
 func (t *Task) end(result Result, failure error) {
-	log := t.Log.With("duration", progress.Since(t.began), "changed", result["changed"] == true)
+	log := t.Log.With("duration", time.Since(t.began).Seconds(), "changed", result["changed"] == true)
 	switch {
 	case failure != nil:
 		log.Error("module ended", "status", "failed", "error", failure.Error())
@@ -161,7 +181,8 @@ func (t *Task) print(w io.Writer, result Result, failure error) error {
 	all := Result{"changed": false}
 	maps.Copy(all, result)
 	if failure != nil {
-		all["failed"], all["msg"] = true, failure.Error()
+		all["failed"] = true
+		all["msg"] = failure.Error()
 	}
 	if len(t.warnings) > 0 {
 		all["warnings"] = t.warnings

@@ -1,50 +1,50 @@
 package command
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
 
-const (
-	// maxOutput bounds stdout and stderr together. Ansible holds several copies of a result.
-	maxOutput = 256 << 20
-	// keptOfTooMuch is enough to see what the output was.
-	keptOfTooMuch = 64 << 10
-	// pieceSize keeps a long output from being copied each time that it outgrows its room.
-	pieceSize = 1 << 20
-)
+// MaxOutput bounds what is held of stdout and stderr together. A caller may need several copies of it.
+const MaxOutput = 256 << 20
 
-var errTooMuchOutput = fmt.Errorf("it is more than the %d MiB that a result may hold; set stdout_file to stream stdout to a file", maxOutput>>20)
+const (
+	// keptOnOverflow is enough to see what the output was.
+	keptOnOverflow = 64 << 10
+	// chunkSize keeps a long output from being copied each time that it outgrows its buffer.
+	chunkSize = 1 << 20
+)
 
 // capture holds one output in memory.
 type capture struct {
-	room   *int
-	pieces []string
-	last   strings.Builder
+	remaining *int // shared by both outputs, and negative after an overflow
+	chunks    []string
+	last      strings.Builder
 }
 
 func newCaptures() (stdout, stderr *capture) {
-	room := new(maxOutput)
-	return &capture{room: room}, &capture{room: room}
+	remaining := new(MaxOutput)
+	return &capture{remaining: remaining}, &capture{remaining: remaining}
 }
 
 func (c *capture) Write(p []byte) (int, error) {
-	if *c.room -= len(p); *c.room < 0 {
-		return 0, errTooMuchOutput
+	*c.remaining -= len(p)
+	if *c.remaining < 0 {
+		return 0, ErrOutputTooLarge
 	}
-	if c.last.Len() >= pieceSize {
-		c.pieces = append(c.pieces, c.last.String())
+	if c.last.Len() >= chunkSize {
+		c.chunks = append(c.chunks, c.last.String())
 		c.last.Reset()
-		c.last.Grow(pieceSize + len(p))
+		c.last.Grow(chunkSize + len(p))
 	}
 	return c.last.Write(p)
 }
 
 func (c *capture) String() string {
-	pieces := append(slices.Clone(c.pieces), c.last.String())
-	if first := pieces[0]; *c.room < 0 {
-		return strings.Clone(first[:min(len(first), keptOfTooMuch)])
+	chunks := append(slices.Clone(c.chunks), c.last.String())
+	if *c.remaining < 0 {
+		first := chunks[0]
+		return strings.Clone(first[:min(len(first), keptOnOverflow)])
 	}
-	return strings.Join(pieces, "")
+	return strings.Join(chunks, "")
 }

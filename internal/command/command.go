@@ -1,71 +1,101 @@
-// Package command is the engine of k8s_exec.
+// Package command runs one command in a container, with its input, output and timeout.
 package command
 
 import (
 	"context"
-	"errors"
-	"fmt"
+	"io"
 	"strings"
 	"time"
 
-	"ferry.kube/internal/clock"
 	"ferry.kube/internal/stream"
 )
 
-// ErrTimedOut means that the command has outlasted its timeout.
-var ErrTimedOut = errors.New("the command timed out")
+// Command says what to run, and how. All fields but Argv may be empty.
+type Command struct {
+	Argv    []string
+	Dir     string
+	Env     map[string]string
+	Timeout time.Duration
 
-// Outcome is what is known of a command. After an error it holds the output so far, and no exit code.
-type Outcome struct {
+	// Stdin is the command's input, unless StdinFile names a local file for that.
+	Stdin     string
+	StdinFile string
+	// StdoutFile names a local file that gets stdout. It is replaced only if the command exits with 0.
+	StdoutFile string
+}
+
+// Result is what is known of a command. After an error it holds the output so far, and no exit code.
+type Result struct {
 	Started        bool // or may have
-	RC             int
+	ExitCode       int
 	Stdout, Stderr string
 	Start, End     time.Time // by this host's clock
 }
 
-// Run runs argv once.
-func (o Options) Run(ctx context.Context, runner stream.Runner, argv []string, warn func(string)) (Outcome, error) {
-	stdin, err := o.openInput(ctx)
-	if err != nil {
-		return Outcome{}, err
-	}
+// Executor runs commands in one container.
+type Executor struct {
+	Runner stream.Runner
+	Warn   func(error)
+}
+
+// Run runs a command once. A command that exits with another code than 0 is no error.
+func (e Executor) Run(ctx context.Context, cmd Command) (Result, error) {
 	stdout, stderr := newCaptures()
-	l := launch{
-		runner: runner, warn: warn, argv: argv, dir: o.Chdir, env: o.Env, timeout: clock.Seconds(o.Timeout),
-		stdout: stdout, stderr: stderr,
+	inv := invocation{
+		Executor: e,
+		argv:     cmd.Argv,
+		dir:      cmd.Dir,
+		env:      cmd.Env,
+		timeout:  cmd.Timeout,
+		stdout:   stdout,
+		stderr:   stderr,
+	}
+	stdin, err := openStdin(ctx, cmd)
+	if err != nil {
+		return Result{}, err
 	}
 	if stdin != nil {
 		defer stdin.Close()
-		l.stdin = stdin
+		inv.stdin = stdin
 	}
-	var file *outputFile
-	if o.StdoutFile != nil {
-		if file, err = createOutput(*o.StdoutFile); err != nil {
-			return Outcome{}, fmt.Errorf("stdout_file %s cannot be written: %w", *o.StdoutFile, err)
+	var output *outputFile
+	if cmd.StdoutFile != "" {
+		output, err = createOutputFile(cmd.StdoutFile)
+		if err != nil {
+			return Result{}, &CreateOutputError{Path: cmd.StdoutFile, Err: err}
 		}
-		defer file.discard()
-		l.stdout = file
+		defer output.discard()
+		inv.stdout = output
 	}
 
-	outcome := Outcome{Start: time.Now()}
-	outcome.RC, err = l.run(ctx)
-	outcome.End, outcome.Started = time.Now(), stream.Started(err)
-	outcome.Stdout, outcome.Stderr = o.trim(stdout.String()), o.trim(stderr.String())
-	if slip := o.slip(argv); slip != "" && stream.NotFound(err) {
-		err = fmt.Errorf("%w. %s", err, slip)
+	start := time.Now()
+	code, err := inv.run(ctx)
+	result := Result{Started: stream.Started(err), ExitCode: code, Start: start, End: time.Now()}
+	result.Stdout = stdout.String()
+	result.Stderr = stderr.String()
+	if err != nil {
+		return result, err
 	}
-	if input, isFile := stdin.(*inputFile); isFile && err == nil {
-		err = input.checkPart()
+
+	if input, isFile := stdin.(*inputFile); isFile {
+		if err := input.verifyPartialRead(); err != nil {
+			return result, err
+		}
 	}
-	if file != nil && err == nil && outcome.RC == 0 {
-		err = file.commit()
+	if output != nil && code == 0 {
+		return result, output.commit()
 	}
-	return outcome, err
+	return result, nil
 }
 
-func (o Options) trim(output string) string {
-	if o.StripEmptyEnds {
-		return strings.TrimRight(output, "\r\n")
+// openStdin returns nil if the command gets no input.
+func openStdin(ctx context.Context, cmd Command) (io.ReadCloser, error) {
+	switch {
+	case cmd.StdinFile != "":
+		return openInputFile(ctx, cmd.StdinFile)
+	case cmd.Stdin != "":
+		return io.NopCloser(strings.NewReader(cmd.Stdin)), nil
+	default:
+		return nil, nil
 	}
-	return output
 }

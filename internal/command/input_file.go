@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"hash/maphash"
 	"io"
 	"io/fs"
@@ -12,27 +11,33 @@ import (
 	"sync"
 	"time"
 
-	"ferry.kube/internal/filestamp"
+	"ferry.kube/internal/fstree"
 )
 
 func openInputFile(ctx context.Context, path string) (io.ReadCloser, error) {
 	// A FIFO would block the opening, and could not be read once for each pod.
 	if info, err := os.Stat(path); err == nil && info.Mode()&(fs.ModeDir|fs.ModeNamedPipe) != 0 {
-		return nil, fmt.Errorf("stdin_file %s is a directory or a pipe, and must be a file", path)
+		return nil, &InputNotFileError{Path: path}
 	}
-	f, err := os.Open(path)
+	file, err := os.Open(path)
 	if err != nil {
-		return nil, fmt.Errorf("stdin_file cannot be read: %w", err)
+		return nil, &OpenInputError{Err: err}
 	}
 	openedAt := time.Now()
-	info, err := f.Stat()
+	info, err := file.Stat()
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("stdin_file cannot be read: %w", err), f.Close())
+		return nil, errors.Join(&OpenInputError{Err: err}, file.Close())
 	}
 	if !info.Mode().IsRegular() {
-		return f, nil
+		return file, nil
 	}
-	return &inputFile{ctx: ctx, file: f, in: bufio.NewReader(f), before: filestamp.Of(info), openedAt: openedAt}, nil
+	return &inputFile{
+		ctx:      ctx,
+		file:     file,
+		in:       bufio.NewReader(file),
+		openedAt: openedAt,
+		stamp:    fstree.StampOf(info),
+	}, nil
 }
 
 // inputFile yields its last bytes only if all that was read is one version of the file. So a command never sees
@@ -41,14 +46,14 @@ type inputFile struct {
 	ctx      context.Context
 	file     *os.File
 	in       *bufio.Reader
-	before   filestamp.Stamp
 	openedAt time.Time
 
-	mu    sync.Mutex // a Read can outlast the command
-	size  int64      // of what was read
-	hash  maphash.Hash
-	grew  bool // after its end was first reached
-	ended bool
+	mu        sync.Mutex   // A Read can outlast the command.
+	stamp     fstree.Stamp // of the version that is being read
+	bytesRead int64
+	hash      maphash.Hash // of those bytes
+	grew      bool         // after its end was first reached
+	atEOF     bool
 }
 
 func (f *inputFile) Close() error { return f.file.Close() }
@@ -56,72 +61,85 @@ func (f *inputFile) Close() error { return f.file.Close() }
 func (f *inputFile) Read(p []byte) (int, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.ended {
+	if f.atEOF {
 		return 0, io.EOF
 	}
-	n, err := io.ReadFull(f.in, p) // a plain Read would give only the little that Peek has buffered
-	f.size += int64(n)
-	_, _ = f.hash.Write(p[:n]) // it cannot fail
+	n, err := io.ReadFull(f.in, p) // A plain Read would give only the little that Peek has buffered.
+	f.bytesRead += int64(n)
+	_, _ = f.hash.Write(p[:n]) // It cannot fail.
 	if err == nil {
 		_, err = f.in.Peek(1)
 	}
 	if !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 		return n, err
 	}
-	now, err := f.check(f.size)
+	latest, err := f.verify(f.bytesRead)
 	if err != nil {
 		return 0, err
 	}
 	// A file that was caught just after its truncation has grown too, but only once.
-	if now.Size > f.size && now != f.before && !f.grew {
-		f.before, f.grew = now, true
+	if latest.Size > f.bytesRead && latest != f.stamp && !f.grew {
+		f.stamp = latest
+		f.grew = true
 		return n, nil
 	}
-	f.ended = true
+	f.atEOF = true
 	return n, io.EOF
 }
 
-// checkPart is for a command that has exited before the end of its input.
-func (f *inputFile) checkPart() error {
+// verifyPartialRead is for a command that has exited before the end of its input.
+func (f *inputFile) verifyPartialRead() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.ended {
+	if f.atEOF {
 		return nil
 	}
-	_, err := f.check(max(f.size, f.before.Size))
+	_, err := f.verify(max(f.bytesRead, f.stamp.Size))
 	return err
 }
 
-// check fails unless what was read belongs to one version, whose end was found at size. It passes a file that has
-// only grown, as a log does, and returns its last stamp.
-func (f *inputFile) check(size int64) (filestamp.Stamp, error) {
-	after, _, err := f.look()
+// verify fails unless what was read belongs to one version, whose end was found at size. It accepts a file that has
+// only grown, as a log does, and returns its latest stamp.
+func (f *inputFile) verify(size int64) (fstree.Stamp, error) {
+	rules := fstree.DefaultStampRules
+	stamps, _, err := f.readStamps()
 	if err != nil {
-		return filestamp.Stamp{}, err
+		return fstree.Stamp{}, err
 	}
-	if filestamp.Standard.Trusts(f.before, after[0], f.openedAt, size) {
-		return after[0], nil
+	if rules.Trusts(f.stamp, stamps[0], f.openedAt, size) {
+		return stamps[0], nil
 	}
-	histories, err := filestamp.Standard.Watch(f.ctx, f.look)
-	if err == nil && histories[0].OnlyTouched() { // that may have been once, as by chmod or a rename over it
-		histories, err = filestamp.Standard.Watch(f.ctx, f.look)
+
+	histories, err := rules.Watch(f.ctx, f.readStamps)
+	if err == nil && histories[0].OnlyTouched() { // That may have been once, as by chmod or a rename over it.
+		histories, err = rules.Watch(f.ctx, f.readStamps)
 	}
 	if err != nil {
-		return filestamp.Stamp{}, err
+		return fstree.Stamp{}, err
 	}
-	var again maphash.Hash
-	again.SetSeed(f.hash.Seed())
-	_, err = io.Copy(&again, io.NewSectionReader(f.file, 0, f.size))
-	if err == nil && (histories[0].Rewritten() || size < f.before.Size || again.Sum64() != f.hash.Sum64()) {
-		err = fmt.Errorf("stdin_file %s was truncated or rewritten while it was read; stop what writes it, or send a copy", f.file.Name())
+	unchanged, err := f.rereadMatches()
+	if err != nil {
+		return fstree.Stamp{}, err
 	}
-	return histories[0].Last, err
+	if !unchanged || histories[0].Rewritten() || size < f.stamp.Size {
+		return fstree.Stamp{}, &InputChangedError{Path: f.file.Name()}
+	}
+	return histories[0].Last, nil
 }
 
-func (f *inputFile) look() ([]filestamp.Stamp, time.Time, error) {
+// rereadMatches reports whether the file still begins with the bytes that were read.
+func (f *inputFile) rereadMatches() (bool, error) {
+	var hash maphash.Hash
+	hash.SetSeed(f.hash.Seed())
+	_, err := io.Copy(&hash, io.NewSectionReader(f.file, 0, f.bytesRead))
+	return hash.Sum64() == f.hash.Sum64(), err
+}
+
+// readStamps returns the file's one stamp, in the form that StampRules.Watch takes.
+func (f *inputFile) readStamps() ([]fstree.Stamp, time.Time, error) {
 	info, err := f.file.Stat()
 	if err != nil {
 		return nil, time.Time{}, err
 	}
-	return []filestamp.Stamp{filestamp.Of(info)}, time.Now(), nil
+	return []fstree.Stamp{fstree.StampOf(info)}, time.Now(), nil
 }

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"errors"
 	"io"
 	"os"
 	"strings"
@@ -8,6 +9,13 @@ import (
 
 	"ferry.kube/tests/tree"
 )
+
+func writeAt(offset int64, data string) func(*os.File) error {
+	return func(f *os.File) error {
+		_, err := f.WriteAt([]byte(data), offset)
+		return err
+	}
+}
 
 func TestAnInputFileEndsOnlyIfItIsOneVersion(t *testing.T) {
 	data := tree.Random(1, 1<<20)
@@ -18,10 +26,10 @@ func TestAnInputFileEndsOnlyIfItIsOneVersion(t *testing.T) {
 		"untouched":        {func(*os.File) error { return nil }, data},
 		"given a new mode": {func(f *os.File) error { return f.Chmod(0o600) }, data},
 		"removed":          {func(f *os.File) error { return os.Remove(f.Name()) }, data},
-		"grown":            {func(f *os.File) error { _, err := f.WriteAt([]byte("more"), 1<<20); return err }, data + "more"},
+		"grown":            {writeAt(1<<20, "more"), data + "more"},
 		"emptied":          {func(f *os.File) error { return f.Truncate(0) }, ""},
 		"cut further on":   {func(f *os.File) error { return f.Truncate(800_000) }, ""},
-		"rewritten":        {func(f *os.File) error { _, err := f.WriteAt([]byte(tree.Random(2, 1<<20)), 0); return err }, ""},
+		"rewritten":        {writeAt(0, tree.Random(2, 1<<20)), ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -39,7 +47,7 @@ func TestAnInputFileEndsOnlyIfItIsOneVersion(t *testing.T) {
 				t.Fatal(err)
 			}
 			_, err = io.Copy(&got, in)
-			refused := err != nil && strings.Contains(err.Error(), "truncated or rewritten") && got.Len() < len(data)
+			refused := errors.As(err, new(*InputChangedError)) && got.Len() < len(data)
 			if c.want == "" && !refused || c.want != "" && (err != nil || got.String() != c.want) {
 				t.Errorf("got %d bytes and %v", got.Len(), err)
 			}
@@ -58,7 +66,7 @@ func TestThePartOfAnInputFileThatWasReadIsCheckedToo(t *testing.T) {
 		_, _ = io.CopyN(io.Discard, in, 100_000)
 		_ = os.WriteFile(path, []byte(tree.Random(content, 1<<20)), 0o600)
 		_, _ = io.CopyN(io.Discard, in, 100_000)
-		if err := in.(*inputFile).checkPart(); (err != nil) != fails {
+		if err := in.(*inputFile).verifyPartialRead(); (err != nil) != fails {
 			t.Errorf("with the content %d: got %v", content, err)
 		}
 	}
@@ -66,7 +74,8 @@ func TestThePartOfAnInputFileThatWasReadIsCheckedToo(t *testing.T) {
 
 // Each read becomes a frame of the stream, and small frames halve the speed.
 func TestAnInputFileFillsEachRead(t *testing.T) {
-	in, err := openInputFile(t.Context(), tree.Tree{"f": tree.File(tree.Random(1, 4<<20))}.Write(t, t.TempDir())+"/f")
+	path := tree.Tree{"f": tree.File(tree.Random(1, 4<<20))}.Write(t, t.TempDir()) + "/f"
+	in, err := openInputFile(t.Context(), path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -102,7 +111,8 @@ func TestAnInputFileThatWasCaughtHalfWrittenIsReadOn(t *testing.T) {
 	}
 	defer in.Close()
 	file := in.(*inputFile)
-	file.in.Reset(&changeAtEnd{file.file, func() { _ = os.WriteFile(path, []byte("first half, second half"), 0o600) }})
+	finishWriting := func() { _ = os.WriteFile(path, []byte("first half, second half"), 0o600) }
+	file.in.Reset(&changeAtEnd{file.file, finishWriting})
 	if got, err := io.ReadAll(in); string(got) != "first half, second half" || err != nil {
 		t.Errorf("got %q and %v", got, err)
 	}

@@ -10,60 +10,74 @@ import (
 	"strings"
 	"syscall"
 
-	"ferry.kube/internal/scratch"
+	"ferry.kube/internal/fstree"
 )
 
-// outputFile is a hidden file that takes its destination's place once it is whole.
+// maxLinks is how many symbolic links Linux follows in one path.
+const maxLinks = 40
+
+// outputFile is a temporary file that takes its destination's place once it is whole.
 type outputFile struct {
 	*os.File
-	dest   string
-	hidden string // empty once there is nothing to remove, and for /dev/null
+	dest     string
+	tempPath string // empty once there is nothing to remove, and for /dev/null
 }
 
-// createOutput comes before the command, so that a wrong path costs no run.
-func createOutput(path string) (*outputFile, error) {
+// createOutputFile is called before the command starts, so that a wrong path costs no run.
+func createOutputFile(path string) (*outputFile, error) {
 	path, err := followLinks(path)
 	if err != nil {
 		return nil, err
 	}
 	if path == os.DevNull {
-		f, err := os.OpenFile(path, os.O_WRONLY, 0)
-		return &outputFile{File: f}, err
+		file, err := os.OpenFile(path, os.O_WRONLY, 0)
+		return &outputFile{File: file}, err
 	}
 	old, err := os.Stat(path)
-	switch {
-	case err != nil && !errors.Is(err, fs.ErrNotExist):
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
-	case strings.HasSuffix(path, "/") || (err == nil && !old.Mode().IsRegular()):
+	}
+	exists := err == nil
+	if strings.HasSuffix(path, "/") || (exists && !old.Mode().IsRegular()) {
 		return nil, errors.New("it must name a regular file")
 	}
+
 	dir, _ := filepath.Split(path)
-	o, mode := &outputFile{dest: path, hidden: dir + scratch.Name()}, fs.FileMode(0o666)
-	if old != nil {
+	tempPath := dir + fstree.TempName()
+	mode := fs.FileMode(0o666)
+	if exists {
 		mode = 0o600
 	}
-	if o.File, err = os.OpenFile(o.hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode); err != nil {
+	file, err := os.OpenFile(tempPath, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
 		return nil, fmt.Errorf("directory %s: %w", cmp.Or(dir, "."), errors.Unwrap(err))
 	}
-	if old != nil {
-		// Each works only where the user and the file system permit it. Another group gets no more than others do.
-		owner, perm := old.Sys().(*syscall.Stat_t), old.Mode().Perm()
-		if o.Chown(-1, int(owner.Gid)) != nil {
-			perm &^= 0o070 &^ (perm << 3)
-		}
-		_, _ = o.Chmod(perm), o.Chown(int(owner.Uid), -1)
+	if exists {
+		copyOwnerAndMode(file, old)
 	}
-	return o, nil
+	return &outputFile{File: file, dest: path, tempPath: tempPath}, nil
+}
+
+// copyOwnerAndMode does as much as the user and the file system permit.
+func copyOwnerAndMode(file *os.File, from fs.FileInfo) {
+	owner := from.Sys().(*syscall.Stat_t)
+	perm := from.Mode().Perm()
+	if err := file.Chown(-1, int(owner.Gid)); err != nil {
+		perm &^= 0o070 &^ (perm << 3) // Another group gets no more than others do.
+	}
+	_ = file.Chmod(perm)
+	_ = file.Chown(int(owner.Uid), -1)
 }
 
 // followLinks goes where a shell's redirection would. filepath.EvalSymlinks fails if that is still to be made.
 func followLinks(path string) (string, error) {
-	for range 40 {
+	for range maxLinks {
 		target, err := os.Readlink(path)
 		if err != nil {
 			return path, nil //nolint:nilerr // it is no link
 		}
-		if dir, _ := filepath.Split(path); !filepath.IsAbs(target) {
+		if !filepath.IsAbs(target) {
+			dir, _ := filepath.Split(path)
 			target = dir + target
 		}
 		path = target
@@ -72,23 +86,23 @@ func followLinks(path string) (string, error) {
 }
 
 func (o *outputFile) commit() error {
-	if o.hidden == "" {
+	if o.tempPath == "" {
 		return nil
 	}
 	if err := errors.Join(o.Sync(), o.Close()); err != nil {
-		return fmt.Errorf("the command succeeded, but stdout_file %s cannot be written: %w", o.dest, err)
+		return &CommitOutputError{Path: o.dest, Err: err}
 	}
-	hidden := o.hidden
-	o.hidden = "" // the command may not be repeatable, so its output is kept whatever comes
-	if err := os.Rename(hidden, o.dest); err != nil {
-		return fmt.Errorf("the command succeeded, but stdout_file %s cannot be replaced: %w; the output is in %s", o.dest, errors.Unwrap(err), hidden)
+	tempPath := o.tempPath
+	o.tempPath = "" // The command may not be repeatable, so its output is kept even if the rename fails.
+	if err := os.Rename(tempPath, o.dest); err != nil {
+		return &CommitOutputError{Path: o.dest, KeptAt: tempPath, Err: errors.Unwrap(err)}
 	}
 	return nil
 }
 
 func (o *outputFile) discard() {
 	_ = o.Close()
-	if o.hidden != "" {
-		_ = os.Remove(o.hidden)
+	if o.tempPath != "" {
+		_ = os.Remove(o.tempPath)
 	}
 }

@@ -12,14 +12,15 @@ import (
 
 func TestBothOutputsShareTheLimit(t *testing.T) {
 	stdout, stderr := newCaptures()
-	piece := []byte(tree.Random(1, maxOutput/1024))
+	piece := []byte(tree.Random(1, MaxOutput/1024))
 	for range 1023 {
 		_, _ = stdout.Write(piece)
 	}
 	if _, err := stderr.Write(piece); err != nil || stdout.String() != strings.Repeat(string(piece), 1023) {
 		t.Errorf("at the limit, the output differs, or the error is %v", err)
 	}
-	if _, err := stderr.Write([]byte{0}); !errors.Is(err, errTooMuchOutput) || stdout.String() != string(piece[:keptOfTooMuch]) {
+	_, err := stderr.Write([]byte{0})
+	if !errors.Is(err, ErrOutputTooLarge) || stdout.String() != string(piece[:keptOnOverflow]) {
 		t.Errorf("past the limit, %d bytes are kept, and the error is %v", len(stdout.String()), err)
 	}
 }
@@ -28,12 +29,12 @@ func TestAnOutputFileGoesThroughLinks(t *testing.T) {
 	before := tree.Tree{"d": tree.Dir, "d/ahead": tree.Link("../new"), "loop": tree.Link("loop")}
 	dir := before.Write(t, t.TempDir())
 	for _, name := range []string{"loop", "d", "absent/"} {
-		if _, err := createOutput(dir + "/" + name); err == nil {
+		if _, err := createOutputFile(dir + "/" + name); err == nil {
 			t.Errorf("%s was accepted", name)
 		}
 	}
 	before.Expect(t, tree.Read(t, dir))
-	f, err := createOutput(dir + "/d/ahead")
+	f, err := createOutputFile(dir + "/d/ahead")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,7 +48,7 @@ func TestAnOutputFileGoesThroughLinks(t *testing.T) {
 
 func TestOutputThatCannotBePutInPlaceIsKept(t *testing.T) {
 	dest := t.TempDir() + "/out"
-	f, err := createOutput(dest)
+	f, err := createOutputFile(dest)
 	if err != nil || os.Mkdir(dest, 0o700) != nil {
 		t.Fatal(err)
 	}

@@ -7,18 +7,18 @@ exec 2>/dev/null
 wrapper=$1 leader=$2 spared=" $$ $1 $2 "
 [ -r /proc/$$/stat ] || { echo the container has no /proc && exit 1; }
 
-# foreign PID tells whether the number has gone to another process.
-foreign() {
+# pid_reused PID tells whether the number has gone to another process.
+pid_reused() {
   [ -e "/proc/$1" ] || return
   while IFS= read -r line || [ "$line" ]; do
     case $line in *"$0"*) return 1 ;; esac
   done <"/proc/$1/cmdline"
 }
 
-# scan lists in $running the processes of the session, those that have the nonce in their environment, as a
-# daemon does that has left the session, and the descendants of both. $family remembers those of earlier scans.
-scan() {
-  marked=$(grep -l "=$0" /proc/[0-9]*/environ) table=''
+# find_running lists in $running the processes of the session, those that have the nonce in their environment, as a
+# daemon does that has left the session, and the descendants of both. $targets remembers those of earlier calls.
+find_running() {
+  tagged=$(grep -l "=$0" /proc/[0-9]*/environ) table=''
   for stat in /proc/[0-9]*/stat; do
     read -r line <"$stat" || continue
     pid=${line%% *}
@@ -27,19 +27,22 @@ scan() {
     case $spared in *" $pid "*) continue ;; esac
     [ "$1" != Z ] || continue
     table="$table $pid:$2"
-    case "$marked session$4." in *"/$pid/"* | *"session$leader.") adopt "$pid" ;; esac
+    case "$tagged session$4." in *"/$pid/"* | *"session$leader.") add_target "$pid" ;; esac
   done
   known=''
-  until [ "$known" = "$family" ]; do
-    known=$family running=''
+  until [ "$known" = "$targets" ]; do
+    known=$targets running=''
     for row in $table; do
-      case $family in *" ${row%:*} "* | *" ${row#*:} "*) adopt "${row%:*}" && running="$running ${row%:*}" ;; esac
+      case $targets in *" ${row%:*} "* | *" ${row#*:} "*)
+        add_target "${row%:*}"
+        running="$running ${row%:*}" ;;
+      esac
     done
   done
   [ "$running" ]
 }
 
-adopt() { case $family in *" $1 "*) ;; *) family="$family$1 " ;; esac; }
+add_target() { case $targets in *" $1 "*) ;; *) targets="$targets$1 " ;; esac; }
 
 # All are frozen first, so that none takes another's death for the end of its input, or goes on to a next step.
 signal() {
@@ -47,23 +50,23 @@ signal() {
   for name in STOP "$1" CONT; do kill -s "$name" $running; done
 }
 
-# await SECONDS... exits as soon as nothing runs.
-await() {
+# exit_when_gone SECONDS... exits as soon as nothing runs.
+exit_when_gone() {
   for pause; do
     sleep "$pause" || sleep 1
-    scan || exit 0
+    find_running || exit 0
   done
 }
 
-! foreign "$wrapper" || wrapper=none
-! foreign "$leader" || leader=none
-family=" $wrapper "
-scan || exit 3
+! pid_reused "$wrapper" || wrapper=none
+! pid_reused "$leader" || leader=none
+targets=" $wrapper "
+find_running || exit 3
 signal TERM
-await 0.05 0.15 0.3 0.5 1 1 1 1
+exit_when_gone 0.05 0.15 0.3 0.5 1 1 1 1
 for pause in 0.05 0.25 1; do
   signal KILL
-  await $pause
+  exit_when_gone $pause
 done
 printf 'these processes outlast KILL, or belong to another user:%.200s' "$running"
 exit 1

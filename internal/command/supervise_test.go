@@ -4,55 +4,117 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"runtime"
 	"strings"
+	"sync"
+	"syscall"
 	"testing"
 	"time"
 
+	"ferry.kube/internal/shell"
 	"ferry.kube/internal/stream"
 )
 
-// dyingRuntime loses its first stream along with the greeting, and leaves that process's input open.
+// localRuntime runs commands on this machine.
+type localRuntime struct{}
+
+func (localRuntime) Run(ctx context.Context, argv []string, s stream.Streams) (int, error) {
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	// A runner writes both outputs from one goroutine.
+	var mu sync.Mutex
+	serialised := func(w io.Writer) writeFunc {
+		return func(p []byte) {
+			mu.Lock()
+			defer mu.Unlock()
+			_, _ = w.Write(p)
+		}
+	}
+	cmd.Stdout = serialised(s.Stdout)
+	cmd.Stderr = serialised(s.Stderr)
+	if s.Stdin != nil {
+		stdin, _ := cmd.StdinPipe()
+		go func() {
+			_, _ = io.Copy(stdin, s.Stdin)
+			stdin.Close()
+		}()
+	}
+	_ = cmd.Run()
+	return cmd.ProcessState.ExitCode(), context.Cause(ctx)
+}
+
+func needsProc(t *testing.T) {
+	t.Helper()
+	if runtime.GOOS != "linux" {
+		t.Skip("it needs /proc")
+	}
+}
+
+func TestAWrappedCommandGetsItsSettingsAndInput(t *testing.T) {
+	executor := Executor{Runner: localRuntime{}, Warn: func(err error) { t.Error(err) }}
+	got, err := executor.Run(t.Context(), Command{
+		Argv:  []string{"sh", "-c", `pwd; cat; echo "$A" >&2; exit 3`},
+		Dir:   "/",
+		Env:   map[string]string{"A": "a\nb"},
+		Stdin: "input",
+	})
+	if err != nil || got.ExitCode != 3 || got.Stdout != "/\ninput" || got.Stderr != "a\nb\n" {
+		t.Errorf("got %+v and %v", got, err)
+	}
+}
+
+func TestACommandIsStoppedAtItsTimeout(t *testing.T) {
+	needsProc(t)
+	executor := Executor{Runner: localRuntime{}, Warn: func(err error) { t.Error(err) }}
+	_, err := executor.Run(t.Context(), Command{Argv: []string{"sleep", "300"}, Timeout: 2 * time.Second})
+	if want := "the command timed out after 2 s. It was stopped, with its children"; fmt.Sprint(err) != want {
+		t.Errorf("got %v", err)
+	}
+}
+
+// dyingRuntime loses its first stream along with the ready line, and leaves that process's stdin open.
 type dyingRuntime struct {
 	first     *exec.Cmd
 	whileDown func()
 }
 
 func (r *dyingRuntime) Run(ctx context.Context, argv []string, s stream.Streams) (int, error) {
-	cmd := exec.Command(argv[0], argv[1:]...)
 	if r.first != nil {
-		if r.whileDown(); ctx.Err() != nil {
-			return 0, ctx.Err()
-		}
-		cmd.Stdout = s.Stdout
-		_ = cmd.Run()
-		return cmd.ProcessState.ExitCode(), nil
+		r.whileDown()
+		return localRuntime{}.Run(ctx, argv, s)
 	}
-	r.first = cmd
-	_, _ = cmd.StdinPipe()
-	notes, _ := cmd.StderrPipe()
-	if err := cmd.Start(); err != nil {
+	r.first = exec.Command(argv[0], argv[1:]...)
+	_, _ = r.first.StdinPipe()
+	stderr, _ := r.first.StderrPipe()
+	if err := r.first.Start(); err != nil {
 		return 0, err
 	}
-	_, _ = bufio.NewReader(notes).ReadString('\n')
+	lines := bufio.NewScanner(stderr)
+	for lines.Scan() {
+		if strings.Contains(lines.Text(), shell.ReadyMarker) {
+			break
+		}
+	}
 	return 0, stream.ErrBroken
 }
 
-func TestAShellWhoseGreetingIsLostDoesNotStay(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("it needs /proc")
-	}
-	// Not even a signal to the task may keep it there.
-	ctx, signal := context.WithCancel(t.Context())
-	dir, node := t.TempDir(), &dyingRuntime{whileDown: signal}
-	_, err := launch{runner: node, argv: []string{"touch", "ran"}, dir: dir, stdout: io.Discard, stderr: io.Discard, warn: func(text string) { t.Error(text) }}.run(ctx)
+func TestAShellWhoseReadyLineIsLostDoesNotStay(t *testing.T) {
+	needsProc(t)
+	// Not even the end of the context may keep it there.
+	ctx, cancel := context.WithCancel(t.Context())
+	dir := t.TempDir()
+	node := &dyingRuntime{whileDown: cancel}
+	executor := Executor{Runner: node, Warn: func(err error) { t.Error(err) }}
+	_, err := executor.Run(ctx, Command{Argv: []string{"touch", "ran"}, Dir: dir})
 	if !errors.Is(err, stream.ErrBroken) || stream.Started(err) {
 		t.Fatalf("got %v, want a break before the start", err)
 	}
-	defer time.AfterFunc(time.Minute, func() { _ = node.first.Process.Kill() }).Stop()
+	timer := time.AfterFunc(time.Minute, func() { _ = node.first.Process.Kill() })
+	defer timer.Stop()
 	if end := node.first.Wait(); end == nil || end.Error() != "signal: terminated" {
 		t.Errorf("the shell ended with %v", end)
 	}
@@ -67,10 +129,12 @@ func (deadRuntime) Run(context.Context, []string, stream.Streams) (int, error) {
 	return 0, stream.ErrBroken
 }
 
-func TestAShellThatCannotBeDismissedGetsAWarning(t *testing.T) {
-	var warning string
-	l := launch{runner: deadRuntime{}, warn: func(text string) { warning = text }, argv: []string{"true"}, dir: "/", stdout: io.Discard, stderr: io.Discard}
-	if _, err := l.run(t.Context()); stream.Started(err) || !strings.Contains(warning, "a shell process may be left") {
+func TestAShellThatCannotBeStoppedGetsAWarning(t *testing.T) {
+	var warning error
+	executor := Executor{Runner: deadRuntime{}, Warn: func(err error) { warning = err }}
+	_, err := executor.Run(t.Context(), Command{Argv: []string{"true"}, Dir: "/"})
+	want := "a shell process may be left in the container, which could not be cleaned up: " + stream.ErrBroken.Error()
+	if stream.Started(err) || fmt.Sprint(warning) != want {
 		t.Errorf("got %v, with the warning %q", err, warning)
 	}
 }

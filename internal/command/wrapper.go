@@ -1,9 +1,7 @@
 package command
 
 import (
-	"crypto/rand"
 	_ "embed"
-	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -11,11 +9,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"ferry.kube/internal/stream"
+	"ferry.kube/internal/shell"
 )
 
 var (
@@ -25,123 +21,148 @@ var (
 	wrapperSource string
 )
 
-// runVariable marks a command's processes, so that stop.sh finds those that detach.
-const runVariable = "FERRY_KUBE_RUN"
+// markerFD is the descriptor to which enter.sh moves stderr. The ready line goes there, so that it keeps its order
+// with what the shell or the runtime has printed before.
+const markerFD = 3
 
-// backstop is how long after the timeout the wrapper stops the command by itself.
-const backstop = 10 * time.Second
+// nonceVariable marks a command's processes, so that stop.sh finds those that detach.
+const nonceVariable = "FERRY_KUBE_RUN"
 
-var (
-	shellName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	// Shells refuse to set these, or give them values of their own. The first are our scripts'.
-	shellsOwn = regexp.MustCompile(`^(_[a-z]*\d*|BASH.*|DIRSTACK|EPOCH.*|E?UID|FUNCNAME|GROUPS|HISTCMD|IFS|LINENO|(OLD)?PWD|OPTIND|` +
-		`PIPESTATUS|PPID|PS\d|S?RANDOM|SECONDS|SHELLOPTS|SHLVL)$`)
-)
+// selfStopDelay is how long after the timeout the wrapper stops the command by itself, in case the client is gone.
+const selfStopDelay = 10 * time.Second
 
-// wrapper is the client's side of one run of wrapper.sh.
+// wrapper is the client's side of one run of wrapper.sh, the command's parent shell. Its markers fill the fields in.
 type wrapper struct {
-	nonce string
-	ready chan struct{} // closed at its greeting
-	// exited is closed when the command's first process has ended, and all its output has arrived.
-	exited chan struct{}
-	// onEnd is called when the command has ended.
-	onEnd func()
+	shell.Bootstrap
+	// onCommandEnd is called when the command's first process has ended.
+	onCommandEnd func()
 
-	greet, exit sync.Once
-	pid, leader int
-	beats       atomic.Bool
+	// ready fires at the ready line. The next fields may be read from then on.
+	ready     *event
+	pid       int
+	leaderPID int // of the wrapper's session
+	hasSleep  bool
 
-	// These may be read after exited is closed, or the stream has ended.
-	refusal  string // why it did not start the command
-	finished bool   // the command's first process has ended
-	status   int    // its exit code
-	flushed  bool   // stdout has arrived up to that point
+	// exited fires when the command's first process has ended, and all its output has arrived. The next fields may be
+	// read from then on, or once the stream has ended.
+	exited        *event
+	startFailure  string // why the wrapper did not start the command
+	commandEnded  bool
+	exitCode      int
+	stdoutFlushed bool // stdout has arrived up to the command's end
 }
 
-func newWrapper(onEnd func()) *wrapper {
-	return &wrapper{nonce: rand.Text(), ready: make(chan struct{}), exited: make(chan struct{}), onEnd: onEnd}
+// newWrapper does not ask for dd. The script is so short that the shell reads it faster than dd would start.
+func newWrapper(onCommandEnd func()) *wrapper {
+	return &wrapper{
+		Bootstrap:    shell.NewBootstrap(shell.Script{Functions: wrapperSource, Programs: []string{"sleep"}}),
+		onCommandEnd: onCommandEnd,
+		ready:        newEvent(),
+		exited:       newEvent(),
+	}
 }
 
+// argv keeps the command's words in the exec request, where the audit log and admission rules see them.
 func (w *wrapper) argv(command []string) []string {
-	return append([]string{"sh", "-c", stream.Compact(enterSource), w.nonce, stream.Compact(wrapperSource)}, command...)
+	return append([]string{"sh", "-c", shell.Compact(enterSource), w.Nonce, w.Loader(markerFD)}, command...)
 }
 
-func (w *wrapper) hear(note string) {
-	switch word, rest, _ := strings.Cut(note, " "); word {
-	case "ready":
-		w.greet.Do(func() {
-			var hasSleep string
-			_, _ = fmt.Sscan(rest, &w.pid, &w.leader, &hasSleep) // stop checks the numbers
-			w.beats.Store(hasSleep == "yes")
-			close(w.ready)
-		})
-	case "refused":
-		w.refusal = rest
+// canSleep reports whether the wrapper can send a heartbeat, and keep the timeout by itself.
+func (w *wrapper) canSleep() bool { return w.ready.hasFired() && w.hasSleep }
+
+func (w *wrapper) onMarker(text string) {
+	name, value, _ := strings.Cut(text, " ")
+	if !w.ready.hasFired() {
+		w.onStartupMarker(name, value)
+		return
+	}
+	switch name {
+	case "failed":
+		w.startFailure = value
 	case "ended":
-		status, err := strconv.Atoi(rest)
-		w.status, w.finished = status, err == nil
-		w.onEnd()
+		code, err := strconv.Atoi(value)
+		w.exitCode = code
+		w.commandEnded = err == nil
+		w.onCommandEnd()
 	case "flushed":
-		w.flushed = true
+		w.stdoutFlushed = true
 	}
-	if w.finished && w.flushed {
-		w.exit.Do(func() { close(w.exited) })
+	if w.commandEnded && w.stdoutFlushed {
+		w.exited.fire()
 	}
 }
 
-func isClosed(signal <-chan struct{}) bool {
-	select {
-	case <-signal:
-		return true
-	default:
-		return false
+// onStartupMarker leaves a PID that it cannot read at 0, which stopCommand refuses.
+func (w *wrapper) onStartupMarker(name, value string) {
+	switch name {
+	case "leader":
+		w.leaderPID, _ = strconv.Atoi(value)
+	case shell.ReadyMarker:
+		ready, _ := shell.ParseReady(value)
+		w.pid = ready.PID
+		w.hasSleep = ready.Has("sleep")
+		w.ready.fire()
 	}
 }
 
 // settings returns the words that the script reads, in its order.
-func (w *wrapper) settings(l launch) string {
-	var input, seconds, stopper string
-	var byEnv []string
-	byShell := []string{runVariable + "=" + w.nonce}
-	if l.stdin != nil {
-		input = "yes"
+func (w *wrapper) settings(inv invocation) string {
+	var hasInput, selfStopAfter, stopScript string
+	if inv.stdin != nil {
+		hasInput = "yes"
 	}
-	if l.timeout > 0 {
-		seconds, stopper = strconv.Itoa(int((l.timeout + backstop).Seconds())), stream.Compact(stopSource)
+	if inv.timeout > 0 {
+		selfStopAfter = strconv.Itoa(int((inv.timeout + selfStopDelay).Seconds()))
+		stopScript = shell.Compact(stopSource)
 	}
-	for _, name := range slices.Sorted(maps.Keys(l.env)) {
-		if pair := name + "=" + l.env[name]; shellName.MatchString(name) && !shellsOwn.MatchString(name) {
-			byShell = append(byShell, pair)
-		} else {
-			byEnv = append(byEnv, pair)
-		}
-	}
-	dir := l.dir
+	setByShell, setByEnv := splitVariables(inv.env)
+	dir := inv.dir
 	if dir != "" && !path.IsAbs(dir) {
-		dir = "./" + dir // cd would read "-" as an option, and search CDPATH
+		dir = "./" + dir // cd would read "-" as an option, and search CDPATH.
 	}
-	var lines strings.Builder
-	for _, word := range slices.Concat([]string{input, seconds, stopper}, byEnv, []string{""}, byShell, []string{"", dir}) {
-		lines.WriteString(stream.Escape(word) + "\n")
-	}
-	return lines.String()
+	endOfList := []string{""}
+	return shell.EscapeLines(slices.Concat(
+		[]string{hasInput, selfStopAfter, stopScript},
+		setByEnv, endOfList,
+		[]string{nonceVariable + "=" + w.Nonce}, setByShell, endOfList,
+		[]string{dir},
+	))
 }
 
-// refused words the script's refusal as the runtime, or ansible.builtin.command, would.
-func (w *wrapper) refused(l launch) error {
-	const chdir = "Unable to change directory before execution: chdir %s %s"
-	switch w.refusal {
+var (
+	shellName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	// Shells refuse to set these, or give them values of their own. The first are our scripts'.
+	reservedName = regexp.MustCompile(`^(_[a-z]*\d*|BASH.*|DIRSTACK|EPOCH.*|E?UID|FUNCNAME|GROUPS|HISTCMD|IFS|LINENO|` +
+		`(OLD)?PWD|OPTIND|PIPESTATUS|PPID|PS\d|S?RANDOM|SECONDS|SHELLOPTS|SHLVL)$`)
+)
+
+// splitVariables returns NAME=value for the variables that a shell can export, and for those that need the program env.
+func splitVariables(env map[string]string) (setByShell, setByEnv []string) {
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		pair := name + "=" + env[name]
+		if shellName.MatchString(name) && !reservedName.MatchString(name) {
+			setByShell = append(setByShell, pair)
+		} else {
+			setByEnv = append(setByEnv, pair)
+		}
+	}
+	return setByShell, setByEnv
+}
+
+// startError says why the wrapper did not start the command. For the program it uses the runtime's own messages.
+func (w *wrapper) startError(inv invocation) error {
+	switch w.startFailure {
 	case "directory":
-		return fmt.Errorf(chdir, l.dir, "is not a directory in the container")
-	case "entry":
-		return fmt.Errorf(chdir, l.dir, "may not be entered by the container's user")
+		return &DirError{Dir: inv.dir}
+	case "denied":
+		return &DirError{Dir: inv.dir, Denied: true}
 	case "program":
-		return fmt.Errorf("exec: %q: executable file not found in $PATH", Program(l.argv))
+		return fmt.Errorf("exec: %q: executable file not found in $PATH", Program(inv.argv))
 	case "file":
-		return fmt.Errorf("exec: %q: no such file or directory", Program(l.argv))
+		return fmt.Errorf("exec: %q: no such file or directory", Program(inv.argv))
 	case "permission":
-		return fmt.Errorf("exec: %q: permission denied", Program(l.argv))
+		return fmt.Errorf("exec: %q: permission denied", Program(inv.argv))
 	default:
-		return errors.New(`env has a name that sh cannot set; that needs the program env in the container, and a command whose name has no "="`)
+		return ErrCannotSetEnv
 	}
 }

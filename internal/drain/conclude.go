@@ -1,117 +1,62 @@
 package drain
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"maps"
-	"slices"
 	"time"
 
-	"ferry.kube/internal/pick"
+	"ferry.kube/internal/drain/state"
 )
 
-// overtime bounds the last look, and the reads that explain a failure.
-const overtime = 3 * time.Second
+// concludeTimeout limits the reads that end a drain, and then once more the update of the node's record.
+const concludeTimeout = 3 * time.Second
 
-// errDeadline is in kubernetes.core's words, which playbooks match whatever was still awaited.
-var errDeadline = errors.New("timeout reached while pods were still running")
-
-// followUp is a wait for something that comes after a pod has gone.
-type followUp interface {
-	prepare(ctx context.Context, pods []*account) error
-	// restore adds what an earlier task has recorded.
-	restore(ctx context.Context, pods []awaitedPod) error
-	// awaited returns what to record of pods.
-	awaited(pods []*account) []awaitedPod
-	// look returns what is still to come, by pod.
-	look(ctx context.Context, passed []*account) (map[*account]holdup, error)
-}
-
-// followUp keeps the last look's holdups if this one fails.
-func (r *run) followUp(ctx context.Context) (done bool, err error) {
-	holdups := map[*account]holdup{}
-	for _, f := range r.followUps {
-		pending, err := f.look(ctx, r.passed(time.Now()))
-		if err != nil {
-			r.blind = err
-			return false, err
-		}
-		maps.Copy(holdups, pending)
-	}
-	r.pending = holdups
-	return len(holdups) == 0, nil
-}
-
-// conclude reports on a drain that was carried out, until cut if that is not nil.
-func (r *run) conclude(ctx context.Context, cut error) (Report, error) {
-	ctx, cancel := context.WithTimeout(ctx, overtime)
+// conclude reports on a drain that was carried out. interruption is what has ended it early, if anything.
+func (n Node) conclude(
+	ctx context.Context, tracker *state.Tracker, followUps []followUp, cordoned bool, interruption error,
+) (Report, error) {
+	readCtx, cancel := context.WithTimeout(ctx, concludeTimeout)
 	defer cancel()
-	if errors.Is(cut, errDeadline) || r.failure != nil || r.lifted {
-		if r.lastLook(ctx) {
-			cut = nil
+	if errors.Is(interruption, ErrTimeout) || tracker.HasFailed() {
+		if done := n.refreshAll(readCtx, tracker, followUps); done {
+			interruption = nil
 		}
 	}
-	now, evicted, remaining := time.Now(), pick.Where(r.accounts, r.removed), r.remaining()
-	r.explainAll(ctx, remaining)
-	report := r.report(evicted, remaining, now)
-	err := r.verdict(cut, now)
-	saving, cancel := context.WithTimeout(context.WithoutCancel(ctx), overtime)
+
+	now := time.Now()
+	reasons := n.explain(readCtx, tracker, tracker.Remaining())
+	outcome := tracker.Outcome(reasons, now)
+	n.warnAboutPods(outcome)
+	unfinished := tracker.Unfinished(reasons, now)
+	succeeded := interruption == nil && !unfinished.IsFailure()
+
+	saveCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), concludeTimeout)
 	defer cancel()
-	r.saveAwaited(saving, err == nil)
-	report.Touched = r.touched() || (err == nil && r.Wait && len(evicted) > 0)
-	return report, err
+	n.saveRecord(saveCtx, tracker, followUps, succeeded)
+
+	// Pods that were already terminating got no request, but count as a change, as the drain has waited for them.
+	sawPodsGo := succeeded && tracker.Options().Wait && len(outcome.Evicted) > 0
+	report := Report{
+		Outcome:     outcome,
+		Cordoned:    cordoned && !tracker.IsCordonLifted(),
+		TouchedPods: tracker.HasTouchedPods() || sawPodsGo,
+	}
+	if !succeeded {
+		return report, &IncompleteError{Node: n.Name, Unfinished: unfinished, Interruption: interruption}
+	}
+	return report, nil
 }
 
-// lastLook reports whether the drain is done after all. A watch on a dead link, or a poll, may not have told.
-func (r *run) lastLook(ctx context.Context) bool {
-	r.relist(ctx)
-	done, _ := r.followUp(ctx) // its error is in blind
-	cordonKnown := r.lifted || r.confirmCordon(ctx) == nil
-	return done && cordonKnown && len(r.awaited(time.Now())) == 0
-}
-
-func (r *run) explainAll(ctx context.Context, pods []*account) {
-	if len(pods) == 0 {
-		return
+// refreshAll reads everything once more, and reports whether the drain is done after all. A watch on a dead link, or
+// a slow poll, may not have told.
+func (n Node) refreshAll(ctx context.Context, tracker *state.Tracker, followUps []followUp) (done bool) {
+	// The tracker keeps the errors of these reads for the report.
+	_, _ = n.refreshPods(ctx, tracker)
+	followUpsDone, _ := checkFollowUps(ctx, tracker, followUps)
+	if !tracker.IsCordonLifted() {
+		if err := n.refreshCordon(ctx, tracker); err != nil {
+			return false
+		}
 	}
-	e := r.investigate(ctx, pods)
-	for _, a := range pods {
-		r.holdups[a] = r.explain(a, e, time.Now())
-	}
-}
-
-// verdict returns nil if the drain has succeeded.
-func (r *run) verdict(cut error, now time.Time) error {
-	blocking := r.blocking(now)
-	if cut == nil && r.failure == nil && len(blocking) == 0 && !r.lifted {
-		return nil
-	}
-	holdups := maps.Clone(r.holdups)
-	maps.Copy(holdups, r.pending)
-	awaited := r.awaited(now)
-	// What will not pass by itself comes first.
-	held := slices.Concat(blocking, pick.Where(awaited, func(a *account) bool { return a.leftAt.IsZero() }), pick.Where(awaited, func(a *account) bool { return !a.leftAt.IsZero() }),
-		pick.Where(r.accounts, func(a *account) bool { return r.pending[a] != holdup{} && !slices.Contains(awaited, a) }))
-	if r.failure != nil {
-		holdups[r.failure] = cmp.Or(r.holdups[r.failure], evidence{}.refusal(r.failure))
-		held = append([]*account{r.failure}, pick.Where(held, func(a *account) bool { return a != r.failure })...)
-	}
-	explanation := summary(held, holdups)
-	if r.blind != nil && !errors.Is(r.blind, cut) {
-		explanation = sentences(explanation, "The last look at the cluster failed: "+r.blind.Error())
-	}
-	switch {
-	case r.lifted:
-		return r.liftedError(explanation)
-	case r.failure != nil && !r.Wait:
-		return fmt.Errorf(wasRefused+"%w", name(r.failure.pod), r.failure.refusal)
-	case r.failure != nil:
-		return failure{explanation, r.failure.refusal}
-	case cut != nil:
-		return amend(cut, explanation)
-	default:
-		return errors.New(sentences("Pods that may not be removed came to the node after the cordon", explanation))
-	}
+	return followUpsDone && !tracker.AwaitsPods(time.Now())
 }

@@ -1,11 +1,9 @@
 package drain
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -13,297 +11,186 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/watch"
 
+	"ferry.kube/internal/drain/fake"
+	"ferry.kube/internal/drain/state"
 	"ferry.kube/internal/kube"
-	"ferry.kube/internal/pick"
+	"ferry.kube/internal/retry"
 )
 
-var plain = Order{Options: defaults}
-
-// lists gives the names in evicted, ignored, remaining and returned.
-func (o outcome) lists() string {
-	var all []string
-	for _, list := range [][]Entry{o.Evicted, o.Ignored, o.Remaining, o.Returned} {
-		var names []string
-		for _, entry := range list {
-			names = append(names, entry.Name)
-		}
-		all = append(all, fmt.Sprint(names))
-	}
-	return strings.Join(all, "")
-}
-
-func expect(t *testing.T, what, want string, got ...any) {
-	t.Helper()
-	if text := strings.TrimSpace(fmt.Sprintln(got...)); text != want {
-		t.Errorf("%s:\n got %s\nwant %s", what, text, want)
-	}
-}
-
 func TestDrainEndsWhenTheLastPodIsGone(t *testing.T) {
-	out := newCluster(pod("a"), pod("b"), pod("static", mirror)).drain(t, plain)
-	expect(t, "the drain", "true true [a b][static][][] <nil> 7.01s [cannot delete mirror Pods using API server: ns/static.]",
-		out.Cordoned, out.Touched, out.lists(), out.err, out.took, out.warnings)
+	got := runDrain(t, fake.NewCluster(fake.Pod("a"), fake.Pod("b"), fake.Pod("static", fake.Mirror)))
+	expect(t, "the drain", "true true [a b][static][][] <nil> 7.01s",
+		got.Cordoned, got.TouchedPods, got.lists(), got.err, got.took)
+	expect(t, "the warnings", "[1 pods of node n: mirror pods cannot be removed]", got.warnings)
 }
 
-func TestCallsBeforeTheFirstEviction(t *testing.T) {
-	cut, down := errors.New("cut"), status(503, "restarting")
+func TestRequestsBeforeTheFirstEviction(t *testing.T) {
 	for _, c := range []struct {
-		call string
+		call fake.Call
 		errs []error
 		want string
 	}{
-		{"node", []error{down, cut, down}, "true true <nil>"},
-		{"node", []error{cut}, "false false Failed to retrieve node 'n' due to: cut"},
-		{"patch", []error{cut, down}, "true true <nil>"},
-		{"patch", []error{status(403, "denied")}, "false false Failed to patch node due to: denied"},
-		{"patch", []error{cut, status(403, "denied")}, "true false Failed to patch node due to: denied. No answer came, so node n may have been changed"},
-		{"list", []error{down, cut}, "true true <nil>"},
-		{"list", slices.Repeat([]error{down}, 100), "false false Failed to list pod from node n due to: restarting"},
+		{fake.GetNode, []error{fake.ErrUnavailable, fake.ErrCut, fake.ErrUnavailable}, "true true <nil>"},
+		{fake.GetNode, []error{fake.ErrCut}, "false false Failed to retrieve node 'n' due to: cut"},
+		{fake.PatchNode, []error{fake.ErrCut, fake.ErrUnavailable}, "true true <nil>"},
+		{fake.PatchNode, []error{fake.ErrForbidden}, "false false Failed to patch node due to: denied"},
+		{
+			fake.PatchNode, []error{fake.ErrCut, fake.ErrForbidden},
+			"true false Failed to patch node due to: denied. No answer came, so node n may have been changed",
+		},
+		{fake.ListPods, []error{fake.ErrUnavailable, fake.ErrCut}, "true true <nil>"},
+		{
+			fake.ListPods, slices.Repeat([]error{fake.ErrUnavailable}, 100),
+			"false false Failed to list pod from node n due to: restarting",
+		},
 	} {
-		cluster := newCluster(pod("a"))
-		cluster.fault = failing(c.call, c.errs...)
-		out := cluster.drain(t, plain)
-		expect(t, fmt.Sprint(c.call, c.errs[0]), c.want, out.Cordoned, out.Touched, out.err)
-		if cluster.cordoned != out.Cordoned || out.took > 35*time.Second {
-			t.Errorf("%s %v: cordoned is %v after %v", c.call, c.errs[0], cluster.cordoned, out.took)
+		cluster := fake.NewCluster(fake.Pod("a"))
+		cluster.FailWith(c.call, c.errs...)
+		got := runDrain(t, cluster)
+		expect(t, fmt.Sprint(c.call, ": ", c.errs[0]), c.want, got.Cordoned, got.TouchedPods, got.err)
+		if cluster.Cordoned != got.Cordoned || got.took > 35*time.Second {
+			t.Errorf("%s: %v: cordoned is %v after %v", c.call, c.errs[0], cluster.Cordoned, got.took)
 		}
 	}
 }
 
-func TestAPodOnItsWayIsAskedOnlyForAShorterGrace(t *testing.T) {
-	for grace, want := range map[int]string{-1: "false [] <nil>", 30: "false [] <nil>", 29: "true [a-1] <nil>"} {
-		c := newCluster(pod("a", ending(epoch)))
-		out := c.drain(t, Order{Options: Options{Force: true, TerminateGracePeriod: &grace}})
-		expect(t, fmt.Sprint("grace ", grace), want, out.Touched, c.asked, out.err)
-	}
-}
-
-func TestRefusals(t *testing.T) {
-	noWait := with(func(o *Order) { o.Wait = false })
-	const failed, late, cordoned = "Failed to delete pod ns/a due to: ", "timeout reached while pods were still running. ", ". Node n stays cordoned."
-	const again = ". Run the task again when that has passed" + cordoned
-	for _, c := range []struct {
-		refusal error
-		order   Order
-		want    string
-		touched bool
+func TestAnEvictionIsRetriedAfterATransientRefusal(t *testing.T) {
+	withRetryAfter := func(err error) error { return retry.WithHeader(err, http.Header{"Retry-After": {"10"}}) }
+	backlog := fake.Status(403, "DisruptedPods map too big - too many evictions not confirmed by PDB controller")
+	for name, c := range map[string]struct {
+		refusal     error
+		least, most time.Duration
 	}{
-		{errBudget, plain, late + failed + errBudget.Error() + " The disruption budget b needs 2 healthy pods and has 2 currently. " +
-			"Get the budget's pods ready, relax it, or raise delete_options.wait_timeout" + cordoned, false},
-		{errBudget, noWait, failed + errBudget.Error(), false},
-		{status(403, "denied"), plain, failed + "denied. Grant the right that is missing" + cordoned, false},
-		{status(500, "It has more than one PodDisruptionBudget"), plain,
-			failed + "It has more than one PodDisruptionBudget. Make one budget at most select each pod" + cordoned, false},
-		{status(503, "restarting"), noWait, late + failed + "restarting" + again, false},
-		{status(409, "the budget was modified"), noWait, late + failed + "the budget was modified" + again, false},
-		{errors.New("cut"), plain, late + failed + "cut" + again, true},
-		{&net.OpError{Op: "dial", Err: errors.New("refused")}, plain, late + failed + "dial: refused" + again, false},
-		{status(404, "says a proxy"), plain,
-			late + "Pod ns/a is still terminating: the request to remove it was not refused, but it was not seen to go. Run the task again" + cordoned, true},
-		{status(404, "gone"), noWait, "<nil>", true},
-		{status(409, "the UID in the precondition (a-1) does not match"), noWait, "<nil>", true},
+		"a budget's backlog":     {backlog, 0, time.Second},
+		"Retry-After":            {withRetryAfter(fake.Status(429, "too many")), 10 * time.Second, 11 * time.Second},
+		"a budget's Retry-After": {withRetryAfter(fake.ErrBudget), 0, time.Second},
 	} {
-		cluster := newCluster(pod("a"))
-		cluster.refuse = func(*corev1.Pod) error { return c.refusal }
-		out := cluster.drain(t, c.order)
-		expect(t, c.refusal.Error(), fmt.Sprint(c.want, " ", c.touched, " true"), out.err, out.Touched, cluster.cordoned)
-		if strings.HasPrefix(c.want, late) != (out.took == 600*time.Second) {
-			t.Errorf("%v: took %v", c.refusal, out.took)
+		cluster := fake.NewCluster(fake.Pod("a"))
+		cluster.RefuseWith(c.refusal)
+		cluster.TerminationTime = fake.Always(time.Duration(0))
+		if got := runDrain(t, cluster); got.err != nil || got.took < c.least || got.took > c.most {
+			t.Errorf("%s: got %v after %v on the test's clock", name, got.err, got.took)
 		}
 	}
 }
 
-func manyPods(n int) (pods []*corev1.Pod) {
-	for i := range n {
-		pods = append(pods, pod(fmt.Sprint("p", i)))
-	}
-	return pods
-}
-
-func TestAFinalRefusalSparesNoOtherPod(t *testing.T) {
-	c := newCluster(manyPods(50)...)
-	c.refuse = func(p *corev1.Pod) error { return map[string]error{"p0": status(403, "denied")}[p.Name] }
-	out := c.drain(t, with(func(o *Order) { o.UncordonOnFailure = true }))
-	expect(t, "the drain", "50 50 false false true Failed to delete pod ns/p0 due to: denied. Grant the right that is missing. "+
-		"Pod ns/p1 is still terminating: its grace period of 30 s is still running. Likewise ns/p2, ns/p3 and 46 more. "+
-		"Run the task again later, or raise delete_options.wait_timeout. The cordon of node n was undone.",
-		len(c.asked), len(out.Remaining), c.cordoned, out.Cordoned, out.Touched, out.err)
+func TestARestartingAPIServerMayForbidAtFirst(t *testing.T) {
+	cluster := fake.NewCluster(fake.Pod("a"))
+	cluster.RefuseWith(fake.ErrDial, fake.Status(403, "no roles yet"))
+	got := runDrain(t, cluster)
+	expect(t, "the drain", "[a][][][] <nil>", got.lists(), got.err)
 }
 
 func TestABudgetIsRetriedSoonAfterItOpens(t *testing.T) {
 	for _, c := range []struct {
-		watched bool
-		opens   time.Duration
-		late    time.Duration
-	}{{true, 8 * time.Second, 0}, {true, 100 * time.Second, 0}, {false, 8 * time.Second, time.Second}, {false, 100 * time.Second, 5 * time.Second}} {
-		cluster := newCluster(manyPods(20)...)
-		if c.watched {
-			cluster.budgetOpensAt = epoch.Add(c.opens)
-		}
-		cluster.refuse = func(*corev1.Pod) error { return map[bool]error{true: errBudget}[time.Since(epoch) < c.opens] }
-		out := cluster.drain(t, plain)
-		// The pods linger for 7 s, and each call takes 10 ms.
-		if out.err != nil || out.took > c.opens+c.late+7300*time.Millisecond || len(cluster.asked) > 20*(9+int(c.opens.Seconds())/5)+40 {
-			t.Errorf("%+v: %v after %v and %d calls", c, out.err, out.took, len(cluster.asked))
-		}
-	}
-}
-
-func TestPodsThatLandAfterTheCordon(t *testing.T) {
-	db := controlledBy("StatefulSet", "db")
-	for _, c := range []struct {
-		name     string
-		newcomer *corev1.Pod
-		want     string
+		watched    bool
+		opensAfter time.Duration
+		maxLag     time.Duration
 	}{
-		{"a stranger is evicted", pod("late", controlledBy("Job", "other")), "[db-0 late][][][] <nil> 9.01s"},
-		{"one of an evicted pod's controller has come back", pod("db-1", db, tolerant), "[db-0][][][db-1] <nil> 7.01s"},
-		{"but not if a cordon keeps it away", pod("db-1", db), "[db-0 db-1][][][] <nil> 9.01s"},
-		{"one that is not selected is not heeded", pod("late", ofDeployment("web", "skip")), "[db-0][][][] <nil> 7.01s"},
-		{"a DaemonSet's is ignored", pod("agent", ownedBy("DaemonSet")), "[db-0][agent][][] <nil> 7.01s"},
-		{"one that may not be removed fails the drain", pod("cache", ownedBy("Job"), emptyDir), "[db-0][][cache][] Pods that may not be removed came to the node " +
-			"after the cordon. Pod ns/cache remains: it has local storage. Set delete_options.delete_emptydir_data. Node n stays cordoned. 7.01s"},
+		{true, 8 * time.Second, 0},
+		{true, 100 * time.Second, 0},
+		{false, 8 * time.Second, time.Second},
+		{false, 100 * time.Second, 5 * time.Second},
 	} {
-		cluster := newCluster(pod("db-0", db))
-		cluster.meanwhile = func() { cluster.after(2*time.Second, watch.Added, c.newcomer) }
-		out := cluster.drain(t, with(func(o *Order) { o.IgnoreDaemonSets, o.Selector = true, "pod-template-hash!=skip" }))
-		expect(t, c.name, c.want, out.lists(), out.err, out.took)
+		opensAt := fake.Epoch.Add(c.opensAfter)
+		cluster := fake.NewCluster(fake.Pods(20)...)
+		if c.watched {
+			cluster.BudgetOpensAt = opensAt
+		}
+		cluster.RefuseEviction = func(*corev1.Pod) error {
+			if time.Now().Before(opensAt) {
+				return fake.ErrBudget
+			}
+			return nil
+		}
+		got := runDrain(t, cluster)
+		// The pods take 7 s to terminate, and each request takes 10 ms.
+		maxTime := c.opensAfter + c.maxLag + 7300*time.Millisecond
+		maxRequests := 20*(9+int(c.opensAfter.Seconds())/5) + 40
+		if requests := len(cluster.Calls.Evictions); got.err != nil || got.took > maxTime || requests > maxRequests {
+			t.Errorf("%+v: %v after %v and %d requests", c, got.err, got.took, requests)
+		}
 	}
-}
-
-func TestASuccessorThatMayLandHereIsAwaitedBriefly(t *testing.T) {
-	out := newCluster(pod("db-0", controlledBy("StatefulSet", "db"), tolerant)).drain(t, plain)
-	expect(t, "the drain", "[db-0][][][db-0] <nil> 8.01s 1", out.lists(), out.err, out.took, len(out.warnings))
 }
 
 func TestCriticalPodsGoLast(t *testing.T) {
-	order := with(func(o *Order) { o.CriticalLast = true })
-	c := newCluster(pod("dns", critical), pod("web"))
-	out := c.drain(t, order)
-	expect(t, "the drain", "[web-1 dns-1] <nil> 14.02s", c.asked, out.err, out.took)
+	criticalLast := func(o *Options) { o.CriticalLast = true }
+	cluster := fake.NewCluster(fake.Pod("dns", fake.Critical), fake.Pod("web"))
+	got := runDrain(t, cluster, criticalLast)
+	expect(t, "the drain", "[web-1 dns-1] <nil> 14.02s", cluster.Calls.Evictions, got.err, got.took)
 
-	c = newCluster(pod("dns", critical), pod("web"))
-	c.linger = func() time.Duration { return time.Hour }
-	out = c.drain(t, order)
-	expect(t, "one that is held up", "[web-1] it is system-critical, and critical_last keeps it until the other pods are gone", c.asked, out.Remaining[0].Reason)
+	cluster = fake.NewCluster(fake.Pod("dns", fake.Critical), fake.Pod("web"))
+	cluster.TerminationTime = fake.Always(time.Hour)
+	got = runDrain(t, cluster, criticalLast)
+	isDeferred := got.Remaining[0].Reason == state.DeferredAsCritical
+	expect(t, "a drain that is held up", "[web-1] true", cluster.Calls.Evictions, isDeferred)
 }
 
-func TestSkippingPodsPastTheirTime(t *testing.T) {
-	c := newCluster(pod("a"), pod("stale", emptyDir, ending(epoch.Add(-time.Minute))))
-	c.linger = func() time.Duration { return time.Hour }
-	out := c.drain(t, with(func(o *Order) { o.SkipWaitForDeleteTimeout = 3 }))
-	expect(t, "the drain", "[][][a stale][] <nil> 33.01s true", out.lists(), out.err, out.took, out.Touched)
+func TestPodsLongPastTheirDeletionAreSkipped(t *testing.T) {
+	stale := fake.Pod("stale", fake.EmptyDir, fake.TerminatingUntil(fake.Epoch.Add(-time.Minute)))
+	cluster := fake.NewCluster(fake.Pod("a"), stale)
+	cluster.TerminationTime = fake.Always(time.Hour)
+	got := runDrain(t, cluster, func(o *Options) { o.SkipWaitForDeleteTimeout = 3 * time.Second })
+	expect(t, "the drain", "[][][a stale][] <nil> 33.01s true", got.lists(), got.err, got.took, got.TouchedPods)
 }
 
 func TestADrainThatIsDoneDoesNotTimeOut(t *testing.T) {
-	c := newCluster(pod("a"))
-	c.dropEvent = func() bool { return true }
-	out := c.drain(t, with(func(o *Order) { o.WaitTimeout = 10 }))
-	expect(t, "the drain", "[a][][][] <nil> 10s", out.lists(), out.err, out.took)
+	cluster := fake.NewCluster(fake.Pod("a"))
+	cluster.DropEvent = fake.Always(true)
+	got := runDrain(t, cluster, func(o *Options) { o.Timeout = 10 * time.Second })
+	expect(t, "the drain", "[a][][][] <nil> 10s", got.lists(), got.err, got.took)
 }
 
-func TestAStopRequestUndoesTheCordonIfAsked(t *testing.T) {
-	c := newCluster(pod("a"))
-	out := c.run(t, func(ctx context.Context, n Node) (Report, error) {
-		ctx, cancel := context.WithTimeoutCause(ctx, time.Second, errors.New("stopped"))
-		defer cancel()
-		return n.Drain(ctx, with(func(o *Order) { o.UncordonOnFailure = true }))
-	})
-	expect(t, "the drain", "[][][a][] false true 1s true", out.lists(), c.cordoned, out.Touched, out.took, strings.HasPrefix(out.err.Error(), "stopped. Pod ns/a"))
-}
-
-func TestAPodThatLandsDuringTheWaitForReplacementsIsEvicted(t *testing.T) {
-	web := ofDeployment("web", "v1")
-	c := newCluster(pod("web-a", web, ready))
-	c.meanwhile = func() {
-		c.after(10*time.Second, watch.Added, pod("late"))
-		c.after(20*time.Second, watch.Added, pod("web-b", web, ready, tolerant))
+// newFlakyCluster fails and delays at random. With stuck, a budget never lets the pod p0 go.
+func newFlakyCluster(random *rand.Rand, stuck bool) *fake.Cluster {
+	pods := fake.Pods(1 + random.IntN(40))
+	for _, pod := range pods[:random.IntN(len(pods))] {
+		fake.ToleratesCordon(pod)
 	}
-	out := c.drain(t, with(func(o *Order) { o.WaitForReplacements = true }))
-	expect(t, "the drain", "[late web-a][][][web-b] <nil>", out.lists(), out.err)
-}
-
-func TestReplacementsAreAwaitedForPodsThatAreSkippedOrWereStopping(t *testing.T) {
-	web := ofDeployment("web", "v1")
-	for name, p := range map[string]*corev1.Pod{"skipped": pod("web-a", web, ready), "stopping": pod("web-a", web, ready, ending(epoch))} {
-		c := newCluster(p)
-		c.deployment, c.linger = settledDeployment(), func() time.Duration { return time.Hour }
-		out := c.drain(t, with(func(o *Order) { o.WaitForReplacements, o.SkipWaitForDeleteTimeout = true, 3 }))
-		expect(t, name, "timeout reached while pods were still running. Pod ns/web-a was evicted, but Deployment ns/web has 0 of the 1 ready pods that it had; "+
-			"not ready: web-a (it is terminating). Get the replacements ready, or raise delete_options.wait_timeout. Node n stays cordoned.", out.err)
-	}
-}
-
-func TestAnAnswerThatWasOvertakenHoldsNoLaterLoopUp(t *testing.T) {
-	web := ofDeployment("web", "v1")
-	first := pod("web-a", web, ready)
-	c := newCluster(first)
-	c.refuse = func(*corev1.Pod) error { return status(403, "denied") }
-	c.meanwhile = func() {
-		c.after(time.Millisecond, watch.Deleted, first)
-		c.after(time.Second, watch.Added, pod("late"))
-		c.after(2*time.Second, watch.Added, pod("web-b", web, ready, tolerant))
-	}
-	out := c.drain(t, with(func(o *Order) { o.WaitForReplacements = true }))
-	expect(t, "the drain", "[web-a][][late][web-b] true", out.lists(), out.took < 3*time.Second)
-}
-
-func TestARestartingAPIServerMayForbidAtFirst(t *testing.T) {
-	c := newCluster(pod("a"))
-	fault := failing("evict", &net.OpError{Op: "dial", Err: errors.New("refused")}, status(403, "no roles yet"))
-	c.refuse = func(*corev1.Pod) error { return fault("evict") }
-	out := c.drain(t, plain)
-	expect(t, "the drain", "[a][][][] <nil>", out.lists(), out.err)
-}
-
-func TestOptionsThatMakeNoSense(t *testing.T) {
-	for want, o := range map[string]Options{
-		"wait_timeout":                 {WaitTimeout: -1},
-		"skip_wait_for_delete_timeout": {SkipWaitForDeleteTimeout: -1},
-		"surge has to wait":            {Surge: true},
-		"critical_last has to wait":    {CriticalLast: true},
-		"wait_for_replacements has":    {WaitForReplacements: true},
-		"wait_for_volume_detach has":   {WaitForVolumeDetach: true},
-	} {
-		if err := o.Check(); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: got %v", want, err)
+	cluster := fake.NewCluster(pods...)
+	responses := []error{nil, nil, fake.ErrBudget, fake.Status(500, "etcd"), fake.ErrCut}
+	cluster.RefuseEviction = func(pod *corev1.Pod) error {
+		if stuck && pod.Name == "p0" {
+			return fake.ErrBudget
 		}
+		return responses[random.IntN(len(responses))]
 	}
-	out := newCluster(pod("a")).drain(t, with(func(o *Order) { o.WaitTimeout, o.SkipWaitForDeleteTimeout = 1<<62, 1<<62 }))
-	expect(t, "a drain with huge times", "[a][][][] <nil>", out.lists(), out.err)
+	cluster.TerminationTime = func() time.Duration { return time.Duration(random.IntN(60_000)) * time.Millisecond }
+	cluster.WatchTime = func() time.Duration { return time.Duration(random.IntN(40)-10) * time.Second }
+	cluster.DropEvent = func() bool { return random.IntN(10) == 0 }
+	cluster.Fail = func(call fake.Call) error {
+		if call == fake.ListPods && random.IntN(5) == 0 {
+			return fake.ErrUnavailable
+		}
+		return nil
+	}
+	return cluster
 }
 
 func TestSuccessMeansEveryPodIsGone(t *testing.T) {
+	isSuccessor := func(uid types.UID) bool { return strings.HasSuffix(string(uid), "successor") }
 	for seed := range uint64(100) {
-		random := rand.New(rand.NewPCG(seed, 0))
-		pods := manyPods(1 + random.IntN(40))
-		for _, p := range pods[:random.IntN(len(pods))] {
-			tolerant(p)
-		}
-		c := newCluster(pods...)
 		stuck := seed%4 == 0
-		c.refuse = func(p *corev1.Pod) error {
-			if stuck && p.Name == "p0" {
-				return errBudget
-			}
-			return []error{nil, nil, errBudget, status(500, "etcd"), errors.New("cut")}[random.IntN(5)]
-		}
-		c.linger = func() time.Duration { return time.Duration(random.IntN(60_000)) * time.Millisecond }
-		c.watchFor = func() time.Duration { return time.Duration(random.IntN(40)-10) * time.Second }
-		c.dropEvent = func() bool { return random.IntN(10) == 0 }
-		c.fault = func(call string) error {
-			return map[bool]error{true: status(503, "restarting")}[call == "list" && random.IntN(5) == 0]
-		}
-		out := c.drain(t, plain)
+		cluster := newFlakyCluster(rand.New(rand.NewPCG(seed, 0)), stuck)
+		total := len(cluster.Pods)
+		got := runDrain(t, cluster)
 
-		isSuccessor := func(uid types.UID) bool { return strings.HasSuffix(string(uid), "successor") }
-		originals := pick.Where(out.left, func(p corev1.Pod) bool { return !isSuccessor(p.UID) })
-		want := map[bool]int{true: 1}[stuck]
-		if len(originals) != want || len(out.Remaining) != want || len(out.Evicted) != len(pods)-want || (out.err != nil) != stuck ||
-			slices.ContainsFunc(c.asked, isSuccessor) || c.mostAsked > kube.MaxInFlight {
-			t.Errorf("seed %d: %d at a time, %s, %v", seed, c.mostAsked, out.lists(), out.err)
+		wantLeft := 0
+		if stuck {
+			wantLeft = 1
+		}
+		originals := slices.DeleteFunc(slices.Clone(got.podsLeft), func(pod corev1.Pod) bool {
+			return isSuccessor(pod.UID)
+		})
+		expect(t, fmt.Sprintf("seed %d: %s, %v", seed, got.lists(), got.err),
+			fmt.Sprint(wantLeft, wantLeft, total-wantLeft, stuck),
+			len(originals), len(got.Remaining), len(got.Evicted), got.err != nil)
+		if slices.ContainsFunc(cluster.Calls.Evictions, isSuccessor) {
+			t.Errorf("seed %d: a successor was evicted: %v", seed, cluster.Calls.Evictions)
+		}
+		if parallel := cluster.Calls.MaxParallelEvictions; parallel > kube.MaxInFlight {
+			t.Errorf("seed %d: %d evictions ran at a time", seed, parallel)
 		}
 	}
 }

@@ -5,50 +5,65 @@ import (
 	"errors"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
 	corev1 "k8s.io/api/core/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+
+	"ferry.kube/internal/drain/state"
+	"ferry.kube/internal/kube"
 )
 
-// news is what a goroutine has learnt. The loop calls it, and so alone touches the ledger.
-type news func(now time.Time)
+// statusInterval is how often the eviction loop reports its status. To explain all pods at each event would cost
+// too much.
+const statusInterval = 300 * time.Millisecond
 
-// loop is the time in which pods are removed.
-type loop struct {
-	*run
-	inbox   chan news
-	watched map[string]bool // the namespaces whose budgets are followed
+// event passes what a goroutine has learnt to the tracker. The eviction loop calls it, so only that loop's goroutine
+// touches the tracker.
+type event func(tracker *state.Tracker, now time.Time)
+
+// evictor has what the goroutines of one eviction loop share.
+type evictor struct {
+	node    Node
+	options state.Options
+	events  chan event
+	// watchedNamespaces are those whose budgets are watched. Only events touch it.
+	watchedNamespaces map[string]bool
 }
 
-// removePods asks for what is due side by side, then sleeps until there is news or a retry.
-func (r *run) removePods(ctx context.Context, resourceVersion string) error {
+// evict sends the requests that are due, in parallel, and then sleeps until there is an event or a retry. It returns
+// when the tracker has nothing left to send or watch for. Its only error is the end of ctx.
+func (n Node) evict(ctx context.Context, tracker *state.Tracker, resourceVersion string) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	l := loop{r, make(chan news), map[string]bool{}}
-	r.abandon() // of an earlier loop
-	if r.Wait {
-		go l.followPods(ctx, resourceVersion)
+	e := &evictor{node: n, options: tracker.Options(), events: make(chan event), watchedNamespaces: map[string]bool{}}
+
+	// An earlier loop may have ended while requests were in flight.
+	tracker.OnRequestsAbandoned()
+	if e.options.Wait {
+		go e.watchPods(ctx, resourceVersion)
 	}
-	go l.followCordon(ctx)
-	r.showProgress(time.Now())
-	refresh := time.Tick(300 * time.Millisecond) // explaining all pods at each event would cost too much
-	for now := time.Now(); !r.settled(now); now = time.Now() {
+	go e.pollCordon(ctx)
+
+	n.reportStatus(tracker)
+	statusDue := time.Tick(statusInterval)
+	for now := time.Now(); !tracker.IsEvictionOver(now); now = time.Now() {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		ask, next := r.due(now)
-		for _, a := range ask {
-			l.begin(ctx, a)
+		requests, wakeAt := tracker.TakeDue(now)
+		for _, request := range requests {
+			go e.send(ctx, request)
 		}
 		var wake <-chan time.Time
-		if !next.IsZero() {
-			wake = time.After(next.Sub(now))
+		if !wakeAt.IsZero() {
+			wake = time.After(wakeAt.Sub(now))
 		}
 		select {
-		case book := <-l.inbox:
-			book(time.Now())
-			r.logDepartures()
-		case <-refresh:
-			r.showProgress(time.Now())
+		case apply := <-e.events:
+			apply(tracker, time.Now())
+			n.logGonePods(tracker)
+		case <-statusDue:
+			n.reportStatus(tracker)
 		case <-wake:
 		case <-ctx.Done():
 		}
@@ -56,66 +71,101 @@ func (r *run) removePods(ctx context.Context, resourceVersion string) error {
 	return nil
 }
 
-// begin starts the request for one pod. What it needs of the ledger is read here, on the loop's goroutine.
-func (l loop) begin(ctx context.Context, a *account) {
-	pod, takingOver := a.pod, l.isTakingOver(a)
-	remove := func() { l.ask(ctx, a, pod) }
-	if l.maybeRestart(a) {
-		remove = func() { l.restart(ctx, a, pod, takingOver) }
-	}
-	if a.slipped {
-		go l.ifCordoned(ctx, a, remove)
-	} else {
-		go remove()
-	}
-}
-
-// tell drops what comes after the end, so that the deadline's own error does not replace the last real refusal.
-func (l loop) tell(ctx context.Context, n news) {
+// post hands an event to the loop. It drops one that comes after ctx has ended, so that the timeout's own error does
+// not replace the last real refusal.
+func (e *evictor) post(ctx context.Context, apply event) {
 	if ctx.Err() != nil {
 		return
 	}
 	select {
-	case l.inbox <- n:
+	case e.events <- apply:
 	case <-ctx.Done():
 	}
 }
 
-func (l loop) ask(ctx context.Context, a *account, pod *corev1.Pod) {
+// send carries out one request, and posts its result.
+func (e *evictor) send(ctx context.Context, request state.Request) {
 	defer utilruntime.HandleCrash()
-	request := l.API.Evict
-	if l.DisableEviction {
-		request = l.API.Delete
+	if request.CheckCordon {
+		// If the cordon was lifted, to evict this pod would only bring the next.
+		if err := e.node.checkCordon(ctx); err != nil {
+			e.post(ctx, func(tracker *state.Tracker, now time.Time) {
+				tracker.OnCordonCheckFailed(request.Pod.UID, err, now)
+			})
+			return
+		}
 	}
-	err := request(ctx, pod, l.grace())
-	l.tell(ctx, func(now time.Time) {
-		l.logAnswer(a, err)
-		l.answered(a, err, now)
-		if a.budget != "" && l.Wait && !l.watched[pod.Namespace] {
-			l.watched[pod.Namespace] = true
-			go l.followBudgets(ctx, pod.Namespace)
+	if request.TrySurge {
+		e.restartOrRemove(ctx, request)
+	} else {
+		e.remove(ctx, request.Pod)
+	}
+}
+
+// remove evicts or deletes a pod.
+func (e *evictor) remove(ctx context.Context, pod *corev1.Pod) {
+	remove := e.node.API.Evict
+	if e.options.DisableEviction {
+		remove = e.node.API.Delete
+	}
+	err := remove(ctx, pod, e.options.GracePeriodSeconds)
+	e.post(ctx, func(tracker *state.Tracker, now time.Time) {
+		e.logResponse(pod, err, tracker.LastRefusal(pod.UID))
+		tracker.OnResponse(pod.UID, err, now)
+		if e.options.Wait && state.IsBudgetRefusal(err) && !e.watchedNamespaces[pod.Namespace] {
+			e.watchedNamespaces[pod.Namespace] = true
+			go e.watchBudgets(ctx, pod.Namespace)
 		}
 	})
 }
 
-// restart judges the Deployment afresh, since the patch holds only for the version that was judged. Where a restart
-// is not safe it evicts the pod, unless that is taking over from another.
-func (l loop) restart(ctx context.Context, a *account, pod *corev1.Pod, takingOver bool) {
-	defer utilruntime.HandleCrash()
-	s, deployment, err := l.judgeSurge(ctx, pod)
-	unclear := false
+// logResponse logs a repeated refusal at a lower level. A budget may refuse hundreds of times, which the progress
+// sums up.
+func (e *evictor) logResponse(pod *corev1.Pod, refusal, previous error) {
+	level := hclog.Info
+	if refusal != nil && previous != nil && refusal.Error() == previous.Error() {
+		level = hclog.Debug
+	}
+	name := state.NameOf(pod).String()
+	e.node.Log.Log(level, "asked to remove a pod", "pod", name, "uid", pod.UID, "refusal", refusal)
+}
+
+// restartOrRemove restarts a pod's Deployment if that is safe, and otherwise removes the pod. It evaluates the
+// Deployment afresh, since the patch holds only for the version that was evaluated.
+func (e *evictor) restartOrRemove(ctx context.Context, request state.Request) {
+	pod := request.Pod
+	surge, deployment, err := e.node.evaluateSurge(ctx, pod)
 	switch {
-	case err != nil || s.underway:
-	case s.restarts():
-		err = l.API.Restart(ctx, deployment, replacesAnnotation, string(pod.UID))
-		s.restarted, unclear = true, isUnclear(err)
-		l.Log.Info("asked to restart a Deployment", "deployment", s.deployment, "pod", name(pod), "refusal", err)
-	case s.unsafe == unsettled && takingOver:
-		err = errors.New("its last restart is still under way")
+	case err != nil:
+		e.postRestartFailed(ctx, pod, &state.RestartError{Err: err})
+	case surge.FoundRestarted:
+		e.postRestarted(ctx, pod, surge)
+	case surge.CanRestart():
+		e.restart(ctx, pod, deployment, surge)
+	case surge.MustWait(request):
+		e.postRestartFailed(ctx, pod, &state.RestartError{Err: errors.New("its last restart is still under way")})
 	default:
-		l.tell(ctx, func(time.Time) { a.surge = s })
-		l.ask(ctx, a, pod)
+		e.post(ctx, func(tracker *state.Tracker, _ time.Time) { tracker.OnSurgeEvaluated(pod.UID, surge) })
+		e.remove(ctx, pod)
+	}
+}
+
+func (e *evictor) restart(ctx context.Context, pod *corev1.Pod, deployment *kube.Workload, surge state.Surge) {
+	err := e.node.API.Restart(ctx, deployment, state.ReplacesAnnotation, string(pod.UID))
+	name := state.NameOf(pod).String()
+	e.node.Log.Info("asked to restart a Deployment", "deployment", surge.Deployment, "pod", name, "refusal", err)
+	if err != nil {
+		e.postRestartFailed(ctx, pod, &state.RestartError{Err: err, Ambiguous: state.IsAmbiguous(err)})
 		return
 	}
-	l.tell(ctx, func(now time.Time) { l.surged(a, s, err, unclear, now) })
+	surge.Restarted = true
+	e.postRestarted(ctx, pod, surge)
+}
+
+func (e *evictor) postRestarted(ctx context.Context, pod *corev1.Pod, surge state.Surge) {
+	e.post(ctx, func(tracker *state.Tracker, _ time.Time) { tracker.OnRestarted(pod.UID, surge) })
+}
+
+func (e *evictor) postRestartFailed(ctx context.Context, pod *corev1.Pod, err *state.RestartError) {
+	e.post(ctx, func(tracker *state.Tracker, now time.Time) { tracker.OnRestartFailed(pod.UID, err, now) })
 }

@@ -2,42 +2,38 @@ package drain
 
 import (
 	"context"
+	"maps"
 	"time"
 
-	"ferry.kube/internal/pick"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"ferry.kube/internal/drain/state"
 )
 
-// predict is check mode's drain.
-func (r *run) predict(ctx context.Context) Report {
+// predict reports what a drain would do. It takes the place of evict, wait and conclude in a dry run.
+func (n Node) predict(ctx context.Context, tracker *state.Tracker, cordoned bool) Report {
 	now := time.Now()
-	going := pick.Where(r.accounts, func(a *account) bool { return a.verdict == remove && !r.skipped(a, now) })
-	skipped := pick.Where(r.remaining(), func(a *account) bool { return r.skipped(a, now) })
-	r.explainAll(ctx, skipped)
-	if !r.DisableEviction {
-		r.predictRefusals(ctx, pick.Where(going, func(a *account) bool { return !a.surge.restarts() }))
+	reasons := n.explain(ctx, tracker, tracker.Skipped(now))
+	if !tracker.Options().DisableEviction {
+		maps.Copy(reasons, n.predictBudgetBlocks(ctx, tracker, tracker.WouldEvict(now)))
 	}
-	report := r.report(going, skipped, now)
-	report.Touched = len(r.awaited(now)) > 0
-	report.Returned = entries(pick.Where(going, func(a *account) bool { return isReplaced(a.pod) && isPinned(a.pod) }),
-		func(*account) string { return "it is pinned by nodeName, so its successor would come back" })
-	return report
+	outcome := tracker.Predict(reasons, now)
+	n.warnAboutPods(outcome)
+	return Report{Outcome: outcome, Cordoned: cordoned, TouchedPods: tracker.AwaitsPods(now)}
 }
 
-func (r *run) predictRefusals(ctx context.Context, pods []*account) {
-	budgets, err := fetch(ctx, func() (map[*account][]*budget, error) { return r.budgetsOver(ctx, pods) })
+// predictBudgetBlocks returns a reason for each of pods whose eviction its budgets would refuse now.
+func (n Node) predictBudgetBlocks(ctx context.Context, tracker *state.Tracker, pods []*corev1.Pod) state.Reasons {
+	budgets, err := retryGet(ctx, func() (map[types.UID][]*state.Budget, error) { return n.budgetsOf(ctx, pods) })
 	if err != nil {
-		r.Warn("Disruption budgets could not be read, and may hold the drain up: " + err.Error())
+		n.Warn(&BudgetReadWarning{Err: err})
 	}
-	held := map[holdup][]*account{}
-	for _, a := range pods {
-		if reason, wayOut := objection(a, budgets[a]); reason != "" {
-			r.holdups[a] = holdup{"Pod %s cannot be evicted now, as ", reason, wayOut}
-			held[r.holdups[a]] = append(held[r.holdups[a]], a)
+	reasons := state.Reasons{}
+	for _, pod := range pods {
+		if block := state.CheckBudgets(pod, tracker.SurgeOf(pod.UID), budgets[pod.UID]); block != nil {
+			reasons[pod.UID] = block
 		}
 	}
-	for _, a := range pods {
-		if group := held[r.holdups[a]]; len(group) > 0 && group[0] == a {
-			r.Warn(summary(group, r.holdups) + ".")
-		}
-	}
+	return reasons
 }

@@ -2,7 +2,6 @@ package drain
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -10,200 +9,169 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"ferry.kube/internal/drain/state"
 	"ferry.kube/internal/kube"
-	"ferry.kube/internal/pick"
-	"ferry.kube/internal/target"
 )
 
-// workload is the controller whose ready pods are counted. For a Deployment that spans its revisions.
-type workload struct{ apiVersion, kind, namespace, name string }
-
-func workloadOf(pod *corev1.Pod) workload {
-	if name := kube.DeploymentOf(pod); name != "" {
-		return workload{"apps/v1", "Deployment", pod.Namespace, name}
-	}
-	owner := kube.ControllerOf(pod)
-	return workload{owner.APIVersion, owner.Kind, pod.Namespace, owner.Name}
+// replacementWait is the followUp of WaitForReplacements. It counts pods, which works for any controller and needs no
+// further permission. A workload that can be read also narrows the list, and tells when fewer pods are wanted.
+type replacementWait struct {
+	api API
+	// before has each workload as it was before the first eviction.
+	before map[state.WorkloadRef]state.Replicas
+	// recovered has the workloads that have had all their pods again.
+	recovered map[state.WorkloadRef]bool
 }
 
-func (w workload) String() string { return w.kind + " " + w.namespace + "/" + w.name }
-
-// census is a workload at one time.
-type census struct {
-	object  *kube.Workload // nil if it cannot be read
-	deleted bool
-	ready   int
-	unready []*corev1.Pod
+func newReplacementWait(api API) *replacementWait {
+	return &replacementWait{api: api, recovered: map[state.WorkloadRef]bool{}}
 }
 
-// replacement is the wait of wait_for_replacements. It counts pods, which works for any controller and needs no
-// further right. A workload that can be read also narrows the list, and tells when fewer pods are wanted.
-type replacement struct {
-	Node
-	before   map[workload]census
-	replaced map[workload]bool
-}
-
-func (r *replacement) prepare(ctx context.Context, pods []*account) (err error) {
-	var workloads []workload
-	for _, a := range pods {
+func (w *replacementWait) prepare(ctx context.Context, pods []*corev1.Pod) error {
+	var workloads []state.WorkloadRef
+	for _, pod := range pods {
 		// A Job's next pod may finish without ever being seen ready.
-		if w := workloadOf(a.pod); isReplaced(a.pod) && w.kind != "Job" {
-			workloads = append(workloads, w)
+		if workload := state.WorkloadOf(pod); state.WillBeReplaced(pod) && workload.Kind != "Job" {
+			workloads = append(workloads, workload)
 		}
 	}
-	r.replaced = map[workload]bool{}
-	r.before, err = r.count(ctx, workloads)
-	// A task that repeats one that ran out of time finds pods stopping. They count, where the workload's replicas
-	// keep one whose replacement is ready from counting twice.
-	for _, a := range pods {
-		w := workloadOf(a.pod)
-		if c := r.before[w]; c.object != nil && a.pod.DeletionTimestamp != nil && kube.Condition(a.pod, corev1.PodReady).Status == corev1.ConditionTrue {
-			c.ready++
-			r.before[w] = c
-		}
-	}
-	return err
-}
-
-// restore holds each workload to the most ready pods that a task has found under this cordon.
-func (r *replacement) restore(ctx context.Context, pods []awaitedPod) error {
-	pods = pick.Where(pods, func(p awaitedPod) bool { return p.Workload != nil })
-	workloads := pick.Each(pods, func(p awaitedPod) workload {
-		return workload{p.Workload.APIVersion, p.Workload.Kind, p.Namespace, p.Workload.Name}
-	})
-	now, err := r.count(ctx, workloads)
+	before, err := w.countReplicas(ctx, workloads)
 	if err != nil {
 		return err
 	}
-	for i, w := range workloads {
-		if c := now[w]; !c.deleted {
-			c.ready = max(r.before[w].ready, pods[i].Workload.Ready)
-			r.before[w] = c
+	// A drain that repeats one that timed out finds pods terminating. They count as ready, but only if the workload
+	// can be read: its replicas keep a pod whose replacement is already ready from counting twice.
+	for _, pod := range pods {
+		workload := state.WorkloadOf(pod)
+		replicas := before[workload]
+		wasReady := kube.Condition(pod, corev1.PodReady).Status == corev1.ConditionTrue
+		if replicas.Object != nil && pod.DeletionTimestamp != nil && wasReady {
+			replicas.Ready++
+			before[workload] = replicas
+		}
+	}
+	w.before = before
+	return nil
+}
+
+// restore holds each workload to the most ready pods that a drain has found under this cordon.
+func (w *replacementWait) restore(ctx context.Context, entries []state.RecordedPod) error {
+	var workloads []state.WorkloadRef
+	recordedReady := map[state.WorkloadRef]int{}
+	for _, entry := range entries {
+		recorded := entry.Workload
+		if recorded == nil {
+			continue
+		}
+		workload := state.WorkloadRef{
+			APIVersion: recorded.APIVersion, Kind: recorded.Kind, Namespace: entry.Namespace, Name: recorded.Name,
+		}
+		workloads = append(workloads, workload)
+		recordedReady[workload] = max(recordedReady[workload], recorded.Ready)
+	}
+	current, err := w.countReplicas(ctx, workloads)
+	if err != nil {
+		return err
+	}
+	for workload, replicas := range current {
+		if !replicas.Deleted {
+			replicas.Ready = max(w.before[workload].Ready, recordedReady[workload])
+			w.before[workload] = replicas
 		}
 	}
 	return nil
 }
 
-func (r *replacement) awaited(pods []*account) (list []awaitedPod) {
-	for _, a := range pods {
-		w := workloadOf(a.pod)
-		if ready := r.before[w].ready; ready > 0 {
-			p := awaitedPodOf(a)
-			p.Workload = &awaitedWorkload{w.apiVersion, w.kind, w.name, ready}
-			list = append(list, p)
+func (w *replacementWait) record(pods []*corev1.Pod) []state.RecordedPod {
+	var entries []state.RecordedPod
+	for _, pod := range pods {
+		workload := state.WorkloadOf(pod)
+		ready := w.before[workload].Ready
+		if ready == 0 {
+			continue
 		}
+		entry := state.NewRecordedPod(pod)
+		entry.Workload = &state.RecordedWorkload{
+			APIVersion: workload.APIVersion, Kind: workload.Kind, Name: workload.Name, Ready: ready,
+		}
+		entries = append(entries, entry)
 	}
-	return list
+	return entries
 }
 
-func (r *replacement) look(ctx context.Context, passed []*account) (map[*account]holdup, error) {
-	passed = pick.Where(passed, func(a *account) bool {
-		w := workloadOf(a.pod)
-		return r.before[w].ready > 0 && !r.replaced[w]
-	})
-	workloads := pick.Each(passed, func(a *account) workload { return workloadOf(a.pod) })
-	now, err := r.count(ctx, workloads)
+func (w *replacementWait) check(ctx context.Context, pods []*corev1.Pod) (state.Reasons, error) {
+	var awaited []*corev1.Pod
+	var workloads []state.WorkloadRef
+	for _, pod := range pods {
+		if workload := state.WorkloadOf(pod); w.before[workload].Ready > 0 && !w.recovered[workload] {
+			awaited = append(awaited, pod)
+			workloads = append(workloads, workload)
+		}
+	}
+	current, err := w.countReplicas(ctx, workloads)
 	if err != nil {
 		return nil, err
 	}
-	holdups := map[*account]holdup{}
-	for i, w := range workloads {
-		if want := now[w].wanted(r.before[w]); now[w].ready < want {
-			reason := fmt.Sprintf("%s has %d of the %d ready pods that it had; %s", w, now[w].ready, want, now[w].shortfall())
-			holdups[passed[i]] = holdup{wasEvicted, reason, "Get the replacements ready, or " + raiseTimeout}
+	reasons := state.Reasons{}
+	for _, pod := range awaited {
+		workload := state.WorkloadOf(pod)
+		if reason := state.CheckReplacements(workload, w.before[workload], current[workload]); reason != nil {
+			reasons[pod.UID] = reason
 		} else {
-			// Whatever befalls the workload from here on is not this drain's doing.
-			r.replaced[w] = true
+			// What happens to the workload from here on is not this drain's doing.
+			w.recovered[workload] = true
 		}
 	}
-	return holdups, nil
+	return reasons, nil
 }
 
-// wanted does not hold a workload to pods that an autoscaler, or its deletion, has taken since.
-func (c census) wanted(before census) int {
-	switch {
-	case c.deleted && before.object != nil:
-		return 0
-	case c.object != nil:
-		return min(before.ready, c.object.Spec.Replicas)
-	default:
-		return before.ready
-	}
-}
-
-func (c census) shortfall() string {
-	if len(c.unready) > 0 {
-		return describeUnready(c.unready)
-	}
-	if c.object != nil {
-		for _, condition := range c.object.Status.Conditions {
-			if condition.Type == "ReplicaFailure" {
-				return "it cannot create pods: " + condition.Message
-			}
-		}
-	}
-	return "no replacement exists"
-}
-
-func describeUnready(pods []*corev1.Pod) string {
-	var states []string
-	for _, pod := range pods {
-		states = append(states, fmt.Sprintf("%s (%s)", pod.Name, strings.TrimSuffix(target.WhyNotReady(pod), ".")))
-	}
-	return "not ready: " + some(states)
-}
-
-func (r *replacement) count(ctx context.Context, workloads []workload) (map[workload]census, error) {
-	counts, err := byKey(workloads, func(w workload) (census, error) { return r.read(ctx, w) })
-	if err != nil {
-		return nil, fmt.Errorf("delete_options.wait_for_replacements could not read a workload: %w", err)
-	}
-	type scope struct{ namespace, selector string }
-	scopes := map[workload]scope{}
-	for w, c := range counts {
-		s := scope{namespace: w.namespace}
-		if c.object != nil {
-			s.selector = c.object.PodSelector()
-		}
-		scopes[w] = s
-	}
-	lists, err := byKey(slices.Collect(maps.Values(scopes)), func(s scope) (*corev1.PodList, error) {
-		return r.API.PodsMatching(ctx, s.namespace, s.selector)
+// countReplicas reads the workloads, and then their pods. Workloads that cannot be read share one list for each
+// namespace.
+func (w *replacementWait) countReplicas(
+	ctx context.Context, workloads []state.WorkloadRef,
+) (map[state.WorkloadRef]state.Replicas, error) {
+	counts, err := getAll(workloads, func(workload state.WorkloadRef) (state.Replicas, error) {
+		return w.getWorkload(ctx, workload)
 	})
 	if err != nil {
-		return nil, fmt.Errorf("delete_options.wait_for_replacements could not list a workload's pods: %w", err)
+		return nil, featureErrorf(FeatureWaitForReplacements, "could not read a workload: %w", err)
 	}
-	for w, s := range scopes {
-		counts[w] = counts[w].of(w, lists[s].Items)
+	type podQuery struct{ namespace, selector string }
+	queries := map[state.WorkloadRef]podQuery{}
+	for workload, replicas := range counts {
+		query := podQuery{namespace: workload.Namespace}
+		if replicas.Object != nil {
+			query.selector = replicas.Object.PodSelector()
+		}
+		queries[workload] = query
+	}
+	lists, err := getAll(slices.Collect(maps.Values(queries)), func(query podQuery) (*corev1.PodList, error) {
+		return w.api.PodsMatching(ctx, query.namespace, query.selector)
+	})
+	if err != nil {
+		return nil, featureErrorf(FeatureWaitForReplacements, "could not list a workload's pods: %w", err)
+	}
+	for workload, query := range queries {
+		replicas := counts[workload]
+		replicas.Count(workload, lists[query].Items)
+		counts[workload] = replicas
 	}
 	return counts, nil
 }
 
-func (c census) of(w workload, pods []corev1.Pod) census {
-	for i := range pods {
-		switch pod := &pods[i]; {
-		case workloadOf(pod) != w || kube.Finished(pod):
-		case kube.Ready(pod):
-			c.ready++
-		default:
-			c.unready = append(c.unready, pod)
-		}
+// getWorkload counts no pods yet. It fails only for a transient error, as the wait can do without the object.
+func (w *replacementWait) getWorkload(ctx context.Context, workload state.WorkloadRef) (state.Replicas, error) {
+	if workload.APIVersion != "apps/v1" {
+		return state.Replicas{}, nil
 	}
-	return c
-}
-
-func (r *replacement) read(ctx context.Context, w workload) (census, error) {
-	if w.apiVersion != "apps/v1" {
-		return census{}, nil
-	}
-	object, err := r.API.Workload(ctx, "apps", strings.ToLower(w.kind)+"s", w.namespace, w.name)
+	resource := strings.ToLower(workload.Kind) + "s"
+	object, err := w.api.Workload(ctx, "apps", resource, workload.Namespace, workload.Name)
 	switch {
 	case err == nil:
-		return census{object: object, deleted: object.Metadata.DeletionTimestamp != nil}, nil
-	case kube.MayPass(err):
-		return census{}, err
+		return state.Replicas{Object: object, Deleted: object.Metadata.DeletionTimestamp != nil}, nil
+	case kube.IsTransient(err):
+		return state.Replicas{}, err
 	default:
-		return census{deleted: apierrors.IsNotFound(err)}, nil
+		return state.Replicas{Deleted: apierrors.IsNotFound(err)}, nil
 	}
 }

@@ -2,7 +2,6 @@ package drain
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -10,141 +9,170 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
+	"ferry.kube/internal/drain/state"
 	"ferry.kube/internal/kube"
-	"ferry.kube/internal/pick"
-	"ferry.kube/internal/wording"
 )
 
-func claimsOf(pod *corev1.Pod) (claims []types.NamespacedName) {
-	for _, volume := range pod.Spec.Volumes {
-		switch {
-		case volume.PersistentVolumeClaim != nil:
-			claims = append(claims, types.NamespacedName{Namespace: pod.Namespace, Name: volume.PersistentVolumeClaim.ClaimName})
-		case volume.Ephemeral != nil:
-			claims = append(claims, types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name + "-" + volume.Name})
-		}
-	}
-	return claims
-}
+// allAttachments is the name with which API.AttachmentsOn lists all of a node's VolumeAttachments.
+const allAttachments = ""
 
-// detachment is the wait of wait_for_volume_detach. It goes by VolumeAttachments, as a node's status drops a
-// volume before the detaching begins.
-type detachment struct {
-	Node
-	volumes map[types.NamespacedName]string // by claim; "" for none
-	// attachments has the names of the VolumeAttachments that each volume still had at the last look.
+// detachWait is the followUp of WaitForVolumeDetach. It goes by VolumeAttachments, as a node's status drops a volume
+// before the detaching begins.
+type detachWait struct {
+	node Node
+	// volumes has the name of each claim's PersistentVolume, or "" if it has none.
+	volumes map[types.NamespacedName]string
+	// attachments has the names of the VolumeAttachments that each volume still had at the last check.
 	attachments map[string][]string
 }
 
-// prepare has to come before the eviction, which deletes ephemeral claims.
-func (d *detachment) prepare(ctx context.Context, pods []*account) error {
-	var claims []types.NamespacedName
-	for _, a := range pods {
-		claims = append(claims, pick.Where(claimsOf(a.pod), func(claim types.NamespacedName) bool { return d.volumes[claim] == "" })...)
-	}
-	volumes, err := byKey(claims, func(key types.NamespacedName) (string, error) {
-		claim, err := d.API.Claim(ctx, key.Namespace, key.Name)
-		switch {
-		case apierrors.IsNotFound(err):
-			return "", nil
-		case err != nil:
-			return "", fmt.Errorf("delete_options.wait_for_volume_detach could not read claim %s: %w", key, err)
-		default:
-			return claim.Spec.VolumeName, nil
+func newDetachWait(node Node) *detachWait {
+	return &detachWait{node: node, volumes: map[types.NamespacedName]string{}}
+}
+
+// prepare finds the volumes that are not known yet. It has to precede the eviction, which deletes ephemeral claims.
+func (w *detachWait) prepare(ctx context.Context, pods []*corev1.Pod) error {
+	var unknown []types.NamespacedName
+	for _, pod := range pods {
+		for _, claim := range state.ClaimsOf(pod) {
+			if w.volumes[claim] == "" {
+				unknown = append(unknown, claim)
+			}
 		}
+	}
+	volumes, err := getAll(unknown, func(name types.NamespacedName) (string, error) {
+		claim, err := w.node.API.Claim(ctx, name.Namespace, name.Name)
+		if apierrors.IsNotFound(err) {
+			return "", nil
+		}
+		if err != nil {
+			return "", featureErrorf(FeatureWaitForVolumeDetach, "could not read claim %s: %w", name, err)
+		}
+		return claim.Spec.VolumeName, nil
 	})
-	maps.Copy(d.volumes, volumes)
+	maps.Copy(w.volumes, volumes)
 	return err
 }
 
-func (d *detachment) restore(_ context.Context, pods []awaitedPod) error {
-	for _, p := range pods {
-		for claim, volume := range p.Volumes {
-			d.volumes[types.NamespacedName{Namespace: p.Namespace, Name: claim}] = volume
+func (w *detachWait) restore(_ context.Context, entries []state.RecordedPod) error {
+	for _, entry := range entries {
+		for claim, volume := range entry.Volumes {
+			w.volumes[types.NamespacedName{Namespace: entry.Namespace, Name: claim}] = volume
 		}
 	}
 	return nil
 }
 
-func (d *detachment) awaited(pods []*account) (list []awaitedPod) {
-	for _, a := range pods {
-		p := awaitedPodOf(a)
-		p.Volumes = map[string]string{}
-		for _, claim := range claimsOf(a.pod) {
-			if volume := d.volumes[claim]; volume != "" {
-				p.Volumes[claim.Name] = volume
+func (w *detachWait) record(pods []*corev1.Pod) []state.RecordedPod {
+	var entries []state.RecordedPod
+	for _, pod := range pods {
+		entry := state.NewRecordedPod(pod)
+		entry.Volumes = map[string]string{}
+		for _, claim := range state.ClaimsOf(pod) {
+			if volume := w.volumes[claim]; volume != "" {
+				entry.Volumes[claim.Name] = volume
 			}
 		}
-		if len(p.Volumes) > 0 {
-			list = append(list, p)
+		if len(entry.Volumes) > 0 {
+			entries = append(entries, entry)
 		}
 	}
-	return list
+	return entries
 }
 
-func (d *detachment) look(ctx context.Context, passed []*account) (map[*account]holdup, error) {
-	if passed = pick.Where(passed, func(a *account) bool { return len(claimsOf(a.pod)) > 0 }); len(passed) == 0 {
+func (w *detachWait) check(ctx context.Context, pods []*corev1.Pod) (state.Reasons, error) {
+	if !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return len(state.ClaimsOf(pod)) > 0 }) {
 		return nil, nil
 	}
-	if err := d.prepare(ctx, passed); err != nil { // for a pod that came, or a claim that was bound, since
+	// A pod may have come, or a claim may have been bound, since the last call.
+	if err := w.prepare(ctx, pods); err != nil {
 		return nil, err
 	}
-	staying, err := d.API.PodsOn(ctx, d.Name, "")
+	onNode, err := w.node.listAll(ctx)
 	if err != nil {
-		return nil, d.unlisted(err)
+		return nil, err
 	}
-	// A volume that a pod on the node still uses will never leave.
-	isLeaving := func(claim types.NamespacedName) bool {
-		inUse := slices.ContainsFunc(staying.Items, func(pod corev1.Pod) bool { return !kube.Finished(&pod) && slices.Contains(claimsOf(&pod), claim) })
-		return d.volumes[claim] != "" && !inUse
-	}
-	var volumes []string
-	for _, a := range passed {
-		for _, claim := range pick.Where(claimsOf(a.pod), isLeaving) {
-			volumes = append(volumes, d.volumes[claim])
-		}
-	}
-	attached, err := d.attached(ctx, volumes)
+	leaving := w.leavingVolumes(pods, onNode.Items)
+	attachments, err := w.findAttachments(ctx, leaving)
 	if err != nil {
-		return nil, fmt.Errorf("delete_options.wait_for_volume_detach could not list the VolumeAttachments: %w", err)
+		return nil, featureErrorf(FeatureWaitForVolumeDetach, "could not list the VolumeAttachments: %w", err)
 	}
-	holdups := map[*account]holdup{}
-	for _, a := range passed {
-		for _, claim := range pick.Where(claimsOf(a.pod), isLeaving) {
-			volume := d.volumes[claim]
-			if va, still := attached[volume]; still {
-				reason := fmt.Sprintf("volume %s of its claim %s is still attached (VolumeAttachment %s)", volume, claim.Name, va.Metadata.Name)
-				holdups[a] = holdup{wasEvicted, wording.Join(": ", reason, va.Status.DetachError.Message), "Check the storage driver, or " + raiseTimeout}
+	reasons := state.Reasons{}
+	for _, volume := range leaving {
+		if attachment, isAttached := attachments[volume.name]; isAttached {
+			reasons[volume.pod] = state.VolumeAttached{
+				Claim:       volume.claim,
+				Volume:      volume.name,
+				Attachment:  attachment.Metadata.Name,
+				DetachError: attachment.Status.DetachError.Message,
 			}
 		}
 	}
-	return holdups, nil
+	return reasons, nil
 }
 
-// attached returns an attachment for each volume that has one on the node. A cluster can have thousands, so they
-// are listed only for a volume that was not looked for before, and from then on read by name.
-func (d *detachment) attached(ctx context.Context, volumes []string) (map[string]kube.Attachment, error) {
+// podVolume is a PersistentVolume of an evicted pod.
+type podVolume struct {
+	name  string
+	claim string
+	pod   types.UID
+}
+
+// leavingVolumes lists the volumes of the evicted pods. It leaves out those that a pod on the node still uses, as they
+// will never be detached.
+func (w *detachWait) leavingVolumes(evicted []*corev1.Pod, onNode []corev1.Pod) []podVolume {
+	inUse := map[types.NamespacedName]bool{}
+	for i := range onNode {
+		if pod := &onNode[i]; !kube.Finished(pod) {
+			for _, claim := range state.ClaimsOf(pod) {
+				inUse[claim] = true
+			}
+		}
+	}
+	var leaving []podVolume
+	for _, pod := range evicted {
+		for _, claim := range state.ClaimsOf(pod) {
+			if volume := w.volumes[claim]; volume != "" && !inUse[claim] {
+				leaving = append(leaving, podVolume{name: volume, claim: claim.Name, pod: pod.UID})
+			}
+		}
+	}
+	return leaving
+}
+
+// findAttachments returns a VolumeAttachment for each volume that has one on the node, by the volume's name.
+func (w *detachWait) findAttachments(ctx context.Context, volumes []podVolume) (map[string]kube.Attachment, error) {
+	lists, err := getAll(w.attachmentsToRead(volumes), func(name string) ([]kube.Attachment, error) {
+		return w.node.API.AttachmentsOn(ctx, w.node.Name, name)
+	})
+	if err != nil {
+		return nil, err
+	}
+	w.attachments = map[string][]string{}
+	for _, volume := range volumes {
+		w.attachments[volume.name] = nil
+	}
+	found := map[string]kube.Attachment{}
+	for _, list := range lists {
+		for _, attachment := range list {
+			volume := attachment.Spec.Source.PersistentVolumeName
+			found[volume] = attachment
+			w.attachments[volume] = append(w.attachments[volume], attachment.Metadata.Name)
+		}
+	}
+	return found, nil
+}
+
+// attachmentsToRead names the VolumeAttachments of volumes. A cluster can have thousands, so all are listed only for a
+// volume that is new since the last check. From then on they are read by name.
+func (w *detachWait) attachmentsToRead(volumes []podVolume) []string {
 	var names []string
 	for _, volume := range volumes {
-		known, lookedFor := d.attachments[volume]
-		if !lookedFor {
-			names = []string{""} // all
-			break
+		known, wasChecked := w.attachments[volume.name]
+		if !wasChecked {
+			return []string{allAttachments}
 		}
 		names = append(names, known...)
 	}
-	lists, err := byKey(names, func(name string) ([]kube.Attachment, error) { return d.API.AttachmentsOn(ctx, d.Name, name) })
-	if err != nil {
-		return nil, err
-	}
-	d.attachments = map[string][]string{}
-	for _, volume := range volumes {
-		d.attachments[volume] = nil
-	}
-	attached := map[string]kube.Attachment{}
-	for _, va := range slices.Concat(slices.Collect(maps.Values(lists))...) {
-		volume := va.Spec.Source.PersistentVolumeName
-		attached[volume], d.attachments[volume] = va, append(d.attachments[volume], va.Metadata.Name)
-	}
-	return attached, nil
+	return names
 }

@@ -22,20 +22,22 @@ import (
 	"ferry.kube/tests/tree"
 )
 
-type heard struct{ warnings, credentials []string }
-
-func connectTo(t *testing.T, o Connection, env map[string]string) (*Client, *heard) {
+func connectTo(t *testing.T, config Config) *Client {
 	t.Helper()
-	h := &heard{}
-	client, err := machine{getenv: func(name string) string { return env[name] }}.connect(o, Reporter{
-		Log: hclog.NewNullLogger(), Secrets: func(...string) {},
-		Warn:       func(w string) { h.warnings = append(h.warnings, w) },
-		Credential: func(c string) { h.credentials = append(h.credentials, c) },
-	})
+	return connectObserved(t, config, func(string) {})
+}
+
+func connectObserved(t *testing.T, config Config, onCredential func(string)) *Client {
+	t.Helper()
+	endpoint, err := environment{getenv: func(string) string { return "" }}.resolve(config)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return client, h
+	client, err := NewClient(endpoint, Observer{Log: hclog.NewNullLogger(), OnCredential: onCredential})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return client
 }
 
 func serve(t *testing.T, handler http.HandlerFunc) string {
@@ -48,7 +50,7 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 	return server.URL
 }
 
-const aNode = `{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "n"}}`
+const nodeJSON = `{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "n"}}`
 
 func TestAnEvictionIsSentOnceWithItsUID(t *testing.T) {
 	var seen []string
@@ -59,9 +61,11 @@ func TestAnEvictionIsSentOnceWithItsUID(t *testing.T) {
 		w.Header().Set("Retry-After", "1")
 		w.WriteHeader(http.StatusTooManyRequests)
 	})
-	client, _ := connectTo(t, Connection{Host: host + "/prefix/", Username: "u", Password: "p"}, nil)
-	err := client.Evict(t.Context(), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "n", Name: "p", UID: "42"}}, new(int64(0)))
-	want := `/prefix/api/v1/namespaces/n/pods/p/eviction u:p {"kind":"Eviction","apiVersion":"policy/v1","metadata":{"name":"p","namespace":"n"},` +
+	client := connectTo(t, Config{Server: host + "/prefix/", Username: "u", Password: "p"})
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "n", Name: "p", UID: "42"}}
+	err := client.Evict(t.Context(), pod, new(int64(0)))
+	want := `/prefix/api/v1/namespaces/n/pods/p/eviction u:p ` +
+		`{"kind":"Eviction","apiVersion":"policy/v1","metadata":{"name":"p","namespace":"n"},` +
 		`"deleteOptions":{"gracePeriodSeconds":0,"preconditions":{"uid":"42"}}}` + "\n"
 	if status, _ := StatusOf(err); status.Code != http.StatusTooManyRequests || !slices.Equal(seen, []string{want}) {
 		t.Errorf("got %v after %q", err, seen)
@@ -74,10 +78,10 @@ func TestCallsAndStreamsHaveOneIdentity(t *testing.T) {
 			if got := r.Header.Get("Authorization"); got != want {
 				t.Errorf("%s came with %q, want %q", r.URL.Path, got, want)
 			}
-			fmt.Fprint(w, aNode)
+			fmt.Fprint(w, nodeJSON)
 		})
 		server := fmt.Sprintf("server: %q", strings.Replace(host, "//", "//u:p@", 1))
-		client, _ := connectTo(t, Connection{Kubeconfig: dict(t, kubeconfig("a", server, user))}, nil)
+		client := connectTo(t, Config{KubeconfigData: []byte(kubeconfig("a", server, user))})
 		_, callErr := client.Node(t.Context(), "n")
 		response, err := client.Exec(t.Context(), "n", "p", nil, http.MethodPost, http.Header{})
 		if err := errors.Join(callErr, err); err != nil {
@@ -90,7 +94,7 @@ func TestCallsAndStreamsHaveOneIdentity(t *testing.T) {
 func TestCredentialsDoNotFollowARedirect(t *testing.T) {
 	elsewhere := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") })
 	host := serve(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, elsewhere, http.StatusFound) })
-	client, _ := connectTo(t, Connection{Host: host, APIKey: "k"}, nil)
+	client := connectTo(t, Config{Server: host, Token: "k"})
 	if _, err := client.Node(t.Context(), "n"); err == nil {
 		t.Error("a redirect passed for a node")
 	}
@@ -103,13 +107,14 @@ func TestAWebSocketHandshakeIsNeverRepeated(t *testing.T) {
 			handshakes.Add(1)
 			panic(http.ErrAbortHandler)
 		}
-		fmt.Fprint(w, aNode)
+		fmt.Fprint(w, nodeJSON)
 	})
-	client, _ := connectTo(t, Connection{Host: host, APIKey: "k"}, nil)
+	client := connectTo(t, Config{Server: host, Token: "k"})
 	if _, err := client.Node(t.Context(), "n"); err != nil { // leaves a connection to reuse
 		t.Fatal(err)
 	}
-	response, err := client.Exec(t.Context(), "n", "p", nil, http.MethodGet, http.Header{"Connection": {"Upgrade"}, "Upgrade": {"websocket"}})
+	header := http.Header{"Connection": {"Upgrade"}, "Upgrade": {"websocket"}}
+	response, err := client.Exec(t.Context(), "n", "p", nil, http.MethodGet, header)
 	if err == nil {
 		response.Body.Close()
 	}
@@ -119,8 +124,9 @@ func TestAWebSocketHandshakeIsNeverRepeated(t *testing.T) {
 }
 
 func TestAHungCredentialPluginDoesNotHoldTheCall(t *testing.T) {
-	config := kubeconfig("a", "server: 'http://127.0.0.1:1'", "exec: {apiVersion: client.authentication.k8s.io/v1, command: sleep, args: ['2']}")
-	client, _ := connectTo(t, Connection{Kubeconfig: dict(t, config)}, nil)
+	const plugin = "exec: {apiVersion: client.authentication.k8s.io/v1, command: sleep, args: ['2']}"
+	config := kubeconfig("a", "server: 'http://127.0.0.1:1'", plugin)
+	client := connectTo(t, Config{KubeconfigData: []byte(config)})
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
 	if _, err := client.Node(ctx, "n"); !errors.Is(err, context.DeadlineExceeded) {
@@ -128,19 +134,10 @@ func TestAHungCredentialPluginDoesNotHoldTheCall(t *testing.T) {
 	}
 }
 
-func TestHostVariableOverAKubeconfigWarns(t *testing.T) {
-	config := dict(t, kubeconfig("a", "server: 'https://a'", ""))
-	env := map[string]string{"K8S_AUTH_HOST": "https://b"}
-	for want, o := range map[int]Connection{1: {Kubeconfig: config}, 0: {Kubeconfig: config, Host: "https://c"}} {
-		if _, h := connectTo(t, o, env); len(h.warnings) != want {
-			t.Errorf("host %q: warnings %q", o.Host, h.warnings)
-		}
-	}
-}
-
 func TestOIDCRefreshIsWrittenBackOnlyOnRequest(t *testing.T) {
-	fresh := "e30." + base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, `{"exp": %d}`, time.Now().Add(time.Hour).Unix())) + ".sig"
-	for _, persist := range []*bool{nil, new(true)} {
+	claims := fmt.Appendf(nil, `{"exp": %d}`, time.Now().Add(time.Hour).Unix())
+	fresh := "e30." + base64.RawURLEncoding.EncodeToString(claims) + ".sig"
+	for _, persist := range []bool{false, true} {
 		host := serve(t, func(w http.ResponseWriter, r *http.Request) {
 			switch {
 			case strings.HasSuffix(r.URL.Path, "openid-configuration"):
@@ -148,19 +145,23 @@ func TestOIDCRefreshIsWrittenBackOnlyOnRequest(t *testing.T) {
 			case r.URL.Path == "/token":
 				fmt.Fprintf(w, `{"access_token": "a", "id_token": %q}`, fresh)
 			case r.Header.Get("Authorization") == "Bearer "+fresh:
-				fmt.Fprint(w, aNode)
+				fmt.Fprint(w, nodeJSON)
 			default:
 				w.WriteHeader(http.StatusUnauthorized)
 			}
 		})
-		user := fmt.Sprintf("auth-provider: {name: oidc, config: {idp-issuer-url: %q, client-id: c, refresh-token: r}}", host)
-		file := tree.Tree{"config": tree.File(kubeconfig("a", fmt.Sprintf("server: %q", host), user))}.Write(t, t.TempDir()) + "/config"
-		client, h := connectTo(t, Connection{Kubeconfig: file, PersistConfig: persist}, nil)
-		if _, err := client.Node(t.Context(), "n"); err != nil || !slices.Contains(h.credentials, fresh) {
-			t.Fatalf("got %v, and %q to mask", err, h.credentials)
+		const oidc = "auth-provider: {name: oidc, config: {idp-issuer-url: %q, client-id: c, refresh-token: r}}"
+		text := kubeconfig("a", fmt.Sprintf("server: %q", host), fmt.Sprintf(oidc, host))
+		file := tree.Tree{"config": tree.File(text)}.Write(t, t.TempDir()) + "/config"
+		var credentials []string
+		client := connectObserved(t, Config{KubeconfigPaths: file, PersistTokens: persist}, func(credential string) {
+			credentials = append(credentials, credential)
+		})
+		if _, err := client.Node(t.Context(), "n"); err != nil || !slices.Contains(credentials, fresh) {
+			t.Fatalf("got %v, and %q to mask", err, credentials)
 		}
-		if text, _ := os.ReadFile(file); strings.Contains(string(text), fresh) != (persist != nil) {
-			t.Errorf("with persist_config %v the file is:\n%s", persist != nil, text)
+		if after, _ := os.ReadFile(file); strings.Contains(string(after), fresh) != persist {
+			t.Errorf("with PersistTokens %v the file is:\n%s", persist, after)
 		}
 	}
 }

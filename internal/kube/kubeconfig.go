@@ -2,7 +2,6 @@ package kube
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,48 +17,52 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 )
 
-var errNoConfig = errors.New("Invalid kube-config file. No configuration found.")
-
 // fileText matches a kubeconfig's YAML, JSON or base64 where paths belong. An error about such a "path"
 // would quote the credentials in it. The action plugin's FILE_TEXT must match the same.
 var fileText = regexp.MustCompile(`\n|^\s*\{|[^/:]{256}|^[\w+/=]{512}`)
 
-// base is the cluster and user that the options are laid over.
-type base struct {
-	origin   string // for the log
+// kubeContext is a cluster and a user, as a kubeconfig's context pairs them.
+type kubeContext struct {
+	source   string // where they come from, for the log
 	cluster  api.Cluster
 	user     api.AuthInfo
 	userName string
 }
 
-// machine is what the choice of a base depends on besides the options.
-type machine struct {
+// environment is what the choice of a context depends on besides the Config.
+type environment struct {
 	getenv            func(string) string
 	serviceAccountDir string
 }
 
-func (m machine) base(o Connection) (base, error) {
-	if o.standsAlone() {
-		return base{origin: "options"}, nil
+// loadContext returns the context that config's fields then override.
+func (e environment) loadContext(config Config) (kubeContext, error) {
+	if config.IsSelfContained() {
+		return kubeContext{source: "options"}, nil
 	}
-	if b, ok := m.inCluster(); ok && !o.namesKubeconfig() {
-		return b, nil
+	if context, ok := e.inClusterContext(); ok && !config.namesKubeconfig() {
+		return context, nil
 	}
-	config, err := m.kubeconfig(o.Kubeconfig)
+	kubeconfig, err := e.loadKubeconfig(config)
 	if err != nil {
-		return base{}, err
+		return kubeContext{}, err
 	}
-	return choose(config, cmp.Or(o.Context, config.CurrentContext))
+	return findContext(kubeconfig, cmp.Or(config.Context, kubeconfig.CurrentContext))
 }
 
-func (m machine) inCluster() (base, bool) {
-	host, port := m.getenv("KUBERNETES_SERVICE_HOST"), m.getenv("KUBERNETES_SERVICE_PORT")
-	token, ca := filepath.Join(m.serviceAccountDir, "token"), filepath.Join(m.serviceAccountDir, "ca.crt")
-	return base{
-		origin:  "service account",
-		cluster: api.Cluster{Server: "https://" + net.JoinHostPort(host, port), CertificateAuthority: ca},
-		user:    api.AuthInfo{TokenFile: token},
-	}, host != "" && port != "" && exists(token) && exists(ca)
+func (e environment) inClusterContext() (kubeContext, bool) {
+	host := e.getenv("KUBERNETES_SERVICE_HOST")
+	port := e.getenv("KUBERNETES_SERVICE_PORT")
+	tokenFile := filepath.Join(e.serviceAccountDir, "token")
+	caFile := filepath.Join(e.serviceAccountDir, "ca.crt")
+	if host == "" || port == "" || !exists(tokenFile) || !exists(caFile) {
+		return kubeContext{}, false
+	}
+	return kubeContext{
+		source:  "service account",
+		cluster: api.Cluster{Server: "https://" + net.JoinHostPort(host, port), CertificateAuthority: caFile},
+		user:    api.AuthInfo{TokenFile: tokenFile},
+	}, true
 }
 
 func exists(path string) bool {
@@ -67,70 +70,59 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func (m machine) kubeconfig(option any) (*api.Config, error) {
-	switch option := option.(type) {
-	case string:
-		paths := strings.TrimRight(cmp.Or(option, m.getenv("KUBECONFIG"), "~/.kube/config"), "\r\n")
-		if fileText.MatchString(paths) {
-			return nil, errors.New("kubeconfig, or its variable, holds a file's text; give its path, or make it a dict with the from_yaml filter")
-		}
-		return m.merge(filepath.SplitList(paths))
-	case map[string]any:
-		data, err := json.Marshal(option)
-		if err != nil {
-			return nil, err
-		}
-		config, err := clientcmd.Load(data)
+func (e environment) loadKubeconfig(config Config) (*api.Config, error) {
+	if config.KubeconfigData != nil {
+		kubeconfig, err := clientcmd.Load(config.KubeconfigData)
 		if err != nil {
 			return nil, fmt.Errorf("kubeconfig: %w", err)
 		}
-		return config, nil
-	default:
-		return nil, errors.New("Error while reading kubeconfig parameter - a string or dict expected")
+		return kubeconfig, nil
 	}
+	paths := strings.TrimRight(cmp.Or(config.KubeconfigPaths, e.getenv("KUBECONFIG"), "~/.kube/config"), "\r\n")
+	if fileText.MatchString(paths) {
+		return nil, ErrKubeconfigNotPath
+	}
+	return e.mergeFiles(filepath.SplitList(paths))
 }
 
-// merge differs from client-go's loader in one thing, as kubernetes.core does: the last current-context wins.
-func (m machine) merge(paths []string) (*api.Config, error) {
+// mergeFiles differs from client-go's loader in one thing, as kubernetes.core does: the last current-context wins.
+func (e environment) mergeFiles(paths []string) (*api.Config, error) {
 	merged := api.NewConfig()
 	for _, path := range slices.Backward(paths) {
-		if rest, ok := strings.CutPrefix(path, "~/"); ok {
-			path = filepath.Join(m.getenv("HOME"), rest)
+		if inHome, ok := strings.CutPrefix(path, "~/"); ok {
+			path = filepath.Join(e.getenv("HOME"), inHome)
 		}
-		config, err := clientcmd.LoadFromFile(path)
+		kubeconfig, err := clientcmd.LoadFromFile(path)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
 		if err == nil {
-			err = clientcmd.ResolveLocalPaths(config)
+			err = clientcmd.ResolveLocalPaths(kubeconfig)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("kubeconfig %s: %w", path, err)
 		}
-		maps.Copy(merged.Clusters, config.Clusters)
-		maps.Copy(merged.AuthInfos, config.AuthInfos)
-		maps.Copy(merged.Contexts, config.Contexts)
-		merged.CurrentContext = cmp.Or(merged.CurrentContext, config.CurrentContext)
+		maps.Copy(merged.Clusters, kubeconfig.Clusters)
+		maps.Copy(merged.AuthInfos, kubeconfig.AuthInfos)
+		maps.Copy(merged.Contexts, kubeconfig.Contexts)
+		merged.CurrentContext = cmp.Or(merged.CurrentContext, kubeconfig.CurrentContext)
 	}
 	return merged, nil
 }
 
-func choose(config *api.Config, name string) (base, error) {
-	if len(config.Contexts) == 0 && len(config.Clusters) == 0 {
-		return base{}, errNoConfig
+func findContext(kubeconfig *api.Config, name string) (kubeContext, error) {
+	if len(kubeconfig.Contexts) == 0 && len(kubeconfig.Clusters) == 0 {
+		return kubeContext{}, ErrNoKubeconfig
 	}
-	context := config.Contexts[name]
+	context := kubeconfig.Contexts[name]
 	if context == nil {
-		problem := fmt.Sprintf("has no context %q", name)
-		if name == "" {
-			problem = "has no current-context"
-		}
-		return base{}, fmt.Errorf("the kubeconfig %s; set option context to one of %q", problem, slices.Sorted(maps.Keys(config.Contexts)))
+		return kubeContext{}, &UnknownContextError{Name: name, Available: slices.Sorted(maps.Keys(kubeconfig.Contexts))}
 	}
-	cluster := config.Clusters[context.Cluster]
+	cluster := kubeconfig.Clusters[context.Cluster]
 	if cluster == nil {
-		return base{}, fmt.Errorf("the kubeconfig lacks the cluster %q, which its context %q names", context.Cluster, name)
+		err := fmt.Errorf("the kubeconfig lacks the cluster %q, which its context %q names", context.Cluster, name)
+		return kubeContext{}, err
 	}
-	user := cmp.Or(config.AuthInfos[context.AuthInfo], api.NewAuthInfo())
-	return base{origin: "context " + name, cluster: *cluster, user: *user, userName: context.AuthInfo}, nil
+	user := cmp.Or(kubeconfig.AuthInfos[context.AuthInfo], api.NewAuthInfo())
+	return kubeContext{source: "context " + name, cluster: *cluster, user: *user, userName: context.AuthInfo}, nil
 }

@@ -14,16 +14,19 @@ import (
 // pageSize is kubectl's.
 const pageSize = "500"
 
-// list reads a list page by page. newRequest makes the request for each. fits, if set, must hold for each item.
-func list[T any](ctx context.Context, kind string, newRequest func() *rest.Request, fits func(T) bool) ([]T, metav1.ListMeta, error) {
+// list reads a list page by page. newRequest makes the request for each page. belongs, if set, must hold for each item.
+func list[T any](
+	ctx context.Context, kind string, newRequest func() *rest.Request, belongs func(T) bool,
+) ([]T, metav1.ListMeta, error) {
 	var items []T
-	for token := ""; ; {
+	token := ""
+	for {
 		var page struct {
 			Metadata metav1.ListMeta
 			Items    []T
 		}
-		want := expected{kind: kind + "List", holds: func() bool {
-			return fits == nil || !slices.ContainsFunc(page.Items, func(item T) bool { return !fits(item) })
+		want := expected{kind: kind + "List", isValid: func() bool {
+			return belongs == nil || !slices.ContainsFunc(page.Items, func(item T) bool { return !belongs(item) })
 		}}
 		request := newRequest().Param("limit", pageSize)
 		if token != "" {
@@ -32,20 +35,25 @@ func list[T any](ctx context.Context, kind string, newRequest func() *rest.Reque
 		err := call(ctx, request, want, &page)
 		status, _ := StatusOf(err)
 		switch {
-		case status.Code == http.StatusGone: // this is no verdict, as a new list can succeed
+		case status.Code == http.StatusGone:
+			// Without its status the error counts as transient, which it is: a new list can succeed.
 			return nil, metav1.ListMeta{}, fmt.Errorf("the list expired between two of its pages: %s", status.Message)
 		case err != nil:
 			return nil, metav1.ListMeta{}, err
 		case page.Metadata.Continue == "":
 			return append(items, page.Items...), page.Metadata, nil
-		case page.Metadata.Continue == token: // an operator's cache gives the whole list each time, with a constant token
+		case page.Metadata.Continue == token:
+			// An operator's cache gives the whole list each time, with a constant token.
 			return page.Items, page.Metadata, nil
 		}
-		items, token = append(items, page.Items...), page.Metadata.Continue
+		items = append(items, page.Items...)
+		token = page.Metadata.Continue
 	}
 }
 
-func listPods(ctx context.Context, newRequest func() *rest.Request, fits func(corev1.Pod) bool) (*corev1.PodList, error) {
-	pods, meta, err := list(ctx, "Pod", newRequest, fits)
+func listPods(
+	ctx context.Context, newRequest func() *rest.Request, belongs func(corev1.Pod) bool,
+) (*corev1.PodList, error) {
+	pods, meta, err := list(ctx, "Pod", newRequest, belongs)
 	return &corev1.PodList{ListMeta: meta, Items: pods}, err
 }

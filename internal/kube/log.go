@@ -14,14 +14,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	certutil "k8s.io/client-go/util/cert"
-
-	"ferry.kube/internal/progress"
 )
 
-// identify says what kind of credentials are sent, and whom they name if that can be told without a call.
-func identify(config *rest.Config) (kind, subject string) {
+// describeCredentials says what kind of credentials are sent, and whom they name if that can be told without a call.
+func describeCredentials(config *rest.Config) (kind, subject string) {
 	switch {
-	case len(config.CertData) > 0 || config.CertFile != "": // the server takes it before a token
+	case len(config.CertData) > 0 || config.CertFile != "": // the server prefers it to a token
 		return "certificate", commonName(config.TLSClientConfig)
 	case config.BearerToken != "":
 		return "token", claimsOf(config.BearerToken).Sub
@@ -36,7 +34,7 @@ func identify(config *rest.Config) (kind, subject string) {
 	}
 }
 
-// commonName leaves a bad certificate for the transport to report.
+// commonName returns "" for a bad certificate, which the transport reports.
 func commonName(config rest.TLSClientConfig) string {
 	text := config.CertData
 	if len(text) == 0 {
@@ -54,7 +52,7 @@ type tokenClaims struct {
 	Kubernetes struct{ Pod struct{ UID types.UID } } `json:"kubernetes.io"`
 }
 
-// claimsOf finds none in another kind of token.
+// claimsOf returns the zero value for a token that is not a JWT.
 func claimsOf(token string) (claims tokenClaims) {
 	if parts := strings.Split(token, "."); len(parts) == 3 {
 		payload, _ := base64.RawURLEncoding.DecodeString(parts[1])
@@ -71,26 +69,30 @@ func hostOf(proxy *url.URL) string {
 	return proxy.Scheme + "://" + proxy.Host
 }
 
-// log leaves the query out, as it holds the command.
-func (w *wire) log(request *http.Request, response *http.Response, err error, start time.Time) {
-	log := w.report.Log.With("method", request.Method, "path", request.URL.Path, "duration", progress.Since(start), "ms", time.Since(start).Milliseconds())
+// logCall leaves the query out, as it holds the command.
+func (t *baseTransport) logCall(request *http.Request, response *http.Response, err error, took time.Duration) {
+	log := t.observer.Log.With(
+		"method", request.Method, "path", request.URL.Path, "duration", took.Seconds(), "ms", took.Milliseconds())
 	switch {
 	case err == nil:
-		log.Log(w.levelOf(request, response.StatusCode), "API call", "status", response.StatusCode)
+		log.Log(t.logLevel(request, response.StatusCode), "API call", "status", response.StatusCode)
 	case request.Context().Err() != nil: // nobody waits for it any more
-		log.Debug("API call failed", "error", err.Error())
+		log.Debug("API call failed", "error", err)
 	default:
-		w.answers.Delete(request.Method + request.URL.Path)
-		log.Warn("API call failed", "error", err.Error())
+		t.lastStatus.Delete(request.Method + request.URL.Path)
+		log.Warn("API call failed", "error", err)
 	}
 }
 
-// levelOf keeps a wait from drowning the rest: a read that is answered as the last time is a detail, and so is
-// an eviction that is put off again.
-func (w *wire) levelOf(request *http.Request, status int) hclog.Level {
-	last, _ := w.answers.Swap(request.Method+request.URL.Path, status)
+// logLevel records a call's status, and keeps a poll from flooding the log. A read with the same status as the last
+// time is logged at debug level, and so is an eviction that gets another 429.
+func (t *baseTransport) logLevel(request *http.Request, status int) hclog.Level {
+	last, _ := t.lastStatus.Swap(request.Method+request.URL.Path, status)
+	if last != status {
+		return hclog.Info
+	}
 	isRead := request.Method == http.MethodGet && request.Header.Get("Upgrade") == ""
-	if last == status && (status == http.StatusTooManyRequests || (isRead && status < http.StatusInternalServerError)) {
+	if status == http.StatusTooManyRequests || (isRead && status < http.StatusInternalServerError) {
 		return hclog.Debug
 	}
 	return hclog.Info

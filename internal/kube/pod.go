@@ -1,46 +1,69 @@
 package kube
 
 import (
-	"strings"
+	"bytes"
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/url"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 )
 
-// Finished reports whether all of a pod's containers have ended for good.
-func Finished(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+// Pod reads a pod.
+func (c *Client) Pod(ctx context.Context, namespace, name string) (*corev1.Pod, error) {
+	pod := &corev1.Pod{}
+	request := c.core.Get().Namespace(namespace).Resource("pods").Name(name)
+	return pod, call(ctx, request, expected{kind: "Pod", name: name}, pod)
 }
 
-// Ready reports whether a pod serves. A terminating one keeps its condition for a while, and does not.
-func Ready(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp == nil && Condition(pod, corev1.PodReady).Status == corev1.ConditionTrue
-}
-
-// Condition returns the zero value for one that the pod lacks.
-func Condition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == kind {
-			return condition
-		}
+// PodsMatching lists a namespace's pods by a label selector.
+func (c *Client) PodsMatching(ctx context.Context, namespace, selector string) (*corev1.PodList, error) {
+	request := func() *rest.Request {
+		return c.core.Get().Namespace(namespace).Resource("pods").Param("labelSelector", selector)
 	}
-	return corev1.PodCondition{}
+	return listPods(ctx, request, func(pod corev1.Pod) bool { return pod.Namespace == namespace })
 }
 
-// ControllerOf returns the zero value for an object without one.
-func ControllerOf(object metav1.Object) metav1.OwnerReference {
-	if owner := metav1.GetControllerOf(object); owner != nil {
-		return *owner
+// AddEphemeralContainer adds a container to a running pod. It fails if the pod has changed since it was read.
+func (c *Client) AddEphemeralContainer(
+	ctx context.Context, pod *corev1.Pod, container corev1.EphemeralContainer,
+) error {
+	patch, err := json.Marshal(map[string]any{
+		"metadata": map[string]any{"resourceVersion": pod.ResourceVersion},
+		"spec":     map[string]any{"ephemeralContainers": []corev1.EphemeralContainer{container}},
+	})
+	if err != nil {
+		return err
 	}
-	return metav1.OwnerReference{}
+	request := c.core.Patch(types.StrategicMergePatchType).Namespace(pod.Namespace).Resource("pods").Name(pod.Name)
+	request = request.SubResource("ephemeralcontainers").Body(patch)
+	return call(ctx, request, expected{kind: "Pod", name: pod.Name}, nil)
 }
 
-// DeploymentOf names a pod's Deployment by the way in which those name their ReplicaSets, which saves a call and
-// a right. It returns "" for any other pod, and so for one of a ReplicaSet that a Deployment has adopted.
-func DeploymentOf(pod *corev1.Pod) string {
-	owner := ControllerOf(pod)
-	if name, ok := strings.CutSuffix(owner.Name, "-"+pod.Labels["pod-template-hash"]); ok && owner.Kind == "ReplicaSet" {
-		return name
+// Exec sends one handshake to a pod's exec endpoint. After 101 Switching Protocols the body is the
+// connection, and outlives ctx. Any other body was read already, up to a bound.
+func (c *Client) Exec(
+	ctx context.Context, namespace, pod string, query url.Values, method string, header http.Header,
+) (*http.Response, error) {
+	endpoint := c.core.Verb(method).Namespace(namespace).Resource("pods").Name(pod).SubResource("exec")
+	if err := endpoint.Error(); err != nil {
+		return nil, err
 	}
-	return ""
+	address := endpoint.URL()
+	address.RawQuery = query.Encode()
+	ctx, cancel := withCallTimeout(ctx)
+	defer cancel()
+	request := &http.Request{Method: method, URL: address, Header: header}
+	response, err := c.transport.RoundTrip(request.WithContext(ctx))
+	if err != nil || response.StatusCode == http.StatusSwitchingProtocols {
+		return response, err
+	}
+	defer response.Body.Close()
+	body, _ := io.ReadAll(io.LimitReader(response.Body, 16<<10)) // only the status code must be complete
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	return response, nil
 }

@@ -34,14 +34,14 @@ type Workload struct {
 	}
 }
 
-// PodSelector returns "" for one that is missing or cannot be read.
+// PodSelector returns the label selector of the pods, or "" if it is missing or cannot be read.
 func (w *Workload) PodSelector() string {
 	var selector metav1.LabelSelector
 	var into any = &selector
 	if w.Kind == "Service" {
 		into = &selector.MatchLabels
 	}
-	if json.Unmarshal(w.Spec.Selector, into) != nil {
+	if err := json.Unmarshal(w.Spec.Selector, into); err != nil {
 		return ""
 	}
 	parsed, err := metav1.LabelSelectorAsSelector(&selector)
@@ -55,7 +55,8 @@ func (w *Workload) PodSelector() string {
 func (c *Client) Workload(ctx context.Context, group, resource, namespace, name string) (*Workload, error) {
 	workload := &Workload{}
 	request := inGroup(group, c.core.Get()).Namespace(namespace).Resource(resource).Name(name)
-	if err := call(ctx, request, expected{kind: strings.TrimSuffix(resource, "s"), name: name}, workload); err != nil {
+	want := expected{kind: strings.TrimSuffix(resource, "s"), name: name}
+	if err := call(ctx, request, want, workload); err != nil {
 		return nil, err
 	}
 	return workload, nil
@@ -64,16 +65,22 @@ func (c *Client) Workload(ctx context.Context, group, resource, namespace, name 
 // Restart starts a rollout as kubectl does, and puts one more annotation on the new pods. It fails if the
 // Deployment has changed since it was read.
 func (c *Client) Restart(ctx context.Context, deployment *Workload, key, value string) error {
-	annotations := map[string]string{"kubectl.kubernetes.io/restartedAt": time.Now().UTC().Format(time.RFC3339), key: value}
+	annotations := map[string]string{
+		"kubectl.kubernetes.io/restartedAt": time.Now().UTC().Format(time.RFC3339),
+		key:                                 value,
+	}
+	template := map[string]any{"metadata": map[string]any{"annotations": annotations}}
 	patch, err := json.Marshal(map[string]any{
 		"metadata": map[string]any{"resourceVersion": deployment.Metadata.ResourceVersion},
-		"spec":     map[string]any{"template": map[string]any{"metadata": map[string]any{"annotations": annotations}}},
+		"spec":     map[string]any{"template": template},
 	})
 	if err != nil {
 		return err
 	}
 	request := inGroup("apps", c.core.Patch(types.MergePatchType)).Namespace(deployment.Metadata.Namespace)
 	var patched Workload
-	want := expected{kind: "Deployment", name: deployment.Metadata.Name, holds: func() bool { return patched.Spec.Template.Annotations[key] == value }}
+	want := expected{kind: "Deployment", name: deployment.Metadata.Name, isValid: func() bool {
+		return patched.Spec.Template.Annotations[key] == value
+	}}
 	return call(ctx, request.Resource("deployments").Name(deployment.Metadata.Name).Body(patch), want, &patched)
 }

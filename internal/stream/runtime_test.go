@@ -23,8 +23,8 @@ import (
 	"ferry.kube/tests/relay"
 )
 
-// runtime runs commands on this machine behind Kubernetes' own streaming server, as containerd does.
-type runtime struct {
+// fakeRuntime runs commands on this machine behind Kubernetes' own streaming server, as containerd does.
+type fakeRuntime struct {
 	refuse map[*protocol]http.HandlerFunc
 	// v5Status replaces the status on WebSocket v5, as the API server's translator or CRI-O would.
 	v5Status func(real string) string
@@ -41,22 +41,22 @@ type runtime struct {
 	warnings []string
 }
 
-func answer(code int, body string) http.HandlerFunc {
+func plainAnswer(code int, body string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) { http.Error(w, body, code) }
 }
 
-// only returns a runtime that refuses all protocols but p.
-func only(p *protocol) *runtime {
-	r := &runtime{refuse: map[*protocol]http.HandlerFunc{}}
+// runtimeWithOnly returns a runtime that refuses all protocols but p.
+func runtimeWithOnly(p *protocol) *fakeRuntime {
+	r := &fakeRuntime{refuse: map[*protocol]http.HandlerFunc{}}
 	for _, other := range protocolsFor(Streams{}) {
 		if other != p {
-			r.refuse[other] = answer(http.StatusBadRequest, "no")
+			r.refuse[other] = plainAnswer(http.StatusBadRequest, "no")
 		}
 	}
 	return r
 }
 
-func (r *runtime) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+func (r *fakeRuntime) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	p := spdyV4
 	if version := request.Header.Get("Sec-WebSocket-Protocol"); version != "" {
 		p = map[string]*protocol{webSocketV4.version: webSocketV4, webSocketV5.version: webSocketV5}[version]
@@ -64,21 +64,26 @@ func (r *runtime) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	r.mu.Lock()
 	r.offered = append(r.offered, p)
 	r.mu.Unlock()
-	argv, withStdin := request.URL.Query()["command"], request.URL.Query().Get("stdin") == "true"
+	argv := request.URL.Query()["command"]
+	withStdin := request.URL.Query().Get("stdin") == "true"
 	switch {
 	case r.refuse[p] != nil:
 		r.refuse[p](w, request)
 	case p == webSocketV5:
 		r.serveV5(w, request, argv, withStdin)
 	default:
-		remotecommand.ServeExec(w, request, r, "", "", "", argv, &remotecommand.Options{Stdin: withStdin, Stdout: true, Stderr: true},
+		options := &remotecommand.Options{Stdin: withStdin, Stdout: true, Stderr: true}
+		remotecommand.ServeExec(w, request, r, "", "", "", argv, options,
 			time.Hour, time.Minute, []string{spdyV4.version})
 	}
 }
 
-func (r *runtime) serveV5(w http.ResponseWriter, request *http.Request, argv []string, withStdin bool) {
-	channels := []wsstream.ChannelType{wsstream.ReadChannel, wsstream.WriteChannel, wsstream.WriteChannel, wsstream.WriteChannel}
-	conn := wsstream.NewConn(map[string]wsstream.ChannelProtocolConfig{webSocketV5.version: {Binary: true, Channels: channels}})
+func (r *fakeRuntime) serveV5(w http.ResponseWriter, request *http.Request, argv []string, withStdin bool) {
+	channels := []wsstream.ChannelType{
+		wsstream.ReadChannel, wsstream.WriteChannel, wsstream.WriteChannel, wsstream.WriteChannel,
+	}
+	config := wsstream.ChannelProtocolConfig{Binary: true, Channels: channels}
+	conn := wsstream.NewConn(map[string]wsstream.ChannelProtocolConfig{webSocketV5.version: config})
 	_, streams, err := conn.Open(w, request)
 	if err != nil {
 		return
@@ -86,23 +91,26 @@ func (r *runtime) serveV5(w http.ResponseWriter, request *http.Request, argv []s
 	defer conn.Close()
 	var in io.Reader
 	if withStdin {
-		in = streams[stdin]
+		in = streams[stdinFrame]
 	}
-	verdict := `{"status": "Success"}`
-	err = r.ExecInContainer(request.Context(), "", "", "", argv, in, streams[stdout], streams[stderr], false, nil, 0)
+	status := `{"status": "Success"}`
+	out, errOut := streams[stdoutFrame], streams[stderrFrame]
+	err = r.ExecInContainer(request.Context(), "", "", "", argv, in, out, errOut, false, nil, 0)
 	if exit, ok := errors.AsType[utilexec.CodeExitError](err); ok {
-		verdict = fmt.Sprintf(`{"status": "Failure", "reason": "NonZeroExitCode", "details": {"causes": [{"reason": "ExitCode", "message": "%d"}]}}`, exit.Code)
+		status = fmt.Sprintf(`{"status": "Failure", "reason": "NonZeroExitCode", `+
+			`"details": {"causes": [{"reason": "ExitCode", "message": "%d"}]}}`, exit.Code)
 	} else if err != nil {
 		text, _ := json.Marshal(map[string]string{"status": "Failure", "message": err.Error()})
-		verdict = string(text)
+		status = string(text)
 	}
 	if r.v5Status != nil {
-		verdict = r.v5Status(verdict)
+		status = r.v5Status(status)
 	}
-	fmt.Fprint(streams[status], verdict)
+	fmt.Fprint(streams[statusFrame], status)
 }
 
-func (r *runtime) ExecInContainer(_ context.Context, _, _, _ string, argv []string, in io.Reader, out, errOut io.WriteCloser,
+func (r *fakeRuntime) ExecInContainer(
+	_ context.Context, _, _, _ string, argv []string, in io.Reader, out, errOut io.WriteCloser,
 	_ bool, _ <-chan remotecommand.TerminalSize, _ time.Duration,
 ) error {
 	if r.startError != nil {
@@ -119,10 +127,14 @@ func (r *runtime) ExecInContainer(_ context.Context, _, _, _ string, argv []stri
 	}
 	r.runs.Add(1)
 	cmd := exec.CommandContext(r.test, argv[0], argv[1:]...)
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = out, errOut, time.Minute
+	cmd.Stdout, cmd.Stderr = out, errOut
+	cmd.WaitDelay = time.Minute
 	if in != nil {
 		pipe, _ := cmd.StdinPipe()
-		go func() { _, _ = io.Copy(pipe, in); pipe.Close() }()
+		go func() {
+			_, _ = io.Copy(pipe, in)
+			pipe.Close()
+		}()
 	}
 	if err := cmd.Run(); err != nil {
 		return utilexec.CodeExitError{Err: err, Code: cmd.ProcessState.ExitCode()}
@@ -133,23 +145,31 @@ func (r *runtime) ExecInContainer(_ context.Context, _, _, _ string, argv []stri
 // plainAPI sends handshakes to an address.
 type plainAPI string
 
-func (a plainAPI) Exec(ctx context.Context, _, _ string, query url.Values, method string, header http.Header) (*http.Response, error) {
-	request := &http.Request{Method: method, URL: &url.URL{Scheme: "http", Host: string(a), Path: "/", RawQuery: query.Encode()}, Header: header}
+func (a plainAPI) Exec(
+	ctx context.Context, _, _ string, query url.Values, method string, header http.Header,
+) (*http.Response, error) {
+	target := &url.URL{Scheme: "http", Host: string(a), Path: "/", RawQuery: query.Encode()}
+	request := &http.Request{Method: method, URL: target, Header: header}
 	return (&http.Transport{DisableKeepAlives: true}).RoundTrip(request.WithContext(ctx))
 }
 
-var briefPatience = patience{firstPing: 300 * time.Millisecond, betweenPings: 150 * time.Millisecond, limit: 2 * time.Second, retry: time.Second}
+var shortTimeouts = timeouts{
+	firstPing:    300 * time.Millisecond,
+	pingInterval: 150 * time.Millisecond,
+	idle:         2 * time.Second,
+	retry:        time.Second,
+}
 
-func (r *runtime) start(t *testing.T, link relay.Link) (Exec, *relay.Relay) {
+func (r *fakeRuntime) start(t *testing.T, link relay.Link) (Exec, *relay.Relay) {
 	t.Helper()
 	if r.test == nil {
 		r.test = t.Context()
 	}
 	server := httptest.NewServer(r)
 	t.Cleanup(server.Close)
-	through := relay.Start(t, server.Listener.Addr().String(), link)
+	proxy := relay.Start(t, server.Listener.Addr().String(), link)
 	return Exec{
-		API: plainAPI(through.Address), Log: hclog.NewNullLogger(), patience: briefPatience,
+		API: plainAPI(proxy.Address), Log: hclog.NewNullLogger(), timeouts: shortTimeouts,
 		Warn: func(w string) { r.warnings = append(r.warnings, w) },
-	}, through
+	}, proxy
 }

@@ -7,107 +7,112 @@ import (
 )
 
 const (
-	minFrame = 16 << 10
-	maxFrame = 1 << 20
-	// harmlessInput fits into the pipe to the command, so it holds up nothing if it stays unread.
-	harmlessInput = 32 << 10
+	minFrameSize = 16 << 10
+	maxFrameSize = 1 << 20
+	// pipeSafeBytes fit into the pipe to the command, so they block nothing if they stay unread.
+	pipeSafeBytes = 32 << 10
 	// runtimeWorkers take turns at pings, and one of them also delivers stdin. So when that many pings in
 	// a row are answered, all input before them was delivered.
 	runtimeWorkers = 5
 )
 
-// upload numbers the pings and keeps an upload audible. Buffers on the way can hold minutes of a slow
-// link's data, so a ping sent on silence would come too late. Instead one goes between frames, and a frame
-// is about a second's worth of what the answers have confirmed.
-type upload struct {
-	mu       sync.Mutex
-	lastID   uint32
-	sent     int64
-	unpinged int
-	awaited  map[uint32]int // by ping, the bytes that its answer confirms
-	closing  map[uint32]bool
+// uploadTracker numbers the pings, and makes sure that pongs keep coming during an upload. Buffers on the way can
+// hold minutes of a slow link's data, so a ping that is sent once the link is idle would come too late. Instead one
+// goes between frames, and a frame is about a second's worth of what the pongs have confirmed.
+type uploadTracker struct {
+	mu         sync.Mutex
+	lastPingID uint32
 
-	size        int
-	window      time.Time
-	windowBytes int
+	bytesSent      int64
+	bytesSincePing int
+	unconfirmed    map[uint32]int  // by ping, the bytes that its pong confirms
+	finalPings     map[uint32]bool // those after the last byte that have no pong yet; nil until they are sent
+
+	size        int // of the next frame
+	periodStart time.Time
+	periodBytes int // confirmed since periodStart
 }
 
-func newUpload() *upload {
+func newUploadTracker() *uploadTracker {
 	// SPDY gives a client the odd numbers; this one is before the first.
-	return &upload{lastID: ^uint32(0), awaited: map[uint32]int{}, size: minFrame}
+	return &uploadTracker{lastPingID: ^uint32(0), unconfirmed: map[uint32]int{}, size: minFrameSize}
 }
 
-func (u *upload) nextPing() frame {
-	u.lastID += 2
-	return frame{ping, binary.BigEndian.AppendUint32(nil, u.lastID)}
+func (u *uploadTracker) nextPing() frame {
+	u.lastPingID += 2
+	return frame{pingFrame, binary.BigEndian.AppendUint32(nil, u.lastPingID)}
 }
 
-// probe returns a ping that only asks for a sign of life.
-func (u *upload) probe() frame {
+// livenessPing returns a ping that confirms no data.
+func (u *uploadTracker) livenessPing() frame {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	return u.nextPing()
 }
 
-// data returns the frames that carry p. The ping comes first, so that none trails the input's last byte.
-func (u *upload) data(p []byte) []frame {
+// dataFrames returns the frames that carry data. The ping comes first, so that none trails the input's last byte.
+func (u *uploadTracker) dataFrames(data []byte) []frame {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	var frames []frame
-	if u.unpinged >= minFrame {
+	if u.bytesSincePing >= minFrameSize {
 		frames = append(frames, u.nextPing())
-		u.awaited[u.lastID], u.unpinged = u.unpinged, 0
+		u.unconfirmed[u.lastPingID] = u.bytesSincePing
+		u.bytesSincePing = 0
 	}
-	u.sent += int64(len(p))
-	u.unpinged += len(p)
-	return append(frames, frame{stdin, p})
+	u.bytesSent += int64(len(data))
+	u.bytesSincePing += len(data)
+	return append(frames, frame{stdinFrame, data})
 }
 
-// end returns the frames that close stdin, and with ask those that will show when it was delivered.
-func (u *upload) end(ask bool) []frame {
+// endFrames returns the frames that close stdin. With confirmDelivery, pings among them will show when all input
+// was delivered.
+func (u *uploadTracker) endFrames(confirmDelivery bool) []frame {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	var frames []frame
-	if ask && u.sent > harmlessInput {
-		u.closing = map[uint32]bool{}
+	if confirmDelivery && u.bytesSent > pipeSafeBytes {
+		u.finalPings = map[uint32]bool{}
 		for range runtimeWorkers {
 			frames = append(frames, u.nextPing())
-			u.closing[u.lastID] = true
+			u.finalPings[u.lastPingID] = true
 		}
 	}
-	return append(frames, frame{kind: stdinEnd})
+	return append(frames, frame{kind: stdinEndFrame})
 }
 
-func (u *upload) confirm(pong []byte, now time.Time) {
-	if len(pong) != 4 {
+func (u *uploadTracker) onPong(data []byte, now time.Time) {
+	if len(data) != 4 {
 		return
 	}
-	id := binary.BigEndian.Uint32(pong)
+	id := binary.BigEndian.Uint32(data)
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	delete(u.closing, id)
-	confirmed, ok := u.awaited[id]
+	delete(u.finalPings, id)
+	confirmed, ok := u.unconfirmed[id]
 	if !ok {
 		return
 	}
-	delete(u.awaited, id)
-	u.windowBytes += confirmed
-	if elapsed := now.Sub(u.window); elapsed >= time.Second {
-		u.size = int(float64(u.windowBytes) / elapsed.Seconds())
-		u.window, u.windowBytes = now, 0
+	delete(u.unconfirmed, id)
+	u.periodBytes += confirmed
+	if elapsed := now.Sub(u.periodStart); elapsed >= time.Second {
+		u.size = int(float64(u.periodBytes) / elapsed.Seconds())
+		u.periodStart = now
+		u.periodBytes = 0
 	}
-	u.size = min(max(u.size, u.windowBytes, minFrame), maxFrame)
+	u.size = min(max(u.size, u.periodBytes, minFrameSize), maxFrameSize)
 }
 
-func (u *upload) frameSize() int {
+func (u *uploadTracker) frameSize() int {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	return u.size
 }
 
-// mayClog reports whether enough input may be unread to keep the runtime from answering.
-func (u *upload) mayClog() bool {
+// mayBlockRuntime reports whether enough input may be unread to keep the runtime from answering pings.
+func (u *uploadTracker) mayBlockRuntime() bool {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	return u.sent > harmlessInput && (u.closing == nil || len(u.closing) > 0)
+	allDelivered := u.finalPings != nil && len(u.finalPings) == 0
+	return u.bytesSent > pipeSafeBytes && !allDelivered
 }

@@ -10,88 +10,92 @@ import (
 	"k8s.io/apimachinery/pkg/util/remotecommand"
 )
 
-// webSocketWire carries each channel in messages whose first byte is the channel's number. A message is
+// webSocketCodec carries each channel in messages whose first byte is the channel's number. A message is
 // passed on in pieces, so that its size does not matter.
-type webSocketWire struct {
-	in     *bufio.Reader
-	out    *bufio.Writer
-	canEnd bool // whether the protocol can signal the end of stdin
+type webSocketCodec struct {
+	in          *bufio.Reader
+	out         *bufio.Writer
+	canEndStdin bool // whether the protocol can signal the end of stdin
 
-	channel    kind
+	channel    frameKind
 	newMessage bool  // the next byte of payload is a channel's number
-	left       int64 // of the current WebSocket frame's payload
+	remaining  int64 // of the current WebSocket frame's payload
 	buffer     [32 << 10]byte
 }
 
-func (w *webSocketWire) open(bool) error { return nil }
+func (c *webSocketCodec) open(bool) error { return nil }
 
-func (w *webSocketWire) read() (frame, error) {
-	if w.left == 0 {
-		header, err := ws.ReadHeader(w.in)
+func (c *webSocketCodec) read() (frame, error) {
+	if c.remaining == 0 {
+		header, err := ws.ReadHeader(c.in)
 		if err != nil {
 			return frame{}, err
 		}
 		if header.OpCode.IsControl() {
-			return w.readControl(header)
+			return c.readControl(header)
 		}
-		w.left = header.Length
-		w.newMessage = w.newMessage || header.OpCode != ws.OpContinuation
-		if w.left == 0 {
-			return frame{kind: other}, nil
+		c.remaining = header.Length
+		if header.OpCode != ws.OpContinuation {
+			c.newMessage = true
+		}
+		if c.remaining == 0 {
+			return frame{kind: ignoredFrame}, nil
 		}
 	}
-	n, err := w.in.Read(w.buffer[:min(w.left, int64(len(w.buffer)))])
+	n, err := c.in.Read(c.buffer[:min(c.remaining, int64(len(c.buffer)))])
 	if n == 0 {
-		return frame{kind: other}, err
+		return frame{kind: ignoredFrame}, err
 	}
-	w.left -= int64(n)
-	data := w.buffer[:n]
-	if w.newMessage {
-		w.channel, w.newMessage, data = kind(data[0]), false, data[1:]
+	c.remaining -= int64(n)
+	data := c.buffer[:n]
+	if c.newMessage {
+		c.channel = frameKind(data[0])
+		c.newMessage = false
+		data = data[1:]
 	}
-	if w.channel > status {
-		return frame{kind: other}, nil
+	if c.channel > statusFrame {
+		return frame{kind: ignoredFrame}, nil
 	}
-	return frame{w.channel, data}, nil
+	return frame{c.channel, data}, nil
 }
 
-func (w *webSocketWire) readControl(header ws.Header) (frame, error) {
+func (c *webSocketCodec) readControl(header ws.Header) (frame, error) {
 	if header.Length > ws.MaxControlFramePayloadSize {
 		return frame{}, errors.New("an oversized WebSocket control frame")
 	}
-	data := w.buffer[:header.Length]
-	if _, err := io.ReadFull(w.in, data); err != nil {
+	data := c.buffer[:header.Length]
+	if _, err := io.ReadFull(c.in, data); err != nil {
 		return frame{}, err
 	}
 	switch header.OpCode {
 	case ws.OpPing:
-		return frame{ping, data}, nil
+		return frame{pingFrame, data}, nil
 	case ws.OpPong:
-		return frame{pong, data}, nil
+		return frame{pongFrame, data}, nil
 	default:
 		return frame{}, io.EOF
 	}
 }
 
-func (w *webSocketWire) write(f frame) error {
+func (c *webSocketCodec) write(f frame) error {
 	var encoded ws.Frame
 	switch f.kind {
-	case stdin:
-		encoded = ws.NewBinaryFrame(append([]byte{byte(stdin)}, f.data...))
-	case stdinEnd:
-		if !w.canEnd {
+	case stdinFrame:
+		encoded = ws.NewBinaryFrame(append([]byte{byte(stdinFrame)}, f.data...))
+	case stdinEndFrame:
+		if !c.canEndStdin {
 			return nil
 		}
-		encoded = ws.NewBinaryFrame([]byte{remotecommand.StreamClose, byte(stdin)})
-	case ping:
+		encoded = ws.NewBinaryFrame([]byte{remotecommand.StreamClose, byte(stdinFrame)})
+	case pingFrame:
 		encoded = ws.NewPingFrame(f.data)
-	case pong:
+	case pongFrame:
 		encoded = ws.NewPongFrame(f.data)
 	default:
 		return fmt.Errorf("cannot send a frame of kind %d", f.kind)
 	}
-	if err := ws.WriteFrame(w.out, ws.MaskFrameInPlace(encoded)); err != nil {
+	if err := ws.WriteFrame(c.out, ws.MaskFrameInPlace(encoded)); err != nil {
 		return err
 	}
-	return w.out.Flush()
+	return c.out.Flush()
 }

@@ -2,98 +2,68 @@ package target
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"ferry.kube/internal/kube"
-	"ferry.kube/internal/wording"
 )
 
-// podsNamed is how many pods a message describes.
-const podsNamed = 3
-
-// outlook says what waiting can bring.
-type outlook int
+// choiceStatus says whether waiting can improve a choice.
+type choiceStatus int
 
 const (
-	pending  outlook = iota // a better choice
-	settled                 // nothing: all is usable
-	hopeless                // nothing: what is not usable never will be
+	pending     choiceStatus = iota // it can
+	usable                          // all the containers can be used
+	neverUsable                     // what cannot be used now never will be
 )
 
-// choice is what a task would act on, going by one sighting.
+// choice is the containers to work in, going by one snapshot.
 type choice struct {
 	candidates []candidate
-	absence    error // why there are none
-	wanted     int   // how many there should be, if that is more
-	outlook    outlook
+	noPods     error // why there are none
+	desired    int   // how many there should be, if that is more
+	status     choiceStatus
 }
 
 // choose does no I/O.
-func (f Finder) choose(s sighting) choice {
-	var c choice
+func (q Query) choose(s snapshot) choice {
+	var candidates []candidate
 	for i := range s.pods {
 		if pod := &s.pods[i]; pod.DeletionTimestamp == nil && !kube.Finished(pod) {
-			c.candidates = append(c.candidates, f.Use.assess(pod, f.Container))
+			candidates = append(candidates, q.Use.chooseContainer(pod, q.Container))
 		}
 	}
-	if len(c.candidates) == 0 {
-		if c.absence = s.absence(f.Namespace); s.isOver() {
-			c.outlook = hopeless
+	if len(candidates) == 0 {
+		c := choice{noPods: s.noPodsError(q.Namespace), status: neverUsable}
+		if s.expectsNewPod() {
+			c.status = pending
 		}
 		return c
 	}
-	slices.SortFunc(c.candidates, func(a, b candidate) int { return cmp.Compare(a.pod.Name, b.pod.Name) })
-	if !f.AllPods { // of equals, the first stays
-		c.candidates = []candidate{slices.MinFunc(c.candidates, func(a, b candidate) int { return a.rank() - b.rank() })}
-	} else if len(c.candidates) < s.wanted() {
-		c.wanted = s.wanted()
+	slices.SortFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.pod.Name, b.pod.Name) })
+	c := choice{candidates: candidates}
+	if !q.AllPods {
+		// Among pods of equal rank, the first by name is chosen.
+		best := slices.MinFunc(candidates, func(a, b candidate) int { return a.rank() - b.rank() })
+		c.candidates = []candidate{best}
+	} else if len(candidates) < s.desiredPods() {
+		c.desired = s.desiredPods()
 	}
-	switch {
-	case slices.ContainsFunc(c.candidates, func(c candidate) bool { return c.problem != nil && !c.hopeless }):
-	case slices.ContainsFunc(c.candidates, func(c candidate) bool { return c.hopeless }):
-		c.outlook = hopeless
-	// A StatefulSet makes its next pod only after the last one's init containers, which may be waiting for the task.
-	case c.wanted == 0 || (s.kind == statefulSet && slices.ContainsFunc(c.candidates, candidate.isInit)):
-		c.outlook = settled
-	}
+	c.status = c.statusFor(s.Kind)
 	return c
 }
 
-// awaited says what a wait is still for.
-func (c choice) awaited(subject string) string {
-	var reasons []string
-	for _, candidate := range c.candidates {
-		if candidate.problem != nil {
-			reasons = append(reasons, fmt.Sprintf("pod %s, container %s: %s", candidate.pod.Name, candidate.container, cmp.Or(candidate.obstacle, candidate.problem.Error())))
-		}
-	}
-	reasons = wording.Capped(reasons, podsNamed, "")
-	if c.wanted > 0 {
-		reasons = append(reasons, fmt.Sprintf("%d of its %d pods exist", len(c.candidates), c.wanted))
-	}
-	if c.absence != nil {
-		reasons = append(reasons, c.absence.Error())
-	}
-	return wording.Join(": ", "waiting for pod "+subject, strings.Join(reasons, "; "))
-}
-
-func (c candidate) isInit() bool {
-	return slices.ContainsFunc(c.pod.Spec.InitContainers, func(i corev1.Container) bool { return i.Name == c.container && i.RestartPolicy == nil })
-}
-
-func (c candidate) rank() int {
+func (c choice) statusFor(kind Kind) choiceStatus {
 	switch {
-	case c.problem == nil && kube.Ready(c.pod):
-		return 0
-	case c.problem == nil:
-		return 1
-	case !c.hopeless:
-		return 2
+	case slices.ContainsFunc(c.candidates, candidate.mayBecomeUsable):
+		return pending
+	case slices.ContainsFunc(c.candidates, candidate.hasProblem):
+		return neverUsable
+	case c.desired == 0:
+		return usable
+	case kind == KindStatefulSet && slices.ContainsFunc(c.candidates, candidate.isInitContainer):
+		// A StatefulSet makes its next pod only after the last one's init containers, which may be waiting for us.
+		return usable
 	default:
-		return 3
+		return pending
 	}
 }

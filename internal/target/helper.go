@@ -15,22 +15,21 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"ferry.kube/internal/clock"
 	"ferry.kube/internal/kube"
 	"ferry.kube/internal/retry"
 )
 
-// HelperMailbox is where a user of a helper writes something, to keep it from exiting as idle. The kubelet
+// HelperKeepAliveFile is where a user of a helper writes something, to keep it from exiting as idle. The kubelet
 // makes that file writable for any user, even on a read-only root file system.
-const HelperMailbox = corev1.TerminationMessagePathDefault
+const HelperKeepAliveFile = corev1.TerminationMessagePathDefault
 
-// ErrNoHelper means that no helper runs, and none was to be added.
-var ErrNoHelper = errors.New("no ephemeral container from helper_image is running")
+const (
+	helperStartTimeout = 2 * time.Minute
+	helperPollInterval = 200 * time.Millisecond
+)
 
-const helperStartLimit = 2 * time.Minute
-
-// nonRoot is the user of distroless images.
-const nonRoot = 65532
+// nonRootID is the user and group of distroless images.
+const nonRootID int64 = 65532
 
 //go:embed helper.sh
 var helperScript string
@@ -38,129 +37,169 @@ var helperScript string
 // Helper is a running ephemeral container that shares another's processes.
 type Helper struct {
 	Name string
-	// Marker is in the mount table of the other container's processes, and of no others: the kubelet binds each
+	// MountMarker is in the mount table of the other container's processes, and of no others: the kubelet binds each
 	// container's termination log from a directory of its own. PID 1 would be wrong under shareProcessNamespace.
-	Marker string
+	MountMarker string
 }
 
 // User is whom a process runs as.
 type User struct{ UID, GID int64 }
 
-// Extender adds ephemeral containers. *kube.Client is one.
-type Extender interface {
+// EphemeralContainerAdder adds ephemeral containers. *kube.Client is one.
+type EphemeralContainerAdder interface {
 	AddEphemeralContainer(ctx context.Context, pod *corev1.Pod, container corev1.EphemeralContainer) error
 }
 
-// Helper returns a running helper for the container, and adds one unless it can reuse one. Without as, it goes
-// by what the pod tells of the container's user. With a nil api, it adds none.
-func (c Container) Helper(ctx context.Context, api Extender, image string, as *User) (Helper, error) {
+// helperSpec is what a helper must be like.
+type helperSpec struct {
+	target string // the container whose processes it shares
+	image  string
+	user   *User // nil for what the pod tells of the target's user
+}
+
+// Helper returns a running helper for the container, and adds one unless it can reuse one. With a nil user, it goes
+// by what the pod tells of the container's user. With a nil adder, it adds none.
+func (c Container) Helper(
+	ctx context.Context, adder EphemeralContainerAdder, image string, user *User,
+) (Helper, error) {
 	if c.pod == nil {
-		return Helper{}, errors.New("helper_image needs the right to get the pod")
+		return Helper{}, ErrHelperNeedsPod
 	}
-	var name string
-	for deadline := time.Now().Add(helperStartLimit); ; {
-		// Each try reads the pod anew, so a helper whose answer was lost is not added twice.
-		pod, err := retry.Get(ctx, isUnavailableOrChanged, func() (*corev1.Pod, error) {
+	spec := helperSpec{target: c.Name, image: image, user: user}
+	var helper Helper
+	policy := retry.Policy{Backoff: retry.Constant(helperPollInterval), Timeout: helperStartTimeout}
+	err := policy.Poll(ctx, func() (bool, error) {
+		// Each attempt reads the pod anew, so a helper is not added twice if a response was lost.
+		pod, err := retry.Get(ctx, isUnavailableOrConflict, func() (*corev1.Pod, error) {
 			pod, err := c.pods.Pod(ctx, c.pod.Namespace, c.pod.Name)
 			if err != nil {
 				return nil, err
 			}
-			name, err = c.ensureHelper(ctx, api, pod, image, as, name)
+			helper.Name, err = spec.ensure(ctx, adder, pod, helper.Name)
 			return pod, err
 		})
 		if err != nil {
-			return Helper{}, err
+			return false, err
 		}
-		state := statusOf(pod, name).State
-		if state.Running != nil {
-			return Helper{Name: name, Marker: fmt.Sprintf("/%s/containers/%s/", pod.UID, c.Name)}, nil
+		helper.MountMarker = fmt.Sprintf("/%s/containers/%s/", pod.UID, c.Name)
+		state := statusOf(pod, helper.Name).State
+		if reason := whyHelperFailed(state); reason != "" {
+			return false, &HelperStartError{Name: helper.Name, Image: image, Reason: reason}
 		}
-		if err := helperFailure(state, time.Now().After(deadline)); err != nil {
-			return Helper{}, fmt.Errorf("the ephemeral container %s, from helper_image %s, %w", name, image, err)
-		}
-		if !clock.Sleep(ctx, 200*time.Millisecond) {
-			return Helper{}, context.Cause(ctx)
-		}
+		return state.Running != nil, nil
+	})
+	if errors.Is(err, retry.ErrExhausted) {
+		reason := fmt.Sprintf("did not start within %v; see the pod's events", helperStartTimeout)
+		return Helper{}, &HelperStartError{Name: helper.Name, Image: image, Reason: reason}
 	}
+	if err != nil {
+		return Helper{}, err
+	}
+	return helper, nil
 }
 
-func isUnavailableOrChanged(err error) bool {
+func isUnavailableOrConflict(err error) bool {
 	return kube.IsUnavailable(err) || apierrors.IsConflict(err)
 }
 
-// ensureHelper returns the name of the helper to wait for. awaited is that of the last look, if there was one.
-func (c Container) ensureHelper(ctx context.Context, api Extender, pod *corev1.Pod, image string, as *User, awaited string) (string, error) {
-	helper, exists := chooseHelper(pod, c.Name, image, as)
+// ensure returns the name of the helper to wait for. previous is the name from the last poll, if there was one.
+func (s helperSpec) ensure(
+	ctx context.Context, adder EphemeralContainerAdder, pod *corev1.Pod, previous string,
+) (string, error) {
+	helper, exists := s.choose(pod)
 	switch {
 	case exists:
 		return helper.Name, nil
-	case awaited != "": // it has ended, and another would fare no better
-		return awaited, nil
-	case api == nil:
+	case previous != "": // it has ended, and another would do the same
+		return previous, nil
+	case adder == nil:
 		return "", ErrNoHelper
 	}
-	if err := api.AddEphemeralContainer(ctx, pod, helper); err != nil {
-		return "", fmt.Errorf("cannot add an ephemeral container for helper_image: %w", err)
+	if err := adder.AddEphemeralContainer(ctx, pod, helper); err != nil {
+		return "", &AddHelperError{Err: err}
 	}
 	return helper.Name, nil
 }
 
-func helperFailure(state corev1.ContainerState, late bool) error {
-	passing := []string{"", "ContainerCreating", "PodInitializing"}
-	switch exit, waiting := state.Terminated, state.Waiting; {
-	case exit != nil:
-		return fmt.Errorf("ended at once, with status %d (%s); the image needs sh and sleep", exit.ExitCode, cmp.Or(exit.Message, exit.Reason))
-	case waiting != nil && !slices.Contains(passing, waiting.Reason):
-		return fmt.Errorf("cannot start: %s: %s", waiting.Reason, waiting.Message)
-	case late:
-		return fmt.Errorf("did not start within %v; see the pod's events", helperStartLimit)
-	default:
-		return nil
+// startingReasons are those for which a container waits on its normal way to running.
+var startingReasons = []string{"", "ContainerCreating", "PodInitializing"}
+
+// whyHelperFailed returns "" for a helper that runs or may yet start.
+func whyHelperFailed(state corev1.ContainerState) string {
+	if exit := state.Terminated; exit != nil {
+		return fmt.Sprintf("ended at once, with status %d (%s); the image needs sh and sleep",
+			exit.ExitCode, cmp.Or(exit.Message, exit.Reason))
 	}
+	if waiting := state.Waiting; waiting != nil && !slices.Contains(startingReasons, waiting.Reason) {
+		return fmt.Sprintf("cannot start: %s: %s", waiting.Reason, waiting.Message)
+	}
+	return ""
 }
 
-// chooseHelper returns the latest helper that fits if it has not ended, or else one to add.
-func chooseHelper(pod *corev1.Pod, target, image string, as *User) (helper corev1.EphemeralContainer, exists bool) {
-	prefix := fmt.Sprintf("ferry-%.4x-", sha256.Sum256([]byte(target+" "+image)))
-	// A patch does not add to the end of the list, so only the numbers tell the order.
-	var latest corev1.EphemeralContainer
-	last := 0
-	for _, container := range pod.Spec.EphemeralContainers {
-		suffix, ours := strings.CutPrefix(container.Name, prefix)
-		if number, _ := strconv.Atoi(suffix); ours && number > last {
-			latest, last = container, number
-		}
-	}
-	security := helperSecurity(pod, target, as)
-	if last > 0 {
-		theirs := cmp.Or(latest.SecurityContext, &corev1.SecurityContext{})
-		if as == nil || isID(theirs.RunAsUser, as.UID) && isID(theirs.RunAsGroup, as.GID) {
+// choose returns the latest helper that fits if it has not ended, or else one to add.
+func (s helperSpec) choose(pod *corev1.Pod) (helper corev1.EphemeralContainer, exists bool) {
+	prefix := fmt.Sprintf("ferry-%.4x-", sha256.Sum256([]byte(s.target+" "+s.image)))
+	latest, number := latestHelper(pod, prefix)
+	security := s.securityContext(pod)
+	if number > 0 {
+		latestSecurity := cmp.Or(latest.SecurityContext, &corev1.SecurityContext{})
+		if s.user == nil || runsAs(latestSecurity, *s.user) {
 			if statusOf(pod, latest.Name).State.Terminated == nil {
 				return latest, true
 			}
-			security = theirs // it may know the user better than the pod does
+			security = latestSecurity // it may know the user better than the pod does
 		}
 	}
-	return corev1.EphemeralContainer{TargetContainerName: target, EphemeralContainerCommon: corev1.EphemeralContainerCommon{
-		Name: fmt.Sprint(prefix, last+1), Image: image, Command: []string{"sh", "-c", helperScript, HelperMailbox}, SecurityContext: security,
-	}}, false
+	return corev1.EphemeralContainer{
+		TargetContainerName: s.target,
+		EphemeralContainerCommon: corev1.EphemeralContainerCommon{
+			Name:            fmt.Sprint(prefix, number+1),
+			Image:           s.image,
+			Command:         []string{"sh", "-c", helperScript, HelperKeepAliveFile},
+			SecurityContext: security,
+		},
+	}, false
 }
 
-func isID(set *int64, id int64) bool { return set != nil && *set == id }
+// latestHelper returns the ephemeral container with the highest number after prefix, or the number 0 if there is none.
+// A patch does not add to the end of the list, so only the numbers tell the order.
+func latestHelper(pod *corev1.Pod, prefix string) (latest corev1.EphemeralContainer, highest int) {
+	for _, container := range pod.Spec.EphemeralContainers {
+		suffix, isHelper := strings.CutPrefix(container.Name, prefix)
+		number, _ := strconv.Atoi(suffix)
+		if isHelper && number > highest {
+			latest = container
+			highest = number
+		}
+	}
+	return latest, highest
+}
 
-// helperSecurity copies the container's, so that the helper may do the same, and passes the same admission rules.
-func helperSecurity(pod *corev1.Pod, target string, as *User) *corev1.SecurityContext {
-	security := cmp.Or(specOf(pod, target).SecurityContext, &corev1.SecurityContext{}).DeepCopy()
-	if reported := statusOf(pod, target).User; as == nil && reported != nil && reported.Linux != nil {
-		as = &User{reported.Linux.UID, reported.Linux.GID}
+func runsAs(security *corev1.SecurityContext, user User) bool {
+	if security.RunAsUser == nil || security.RunAsGroup == nil {
+		return false
 	}
-	ofPod := cmp.Or(pod.Spec.SecurityContext, &corev1.PodSecurityContext{})
-	noRoot := cmp.Or(security.RunAsNonRoot, ofPod.RunAsNonRoot, new(false))
-	if as == nil && *noRoot && cmp.Or(security.RunAsUser, ofPod.RunAsUser) == nil { // the helper's image would run as root
-		security.RunAsUser, security.RunAsGroup = new(int64(nonRoot)), cmp.Or(security.RunAsGroup, ofPod.RunAsGroup, new(int64(nonRoot)))
+	return *security.RunAsUser == user.UID && *security.RunAsGroup == user.GID
+}
+
+// securityContext copies the target's, so that the helper may do the same, and passes the same admission rules.
+func (s helperSpec) securityContext(pod *corev1.Pod) *corev1.SecurityContext {
+	security := cmp.Or(specOf(pod, s.target).SecurityContext, &corev1.SecurityContext{}).DeepCopy()
+	user := s.user
+	if reported := statusOf(pod, s.target).User; user == nil && reported != nil && reported.Linux != nil {
+		user = &User{UID: reported.Linux.UID, GID: reported.Linux.GID}
 	}
-	if as != nil {
-		security.RunAsUser, security.RunAsGroup = &as.UID, &as.GID
+	if user != nil {
+		security.RunAsUser = &user.UID
+		security.RunAsGroup = &user.GID
+		return security
+	}
+	podSecurity := cmp.Or(pod.Spec.SecurityContext, &corev1.PodSecurityContext{})
+	forbidsRoot := *cmp.Or(security.RunAsNonRoot, podSecurity.RunAsNonRoot, new(false))
+	if forbidsRoot && security.RunAsUser == nil && podSecurity.RunAsUser == nil {
+		// The helper's image would run as root.
+		security.RunAsUser = new(nonRootID)
+		security.RunAsGroup = cmp.Or(security.RunAsGroup, podSecurity.RunAsGroup, new(nonRootID))
 	}
 	return security
 }

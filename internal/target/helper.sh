@@ -1,13 +1,18 @@
 #!/bin/sh
 # The command of a helper. An ephemeral container cannot be removed, so it exits after ten idle minutes.
-# It is busy while another process has its root. A copy that is over between two looks leaves word in the file $0.
+# It is busy while another process has its root. A copy that begins and ends between two polls writes to the file $0.
 idle=0
 while [ $idle -lt 60 ]; do
   sleep 10 || exit
   idle=$((idle + 1))
-  [ ! -s "$0" ] || { idle=0 && true >"$0"; }
+  if [ -s "$0" ]; then
+    idle=0
+    true >"$0"
+  fi
   for proc in /proc/[0-9]*; do
     # shellcheck disable=SC3013 # busybox, dash and bash all have -ef
-    [ "$proc" = /proc/$$ ] || [ ! "$proc/root" -ef / ] || idle=0
+    if [ "$proc" != /proc/$$ ] && [ "$proc/root" -ef / ]; then
+      idle=0
+    fi
   done
 done

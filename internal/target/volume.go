@@ -18,11 +18,17 @@ func (c Container) VolumeAt(mountPoint string) string {
 	}
 	mounts := specOf(c.pod, c.Name).VolumeMounts
 	i := slices.IndexFunc(mounts, func(m corev1.VolumeMount) bool { return path.Join("/", m.MountPath) == mountPoint })
-	if i < 0 { // the runtime follows links on the way, as from /var/run to /run
-		i = slices.IndexFunc(mounts, func(m corev1.VolumeMount) bool { return strings.HasSuffix(path.Clean(m.MountPath), mountPoint) })
+	if i < 0 {
+		// The runtime follows links on the way, as from /var/run to /run.
+		i = slices.IndexFunc(mounts, func(m corev1.VolumeMount) bool {
+			return strings.HasSuffix(path.Clean(m.MountPath), mountPoint)
+		})
+	}
+	if i < 0 {
+		return ""
 	}
 	for _, volume := range c.pod.Spec.Volumes {
-		if i >= 0 && volume.Name == mounts[i].Name {
+		if volume.Name == mounts[i].Name {
 			return describeVolume(volume)
 		}
 	}

@@ -3,201 +3,129 @@ package transfer
 import (
 	"context"
 	"errors"
-	"fmt"
-	"math"
-	"slices"
 
-	"ferry.kube/internal/pick"
+	"ferry.kube/internal/fstree"
+	"ferry.kube/internal/transfer/plan"
+	"ferry.kube/internal/transfer/scan"
 )
 
-// job is one task's copy, in either direction, through all its attempts.
-type job struct {
-	delivery
-	Copier
-	remote *remoteFS
-	survey func() (source, error)
-	to     userPath
-
-	at          *placement // the first attempt's: the path table would put a second one inside it
-	comparer    comparer
-	unfinished  map[string]entry
-	link        *gauge
-	fewestSteps int
-	outcome     Outcome
-}
-
-func newJob(c Copier, upload bool) (*job, error) {
-	parsed, err := c.rules()
-	if c.retry == (retryPolicy{}) {
-		c.retry = standardRetries
-	}
-	return &job{
-		Copier: c, remote: &remoteFS{dialer: &dialer{Copier: &c}}, comparer: newComparer(), unfinished: map[string]entry{}, fewestSteps: math.MaxInt,
-		delivery: delivery{
-			policy: policy{rules: parsed, upload: upload, stampRules: c.retry.stamps},
-			log:    c.Log, warn: c.Warn, staging: newStaging(), spoiled: map[string]bool{},
-		},
-	}, err
-}
-
-func (j *job) gauge() *gauge {
-	if j.link == nil {
-		j.link = &gauge{mode: j.Compress}
-		if j.policy.upload {
-			j.link.stride = firstPiece
-		}
-		if !j.remote.has("gzip") {
-			if j.link.mode = "never"; j.Compress == "always" {
-				j.warn("the container has no gzip, so the copy is not compressed")
-			}
-		}
-	}
-	return j.link
-}
-
-// attempt takes the whole way once, on one stream.
-func (j *job) attempt(ctx context.Context) error {
-	j.meter.Say("comparing the source with the destination")
-	seen, err := j.observe()
+// attempt goes the whole way once, on one connection to each tree.
+func (c *copier) attempt(ctx context.Context) error {
+	c.options.OnProgress(Progress{Phase: Comparing})
+	comparison, scanned, err := c.compare()
 	if err != nil {
 		return err
 	}
-	planned, err := decide(seen, j.policy)
+	todo, err := plan.Build(comparison, c.planOptions())
 	if err != nil {
 		return err
 	}
-	j.plan, j.fewestSteps = planned, min(j.fewestSteps, len(planned.steps)+len(planned.removals))
-	j.logPlan()
-	if j.Diff && !j.ordered {
-		if j.outcome.Diff, err = describeChanges(planned, j.source, j.dest); err != nil {
-			return err
-		}
+	if err := c.recordPlan(todo); err != nil {
+		return err
 	}
-	if j.CheckMode {
-		j.changed = !planned.empty()
-		j.tally()
+	if c.options.DryRun {
+		c.record.changed = !todo.IsEmpty()
 		return nil
 	}
-	existing, late, err := j.stage(ctx)
+	return c.apply(ctx, newWork(todo, c.summary.root), scanned)
+}
+
+// apply carries a plan out. Nothing that the destination had is touched before the last step.
+func (c *copier) apply(ctx context.Context, w *work, scanned scanInfo) error {
+	if err := c.stage(w, scanned); err != nil {
+		return c.orReplacedDir(ctx, w, err)
+	}
+	baseMoved := c.destDir.DirMoved() // asked now, to share a round trip with verify
+	stagedEntries, err := c.verify(ctx, w)
 	if err != nil {
-		return j.causeOf(ctx, err)
+		return c.orReplacedDir(ctx, w, err)
 	}
-	j.tally()
-	for _, o := range pick.Where(late, func(o outfit) bool { return o.step.arrives }) {
-		j.unfinished[o.step.path] = o.want
-	}
-	return j.commit(existing, late)
-}
-
-// causeOf looks for a replaced directory behind a failure to write in the container. That has ended the script,
-// so it takes a new one.
-func (j *job) causeOf(ctx context.Context, failure error) error {
-	if !j.policy.upload || len(j.plan.existing) == 0 || isCut(failure) || !errors.As(failure, new(*ContainerError)) {
-		return failure
-	}
-	if j.remote.reconnect(ctx, 0) != nil || j.dest.enter(j.at.base) != nil {
-		return failure
-	}
-	return j.orReplacedDirectory(failure)
-}
-
-func (j *job) observe() (*observation, error) {
-	from, err := j.survey()
-	if err != nil {
-		return nil, err
-	}
-	if j.at != nil && from.isDirectory != j.source.isDirectory {
-		return nil, errors.New("the source was replaced by something of another kind during the copy")
-	}
-	j.source = from
-	if err := j.arrive(); err != nil {
-		return nil, err
-	}
-	if !j.CheckMode && len(j.staging.all()) == 0 { // most copies stage there alone, and to ask now costs no round trip
-		j.inBase = j.dest.stagesIn([]string{"."})
-	}
-	deleting := j.Delete && from.isDirectory
-	seen := pairUp(from, *j.at)
-	seen.unfinished = j.unfinished
-	j.source.manifest = nil // the pairs have it all
-	mounts := j.dest.mounts()
-	if err := seen.observe(j.dest, deleting); err != nil {
-		return nil, err
-	}
-	if err := seen.observeMounts(j.dest, mounts); err != nil {
-		return nil, err
-	}
-	j.policy.user, j.policy.umask = j.dest.account()
-	if err := seen.checkSpellings(j.dest, j.policy.user); err != nil {
-		return nil, err
-	}
-	if deleting {
-		if err := j.findExtras(seen); err != nil {
-			return nil, err
-		}
-	}
-	if !j.Force {
-		return seen, nil
-	}
-	return seen, j.comparer.compare(from, j.dest, seen.pairs)
-}
-
-// arrive enters the base. After a cut, it puts back the modes that the last attempt has left changed.
-func (j *job) arrive() (err error) {
-	if j.at != nil {
-		if err := j.dest.enter(j.at.base); err != nil {
-			return err
-		}
-		j.claim()
-		_, err = tolerate(j.dest.chmod(byMode(j.unlocked, 0)))
+	if err := c.confirmSource(ctx, w, scanned.sourcePaths); err != nil {
 		return err
 	}
-	if j.policy.asked, err = resolveOwner(j.dest, j.Options); err != nil {
+	if err := c.confirmDestination(w, baseMoved); err != nil {
 		return err
 	}
-	from := j.source
-	at, err := locate(j.dest, from.origin, j.to, j.Delete && from.isDirectory)
-	if err == nil {
-		err = j.dest.enter(at.base)
+	changes := splitAttrChanges(w.items, stagedEntries, c.destDir.stages.unlocked, scanned.dest.User)
+	if err := c.attrSetter().apply(changes.inStage); err != nil {
+		return err
 	}
+	c.recordStaged(w)
+	return c.committer(w).commit(changes)
+}
+
+// scanInfo is what applying a plan needs of the comparison, which is too large to keep.
+type scanInfo struct {
+	dest          fstree.Info
+	sourcePaths   []string // of all that the source's root holds
+	untestedNames []scan.SimilarNames
+	stagesInBase  fstree.Pending[[]fstree.Entry]
+}
+
+func (c *copier) compare() (plan.Comparison, scanInfo, error) {
+	var scanned scanInfo
+	source, err := scan.ListSource(c.src.Tree, c.src.Path, c.options.Options)
+	if err != nil {
+		return plan.Comparison{}, scanned, err
+	}
+	scanned.sourcePaths = fstree.Paths(source.Entries[1:])
+
+	if c.destDir == nil {
+		err = c.enterDestDir(source)
+	} else {
+		err = c.returnToDestDir(source)
+	}
+	if err != nil {
+		return plan.Comparison{}, scanned, err
+	}
+	// Most copies stage in the base alone, and to ask now costs no round trip.
+	if !c.options.DryRun && len(c.destDir.stages.all()) == 0 {
+		scanned.stagesInBase = c.destDir.ListStages([]string{"."})
+	}
+
+	comparer := scan.Comparer{Source: c.src.Tree, Dest: c.dst.Tree, Options: c.options.Options, Digests: c.digests}
+	compared, err := comparer.Compare(source, c.destDir.Placement)
+	compared.UnfinishedDirs = c.record.unfinishedDirs
+	scanned.dest = compared.Dest
+	scanned.untestedNames = compared.Untested
+	return compared.Comparison, scanned, err
+}
+
+func (c *copier) enterDestDir(source scan.Listing) error {
+	owner, err := scan.ResolveOwner(c.dst.Tree, c.options.Owner, c.options.Group)
 	if err != nil {
 		return err
 	}
-	if j.at = &at; from.isDirectory && at.base == j.to.path && at.name != "" {
-		return warnOfNesting(j.dest, from.manifest, at, j.warn)
+	at, err := scan.Locate(c.dst.Tree, c.dst.Path, source, c.options.Options)
+	if err != nil {
+		return err
 	}
-	return nil
+	c.destDir = &destDir{Tree: c.dst.Tree, Placement: at, owner: owner, sourceIsDir: source.Root.IsDir}
+	if !c.options.DryRun {
+		c.destDir.Writer = c.dst.Tree.Writer()
+		c.destDir.stages = newStageSet(c.destDir.Writer)
+	}
+	return scan.WarnOfNesting(c.dst.Tree, c.dst.Path, source, at, c.options.Warn)
 }
 
-func (j *job) findExtras(seen *observation) error {
-	mounted, err := seen.findExtras(j.dest, j.policy.rules)
-	if len(mounted) > 0 {
-		j.warn(fmt.Sprintf("delete leaves alone what is mounted in %s: %s; exclude that to do without this warning", beneath(seen.base, seen.name), some(mounted)))
+// returnToDestDir takes the stages over from the last attempt. It restores the modes that this has left changed, or
+// the comparison would take them for the destination's own.
+func (c *copier) returnToDestDir(source scan.Listing) error {
+	if source.Root.IsDir != c.destDir.sourceIsDir {
+		return errors.New("the source was replaced by something of another kind during the copy")
 	}
-	return err
+	if err := c.destDir.Chdir(c.destDir.Base); err != nil || c.options.DryRun {
+		return err
+	}
+	c.destDir.stages.registerCleanup()
+	return c.destDir.stages.relock()
 }
 
-// tally takes the figures from the plan, unless part of an earlier one may have been carried out.
-func (j *job) tally() {
-	if j.ordered {
-		return
-	}
-	files := j.plan.arriving(file)
-	j.outcome.Files, j.outcome.Bytes = len(files), sizeOf(files)
-	j.outcome.Deleted = pick.Each(slices.Sorted(slices.Values(slices.Concat(j.plan.obstacles, j.plan.removals))), j.plan.inRoot)
-}
-
-// conclude adds what only a copy that has succeeded can tell.
-func (j *job) conclude() {
-	p := j.plan
-	if !j.source.isDirectory {
-		j.outcome.File = &File{Dest: p.display(p.root.path), Size: p.root.size, Mode: p.root.mode, Checksum: p.root.digest}
-	}
-	if p.lostOwner && j.source.name != "" {
-		j.warn(fmt.Sprintf("the copy in %s does not have the source's owner, as the container does not permit that; "+
-			"set no_preserve to use the container's user without this warning", p.base))
-	}
-	if len(p.unfit) > 0 {
-		j.warn(fmt.Sprintf("in %s, the mode of %s is not the source's, and cannot be changed", p.base, some(p.unfit)))
+func (c *copier) planOptions() plan.Options {
+	return plan.Options{
+		AttrOptions:    c.options.AttrOptions,
+		Owner:          c.destDir.owner,
+		IgnoreExisting: c.options.IgnoreExisting,
+		Delete:         c.options.Delete,
 	}
 }

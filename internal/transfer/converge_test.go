@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"ferry.kube/internal/transfer/plan"
 	"ferry.kube/tests/tree"
 )
 
@@ -27,11 +28,13 @@ func randomTree(random *rand.Rand, mixed bool) tree.Tree {
 		}
 		switch {
 		case (path.Base(name) < "f") != (mixed && random.IntN(4) == 0):
-			files[name], dirs = tree.Node{Mode: fs.ModeDir | 0o700 | fs.FileMode(random.IntN(2)*0o055)}, append(dirs, name)
+			files[name] = tree.Node{Mode: fs.ModeDir | 0o700 | fs.FileMode(random.IntN(2)*0o055)}
+			dirs = append(dirs, name)
 		case random.IntN(4) == 0:
 			files[name] = tree.Link(string("d.x"[random.IntN(3)]))
 		default:
-			files[name] = tree.Node{Mode: 0o400 | fs.FileMode(random.IntN(2)*0o244), Data: tree.Random(byte(random.IntN(2)), random.IntN(3)*700)}
+			mode := 0o400 | fs.FileMode(random.IntN(2)*0o244)
+			files[name] = tree.Node{Mode: mode, Data: tree.Random(byte(random.IntN(2)), random.IntN(3)*700)}
 		}
 	}
 	return files
@@ -50,7 +53,7 @@ func converged(source, dest tree.Tree, o Options, excluded string) tree.Tree {
 		}
 	}
 	for name, node := range source {
-		if there, exists := dest[name]; exists && !o.Force {
+		if there, exists := dest[name]; exists && o.IgnoreExisting {
 			node = there
 		}
 		if !isExcluded(name) {
@@ -62,27 +65,31 @@ func converged(source, dest tree.Tree, o Options, excluded string) tree.Tree {
 
 func TestAPlanMakesTheDestinationMatchAndTheNextIsEmpty(t *testing.T) {
 	t.Parallel()
-	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
-		for seed := range uint64(60) {
+	withAnyEnds(t, func(t *testing.T, f *fixture, send copyFunc) {
+		for seed := range seeds(t, 60) {
 			t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 				random := rand.New(rand.NewPCG(seed, 0))
 				excluded := []string{"", "", "", "e", "g"}[random.IntN(5)]
-				f.Delete, f.Force, f.Exclude, f.Diff = random.IntN(3) > 0, random.IntN(5) > 0, strings.Fields(excluded), true
-				mixed := f.Delete && f.Force && excluded == ""
+				f.Delete = random.IntN(3) > 0
+				f.IgnoreExisting = random.IntN(5) == 0
+				f.Diff = &DiffLimits{MaxSize: 1000, MaxFiles: 10}
+				f.exclude(strings.Fields(excluded)...)
+				mixed := f.Delete && !f.IgnoreExisting && excluded == ""
 				source, before := randomTree(random, mixed), randomTree(random, mixed)
-				from, to, want := source.Write(t, t.TempDir())+"/", before.Write(t, t.TempDir()), converged(source, before, f.Options, excluded)
+				from, to := source.Write(t, t.TempDir())+"/", before.Write(t, t.TempDir())
+				want := converged(source, before, f.Options, excluded)
 
-				f.CheckMode = true
+				f.DryRun = true
 				expect(t, !maps.Equal(want, before))(send(from, to))
 				before.Expect(t, tree.Read(t, to))
-				predicted := f.outcome
-				f.CheckMode = false
+				predicted := f.result
+				f.DryRun = false
 				succeed(t)(send(from, to))
 				want.Expect(t, tree.Read(t, to))
-				if difference := cmp.Diff(predicted, f.outcome); difference != "" {
-					t.Errorf("check mode predicted another outcome:\n%s", difference)
+				if difference := cmp.Diff(predicted, f.result); difference != "" {
+					t.Errorf("the dry run predicted another result:\n%s", difference)
 				}
-				f.CheckMode = true
+				f.DryRun = true
 				expect(t, false)(send(from, to))
 			})
 		}
@@ -91,43 +98,41 @@ func TestAPlanMakesTheDestinationMatchAndTheNextIsEmpty(t *testing.T) {
 
 func TestExcludePatterns(t *testing.T) {
 	t.Parallel()
-	source := tree.Tree{"a.log": text, "keep.log": text, "top": text, "build": tree.Dir, "build/keep.log": text, "sub": tree.Dir, "sub/top": text, "sub/build": text, "#x": text}
-	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
-		for _, f.Exclude = range [][]string{
+	source := tree.Tree{
+		"a.log": text, "keep.log": text, "top": text, "build": tree.Dir, "build/keep.log": text, "sub": tree.Dir,
+		"sub/top": text, "sub/build": text, "#x": text,
+	}
+	withAnyEnds(t, func(t *testing.T, f *fixture, send copyFunc) {
+		for _, patterns := range [][]string{
 			{"*.log", "!keep.log", "/top", "build/", "#x"},
 			{"\uFEFF*.log\r\n!keep.log\r\n\r\n/top \r\n#x\r\nbuild/\r\n"},
 		} {
+			f.exclude(patterns...)
 			dest := t.TempDir()
 			succeed(t)(send(source.Write(t, t.TempDir())+"/", dest))
-			tree.Tree{"keep.log": text, "sub": tree.Dir, "sub/top": text, "sub/build": text, "#x": text}.Expect(t, tree.Read(t, dest))
+			tree.Tree{
+				"keep.log": text, "sub": tree.Dir, "sub/top": text, "sub/build": text, "#x": text,
+			}.Expect(t, tree.Read(t, dest))
 		}
 	})
 }
 
-func TestBadOptions(t *testing.T) {
-	for want, o := range map[string]Options{
-		`mode: "rw" is neither`:        {Mode: "rw"},
-		`directory_mode: 755 is a dec`: {DirectoryMode: float64(755)},
-		`exclude: the pattern`:         {Exclude: []string{"[[:nothing:]]"}},
-	} {
-		refuse(t, want)(false, o.Validate())
-	}
-}
-
 func TestDeleteWaitsForTheRestAndSparesWhatIsExcluded(t *testing.T) {
 	t.Parallel()
-	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
-		f.Delete, f.Exclude = true, []string{"*.log"}
+	withAPod(t, func(t *testing.T, f *fixture, send copyFunc) {
+		f.Delete = true
+		f.exclude("*.log")
 		before := tree.Tree{"d": tree.Dir, "d/a.log": old, "d/b": old, "stale": old}
 		dest := before.Write(t, t.TempDir())
-		refuse(t, "d is a directory, and the source has a file there")(send(tree.Tree{"d": text}.Write(t, t.TempDir())+"/", dest))
-		f.replace("dd", `[ "$3" = count=0 ] || { echo broken >&2; exit 1; }`)
-		refuse(t, "broken")(send(tree.Tree{"big": tree.File(tree.Random(1, 2<<20))}.Write(t, t.TempDir())+"/", dest))
+		conflicting := tree.Tree{"d": text}.Write(t, t.TempDir())
+		fail(t, "d is a directory, and the source has a file there")(send(conflicting+"/", dest))
+		f.Replace("dd", `[ "$3" = count=0 ] || { echo broken >&2; exit 1; }`)
+		fail(t, "broken")(send(tree.Tree{"big": tree.File(tree.Random(1, 2<<20))}.Write(t, t.TempDir())+"/", dest))
 		before.Expect(t, tree.Read(t, dest))
 
 		expect(t, true)(send(t.TempDir()+"/", dest))
 		tree.Tree{"d": tree.Dir, "d/a.log": old}.Expect(t, tree.Read(t, dest))
-		if got := fmt.Sprint(f.outcome.Deleted); got != "[d/b stale]" {
+		if got := fmt.Sprint(f.result.Deleted); got != "[d/b stale]" {
 			t.Errorf("deleted is %s", got)
 		}
 	})
@@ -135,7 +140,7 @@ func TestDeleteWaitsForTheRestAndSparesWhatIsExcluded(t *testing.T) {
 
 func TestDeleteIsConfinedToTheCopy(t *testing.T) {
 	t.Parallel()
-	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
+	withAnyEnds(t, func(t *testing.T, f *fixture, send copyFunc) {
 		f.Delete = true
 		source := tree.Tree{"a": text}.Under("d").Write(t, t.TempDir())
 		dest := tree.Tree{"d": tree.Dir, "d/stale": old, "sibling": old}.Write(t, t.TempDir())
@@ -148,36 +153,48 @@ func TestDeleteIsConfinedToTheCopy(t *testing.T) {
 func TestFollow(t *testing.T) {
 	t.Parallel()
 	outside := tree.Tree{"f": text}.Under("d").Write(t, t.TempDir())
-	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
-		f.Follow = true
-		links := tree.Tree{"file": tree.Link(outside + "/d/f"), "dir": tree.Link(outside + "/d"), "again": tree.Link("dir")}
+	withAnyEnds(t, func(t *testing.T, f *fixture, send copyFunc) {
+		f.FollowLinks = true
+		links := tree.Tree{
+			"file": tree.Link(outside + "/d/f"), "dir": tree.Link(outside + "/d"), "again": tree.Link("dir"),
+		}
 		source, dest := links.Write(t, t.TempDir()), tree.Tree{"file": tree.Link("x")}.Write(t, t.TempDir())
 		expect(t, true)(send(source+"/", dest))
-		tree.Tree{"file": text, "dir": tree.Dir, "dir/f": text, "again": tree.Dir, "again/f": text}.Expect(t, tree.Read(t, dest))
+		tree.Tree{
+			"file": text, "dir": tree.Dir, "dir/f": text, "again": tree.Dir, "again/f": text,
+		}.Expect(t, tree.Read(t, dest))
 		expect(t, false)(send(source+"/", dest))
 		expect(t, false)(send(source+"/file", dest))
-		for target, want := range map[string]string{"..": "makes a loop: d/l", "l": "cannot follow the link d/l", "absent": "cannot follow the link d/l"} {
-			refuse(t, want)(send(tree.Tree{"l": tree.Link(target)}.Under("d").Write(t, t.TempDir())+"/", dest))
+		for target, want := range map[string]string{
+			"..": "makes a loop: d/l", "l": "cannot follow the link d/l", "absent": "cannot follow the link d/l",
+		} {
+			fail(t, want)(send(tree.Tree{"l": tree.Link(target)}.Under("d").Write(t, t.TempDir())+"/", dest))
 		}
 	})
 }
 
 func TestAskedModesConverge(t *testing.T) {
 	t.Parallel()
-	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
-		source, dest := tree.Tree{"run": {Mode: 0o700}, "data": {Mode: 0o600}, "l": tree.Link("run")}.Write(t, t.TempDir()+"/d"), t.TempDir()
+	withAnyEnds(t, func(t *testing.T, f *fixture, send copyFunc) {
+		files := tree.Tree{"run": {Mode: 0o700}, "data": {Mode: 0o600}, "l": tree.Link("run")}
+		source, dest := files.Write(t, t.TempDir()+"/d"), t.TempDir()
 		for _, c := range []struct {
-			mode, directoryMode any
-			noPreserve          bool
-			run, data, dir      fs.FileMode
+			fileMode, dirMode plan.ModeOption
+			noPreserve        bool
+			run, data, dir    fs.FileMode
 		}{
-			{"go+rX", "0711", false, 0o755, 0o644, 0o711},
-			{float64(0o440), "u=rwx,g=rxs,o=", false, 0o440, 0o440, 0o750 | fs.ModeSetgid},
-			{"preserve", "0700", true, 0o700, 0o600, 0o700},
+			{mode("go+rX"), mode("0711"), false, 0o755, 0o644, 0o711},
+			{mode("440"), mode("u=rwx,g=rxs,o="), false, 0o440, 0o440, 0o750 | fs.ModeSetgid},
+			{plan.ModeOption{Preserve: true}, mode("0700"), true, 0o700, 0o600, 0o700},
 		} {
-			f.Mode, f.DirectoryMode, f.NoPreserve = c.mode, c.directoryMode, c.noPreserve
+			f.FileMode = c.fileMode
+			f.DirMode = c.dirMode
+			f.noPreserve = c.noPreserve
 			expect(t, true)(send(source, dest))
-			tree.Tree{"d": {Mode: fs.ModeDir | c.dir}, "d/run": {Mode: c.run}, "d/data": {Mode: c.data}, "d/l": tree.Link("run")}.Expect(t, tree.Read(t, dest))
+			tree.Tree{
+				"d": {Mode: fs.ModeDir | c.dir}, "d/run": {Mode: c.run}, "d/data": {Mode: c.data},
+				"d/l": tree.Link("run"),
+			}.Expect(t, tree.Read(t, dest))
 			expect(t, false)(send(source, dest))
 		}
 	})
@@ -186,44 +203,15 @@ func TestAskedModesConverge(t *testing.T) {
 func TestAFileSystemThatIgnoresModesAndOwners(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	f.replace("chmod", "true")
-	f.replace("chown", "true")
+	f.Replace("chmod", "true")
+	f.Replace("chown", "true")
 	source := tree.Tree{"a": text}.Write(t, t.TempDir())
-	expect(t, true)(f.push(source+"/a", "a"))
-	expect(t, false)(f.push(source+"/a", "a"))
-	f.Mode = "0644"
-	refuse(t, "cannot give b the mode 0644: its file system ignores that")(f.write("", "b"))
-	f.Mode, f.Group = nil, fmt.Sprint(os.Getegid()+1)
-	refuse(t, "cannot give b the owner or group")(f.write("", "b"))
-	tree.Tree{"a": {Mode: 0o600, Data: text.Data}}.Expect(t, tree.Read(t, f.remote))
-}
-
-func TestDiff(t *testing.T) {
-	t.Parallel()
-	source := tree.Tree{
-		"edited": text, "fresh": text, "same": text, "chmod": {Mode: 0o600}, "binary": tree.File("\x00"), "line\nbreak": tree.Dir,
-		"large": tree.File(strings.Repeat("x", maxDiffSize+1)), "link": tree.Link("same"),
-	}.Write(t, t.TempDir())
-	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
-		f.Diff, f.Delete = true, true
-		dest := tree.Tree{"edited": old, "same": text, "chmod": tree.File(""), "binary": old, "stale": old}.Write(t, t.TempDir())
-		succeed(t)(send(source+"/", dest))
-		want := Diff{
-			Texts: []Text{{dest + "/edited", "old", "new"}, {dest + "/fresh", "", "new"}},
-			Lines: strings.Split(strings.ReplaceAll(`delete D/stale|replace D/binary|change D/chmod (mode 0644 -> 0600)|create D/large|`+
-				`create "D/line\nbreak"/|create D/link -> same`, "D", dest), "|"),
-		}
-		if difference := cmp.Diff(want, f.outcome.Diff); difference != "" {
-			t.Error(difference)
-		}
-	})
-}
-
-func TestAListingIsRefusedPastTheLimits(t *testing.T) {
-	t.Parallel()
-	for _, count := range []census{{entries: maxEntries}, {nameBytes: maxNameBytes}} {
-		view := newLocalView(t.Context())
-		_, err := view.children([]string{tree.Tree{"a": text}.Write(t, t.TempDir())}, &count)
-		refuse(t, "at most 2000000 entries")(false, err)
-	}
+	expect(t, true)(f.upload(source+"/a", "a"))
+	expect(t, false)(f.upload(source+"/a", "a"))
+	f.FileMode = mode("0644")
+	fail(t, "cannot give b the mode 0644: its file system ignores that")(f.uploadText("", "b"))
+	f.FileMode = plan.ModeOption{}
+	f.Group = fmt.Sprint(os.Getegid() + 1)
+	fail(t, "cannot give b the owner or group")(f.uploadText("", "b"))
+	tree.Tree{"a": {Mode: 0o600, Data: text.Data}}.Expect(t, tree.Read(t, f.Dir))
 }

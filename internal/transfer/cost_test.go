@@ -27,13 +27,13 @@ func TestACopyTakesFewExchanges(t *testing.T) {
 		copy func() (bool, error)
 		want string
 	}{
-		{"a new file", func() (bool, error) { return f.push(local+"/file", "file") }, "4"},
-		{"a file that is there", func() (bool, error) { return f.push(local+"/file", "file") }, "3"},
-		{"a file that differs", func() (bool, error) { return f.write("other content", "file") }, "5"},
-		{"a new tree", func() (bool, error) { return f.push(local+"/d/", "d") }, "6"},
-		{"a tree that is there", func() (bool, error) { return f.push(local+"/d/", "d") }, "4"},
-		{"a file, down", func() (bool, error) { return f.pull("file", local+"/back") }, "2"},
-		{"a tree, down", func() (bool, error) { return f.pull("d/", local+"/all") }, "3"},
+		{"a new file", func() (bool, error) { return f.upload(local+"/file", "file") }, "4"},
+		{"a file that is there", func() (bool, error) { return f.upload(local+"/file", "file") }, "3"},
+		{"a file that differs", func() (bool, error) { return f.uploadText("other content", "file") }, "5"},
+		{"a new tree", func() (bool, error) { return f.upload(local+"/d/", "d") }, "6"},
+		{"a tree that is there", func() (bool, error) { return f.upload(local+"/d/", "d") }, "4"},
+		{"a file, down", func() (bool, error) { return f.download("file", local+"/back") }, "2"},
+		{"a tree, down", func() (bool, error) { return f.download("d/", local+"/all") }, "3"},
 	} {
 		log.Reset()
 		succeed(t)(c.copy())

@@ -2,100 +2,119 @@ package transfer
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
-	"ferry.kube/internal/pick"
-	"ferry.kube/internal/wording"
+	"ferry.kube/internal/fstree"
+	"ferry.kube/internal/transfer/plan"
 )
 
-const (
-	maxDiffSize  = 104448 // Ansible's default for max_diff_size
-	maxDiffTexts = 100
-	maxDiffLines = 1000
-)
-
-// Diff shows a plan.
-type Diff struct {
-	Texts []Text
-	Lines []string // one for each change that Texts does not show
+// DiffLimits bound the files whose texts are read for Result.Changes.
+type DiffLimits struct {
+	MaxSize  int64
+	MaxFiles int
 }
 
-// Text is a small text file before and after the copy.
-type Text struct{ Path, Before, After string }
+// Change is what a copy does to one path. The deletions come first, and then the rest, sorted by path.
+type Change struct {
+	Path string // as the user would write it
+	// Before and After are zero for a deletion, which stands for all that the path holds.
+	Before, After Attrs
+	// IsTransferred says that a new entry arrives. Otherwise only a mode or an owner is set.
+	IsTransferred bool
+	// Text is set for a small text file whose content changes.
+	Text *TextChange
+}
 
-func describeChanges(p *plan, from, dest contents) (Diff, error) {
-	steps := slices.SortedFunc(slices.Values(p.steps), func(a, b *step) int { return cmp.Compare(a.path, b.path) })
-	small := pick.Where(steps, func(s *step) bool {
-		return s.arrives && s.kind == file && s.old.kind != link && max(s.size, s.old.size) <= maxDiffSize
-	})
-	small = small[:min(len(small), maxDiffTexts)]
-	after, err := from.peek(pick.Each(small, sourceOf), maxDiffSize+1)
+// Attrs describe an entry for a Change.
+type Attrs struct {
+	Target string // of a new link
+	Owner  fstree.Owner
+	Mode   uint32
+	Kind   fstree.Kind
+}
+
+// TextChange is a file's content before and after the copy.
+type TextChange struct{ Before, After string }
+
+// IsDeletion reports whether the path is removed.
+func (c Change) IsDeletion() bool { return c.After.Kind == fstree.Missing }
+
+func listChanges(todo plan.Plan, source, dest fstree.Reader, limits DiffLimits) ([]Change, error) {
+	texts, err := readTexts(smallFiles(todo, limits), source, dest, limits.MaxSize)
 	if err != nil {
-		return Diff{}, err
+		return nil, err
 	}
-	before, err := dest.peek(pathsOf(file, pick.Each(small, func(s *step) entry { return s.old })), maxDiffSize+1)
-	if err != nil {
-		return Diff{}, err
+	at, deleted := todo.Placement(), slices.Concat(todo.Obstacles(), todo.Deletions())
+	changes := make([]Change, 0, len(deleted)+todo.StepCount())
+	for _, path := range deleted {
+		changes = append(changes, Change{Path: at.FullPath(path)})
 	}
-	var diff Diff
-	shown := map[*step]bool{}
-	for _, s := range small {
-		was, hasOld := before[s.path]
-		now, hasNew := after[s.source]
-		if hasNew && (hasOld || s.old.kind == missing) && was != now && isText(was) && isText(now) {
-			diff.Texts, shown[s] = append(diff.Texts, Text{printable(p.display(s.path)), was, now}), true
+	for step := range todo.Steps() {
+		want, have := step.Want, step.Have
+		owner := want.Owner.Or(have.Owner)
+		changes = append(changes, Change{
+			Path:          at.FullPath(want.Path),
+			Before:        Attrs{Kind: have.Kind, Mode: have.Mode, Owner: have.Owner},
+			After:         Attrs{Kind: want.Kind, Mode: want.Mode, Owner: owner, Target: want.Target},
+			IsTransferred: step.Action == plan.Transfer,
+			Text:          texts[want.Path],
+		})
+	}
+	slices.SortFunc(changes[len(deleted):], func(a, b Change) int { return cmp.Compare(a.Path, b.Path) })
+	return changes, nil
+}
+
+// smallFile is a file whose text may be shown.
+type smallFile struct {
+	destPath, sourcePath string
+	have                 fstree.Kind
+}
+
+// smallFiles returns the first ones by path.
+func smallFiles(todo plan.Plan, limits DiffLimits) []smallFile {
+	var files []smallFile
+	for step := range todo.Steps() {
+		isSmall := max(step.Want.Size, step.Have.Size) <= limits.MaxSize
+		if step.Transfers(fstree.File) && step.Have.Kind != fstree.Link && isSmall {
+			files = append(files, smallFile{step.Want.Path, step.SourcePath, step.Have.Kind})
 		}
 	}
-	for _, name := range slices.Concat(p.obstacles, p.removals) {
-		diff.Lines = append(diff.Lines, "delete "+printable(p.display(name)))
-	}
-	for _, s := range steps {
-		if line := describeStep(s, printable(p.display(s.path)), shown[s]); line != "" {
-			diff.Lines = append(diff.Lines, line)
+	slices.SortFunc(files, func(a, b smallFile) int { return cmp.Compare(a.destPath, b.destPath) })
+	return files[:min(len(files), limits.MaxFiles)]
+}
+
+// readTexts returns, by path at the destination, the files that are text on both sides, and differ.
+func readTexts(files []smallFile, source, dest fstree.Reader, maxSize int64) (map[string]*TextChange, error) {
+	var sourcePaths, destPaths []string
+	for _, file := range files {
+		sourcePaths = append(sourcePaths, file.sourcePath)
+		if file.have == fstree.File {
+			destPaths = append(destPaths, file.destPath)
 		}
 	}
-	diff.Lines = wording.Capped(diff.Lines, maxDiffLines, "")
-	return diff, nil
+	newTexts, err := source.ReadHeads(sourcePaths, maxSize+1)
+	if err != nil {
+		return nil, err
+	}
+	oldTexts, err := dest.ReadHeads(destPaths, maxSize+1)
+	if err != nil {
+		return nil, err
+	}
+
+	texts := map[string]*TextChange{}
+	for _, file := range files {
+		before, hasBefore := oldTexts[file.destPath]
+		after, hasAfter := newTexts[file.sourcePath]
+		bothKnown := hasAfter && (hasBefore || file.have == fstree.Missing)
+		if bothKnown && before != after && isText(before, maxSize) && isText(after, maxSize) {
+			texts[file.destPath] = &TextChange{Before: before, After: after}
+		}
+	}
+	return texts, nil
 }
 
-func describeStep(s *step, name string, textShown bool) string {
-	var details []string
-	if s.old.kind == s.kind && s.kind != link && s.mode != s.old.mode {
-		details = append(details, fmt.Sprintf("mode %04o -> %04o", s.old.mode, s.mode))
-	}
-	if by := s.owner.over(s.old.owner); s.old.kind == s.kind && by != s.old.owner {
-		details = append(details, fmt.Sprintf("owner %v -> %v", s.old.owner, by))
-	}
-	if s.kind == directory {
-		name += "/"
-	} else if s.kind == link && s.arrives {
-		name += " -> " + printable(s.target)
-	}
-	verb := "replace"
-	switch {
-	case textShown && details == nil:
-		return ""
-	case textShown || !s.arrives:
-		verb = "change"
-	case s.old.kind == missing:
-		verb = "create"
-	}
-	return strings.TrimSuffix(fmt.Sprintf("%s %s (%s)", verb, name, strings.Join(details, ", ")), " ()")
-}
-
-func isText(data string) bool {
-	return len(data) <= maxDiffSize && utf8.ValidString(data) && !strings.Contains(data, "\x00")
-}
-
-// printable keeps a name on its line, and from steering the terminal.
-func printable(name string) string {
-	if utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl) {
-		return name
-	}
-	return strconv.Quote(name)
+func isText(data string, maxSize int64) bool {
+	return int64(len(data)) <= maxSize && utf8.ValidString(data) && !strings.Contains(data, "\x00")
 }

@@ -2,10 +2,8 @@ package transfer
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
-	"ferry.kube/internal/pick"
 	"ferry.kube/tests/fusefs"
 	"ferry.kube/tests/tree"
 )
@@ -15,14 +13,16 @@ func TestAnIOErrorIsNotTakenForAMissingFile(t *testing.T) {
 	files := tree.Tree{"f": old, "g": old}
 	for _, lacking := range []string{"", "find"} {
 		f := newFixture(t, lacking)
-		for _, send := range []func(from, to string) (bool, error){f.push, f.pull} {
+		for _, send := range []copyFunc{f.upload, f.download} {
 			behind, sound := files.Write(t, t.TempDir()), files.Write(t, t.TempDir())
 			broken := fusefs.Mount(t, behind, fusefs.Quirks{Broken: "f"})
-			f.Force, f.Delete = false, false
-			refuse(t, "nput/output error")(send(tree.Tree{"f": text}.Write(t, t.TempDir())+"/", broken))
-			refuse(t, "nput/output error")(send(broken+"/f", sound))
-			f.Force, f.Delete = true, true
-			refuse(t, "nput/output error")(send(broken+"/", sound))
+			f.IgnoreExisting = true
+			f.Delete = false
+			fail(t, "nput/output error")(send(tree.Tree{"f": text}.Write(t, t.TempDir())+"/", broken))
+			fail(t, "nput/output error")(send(broken+"/f", sound))
+			f.IgnoreExisting = false
+			f.Delete = true
+			fail(t, "nput/output error")(send(broken+"/", sound))
 			files.Expect(t, tree.Read(t, behind))
 			files.Expect(t, tree.Read(t, sound))
 		}
@@ -39,8 +39,8 @@ func TestAProbeThatPrintsNothingIsNoAnswer(t *testing.T) {
 		f, files := newFixture(t), tree.Tree{"l": tree.Link("a"), "a": old}
 		dest := files.Write(t, t.TempDir())
 		f.Delete = true
-		f.replace(c.tool, c.script)
-		refuse(t, c.want)(f.pull(files.Write(t, t.TempDir())+"/", dest))
+		f.Replace(c.tool, c.script)
+		fail(t, c.want)(f.download(files.Write(t, t.TempDir())+"/", dest))
 		files.Expect(t, tree.Read(t, dest))
 	}
 }
@@ -49,16 +49,17 @@ func TestNamesThatDifferOnlyInCase(t *testing.T) {
 	t.Parallel()
 	const both = `the source has both "d/README" and "d/readme"`
 	source := tree.Tree{"README": text, "readme": tree.File("other")}.Under("d")
-	bothWays(t, func(t *testing.T, f *fixture, send func(from, to string) (bool, error)) {
+	withAnyEnds(t, func(t *testing.T, f *fixture, send copyFunc) {
 		from := source.Write(t, t.TempDir()) + "/"
 		for name, before := range map[string]tree.Tree{
-			"an empty directory": {}, "another name": {"other": old}, "one of the two": tree.Tree{"README": text}.Under("d"),
+			"an empty directory": {}, "another name": {"other": old},
+			"one of the two": tree.Tree{"README": text}.Under("d"),
 		} {
 			behind, plain := before.Write(t, t.TempDir()), before.Write(t, t.TempDir())
 			folding := fusefs.Mount(t, behind, fusefs.Quirks{FoldsCase: true})
-			for _, f.CheckMode = range []bool{true, false} {
-				if !f.CheckMode || len(before) > 0 { // with no name to look up, only a write can tell
-					refuse(t, both)(send(from, folding))
+			for _, f.DryRun = range []bool{true, false} {
+				if !f.DryRun || len(before) > 0 { // with no name to look up, only a write can tell
+					fail(t, both)(send(from, folding))
 				}
 				expect(t, true)(send(from, plain))
 			}
@@ -71,26 +72,23 @@ func TestNamesThatDifferOnlyInCase(t *testing.T) {
 	})
 }
 
-func TestWhichNamesLookAlike(t *testing.T) {
-	for names, want := range map[string]string{
-		"a b c": "[]", "a A": "[A a]", "Ab aB ab": "[Ab aB Ab ab]", "é e\u0301": "[e\u0301 é]", "É é": "[É é]", "\x80 \x81": "[]", "d/ D2/ d/a D2/A": "[]",
-	} {
-		listing := manifest{{path: ".", kind: directory}}
-		for name := range strings.FieldsSeq(names) {
-			name, isDirectory := strings.CutSuffix(name, "/")
-			listing = append(listing, entry{path: name, kind: map[bool]kind{true: directory, false: file}[isDirectory]})
-		}
-		pairs := pairUp(source{manifest: listing}, placement{base: "/"}).pairs
-		got := pick.Each(findLookalikes(pairs), func(two [2]int) string { return pairs[two[0]].want.path + " " + pairs[two[1]].want.path })
-		if fmt.Sprint(got) != want {
-			t.Errorf("%q: got %q", names, got)
-		}
-	}
-}
-
-func TestAShellThatExitsBeforeItsGreetingIsNone(t *testing.T) {
+func TestAShellThatExitsBeforeItIsReadyIsNone(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	f.replace("sh", "exit 1") // as CRI-O reports one that is missing
-	refuse(t, "has no sh that works (it exited with 1), which a copy needs; set helper_image")(f.write("", "f"))
+	f.Replace("sh", "exit 1") // as CRI-O reports one that is missing
+	fail(t, "has no sh that works (it exited with 1), which a copy needs")(f.uploadText("", "f"))
+}
+
+func TestManyNamesAreNotExpandedByTheShell(t *testing.T) {
+	t.Parallel()
+	withAPod(t, func(t *testing.T, _ *fixture, send copyFunc) {
+		files := tree.Tree{"*": old, "[1]": old, "? ?": old, " both ": old, "$HOME": old, "~": old}
+		for i := range 32 {
+			files[fmt.Sprint(i)] = text
+		}
+		source, dest := files.Write(t, t.TempDir()), t.TempDir()
+		expect(t, true)(send(source+"/", dest))
+		expect(t, false)(send(source+"/", dest))
+		files.Expect(t, tree.Read(t, dest))
+	})
 }

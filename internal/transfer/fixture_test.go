@@ -2,154 +2,165 @@ package transfer
 
 import (
 	"context"
-	"io"
-	"math"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
 
-	"ferry.kube/internal/filestamp"
-	"ferry.kube/internal/stream"
+	"ferry.kube/internal/fstree"
+	"ferry.kube/internal/fstree/fstreetest"
+	"ferry.kube/internal/fstree/localfs"
+	"ferry.kube/internal/fstree/podfs"
 	"ferry.kube/internal/target"
-	"ferry.kube/tests/tree"
+	"ferry.kube/internal/transfer/plan"
 )
 
 func TestMain(m *testing.M) {
-	if _, err := exec.Command("stat", "-c", "%s", ".").Output(); err != nil {
-		os.Stdout.WriteString("skipped: this machine's utilities cannot stand in for a container's\n")
-		return
-	}
 	syscall.Umask(0o022)
 	os.Exit(m.Run())
 }
 
-// fixture stands in for a container with this machine's programs, less some and with some replaced by scripts.
+// fixture holds the options of a test's copies, and a stand-in for the container. All trees are on this machine, so
+// any absolute path will do for either end.
 type fixture struct {
-	Copier
-	t        *testing.T
-	bin      string
-	remote   string // the working directory
-	warnings []string
-	streams  int
-	outcome  Outcome // the last copy's
-	fate     target.Fate
+	Options
+	*fstreetest.Container
+	t *testing.T
 
-	cuts    []int64 // for each next stream, after how many bytes it breaks
-	carried atomic.Int64
-	scripts sync.WaitGroup
+	noPreserve  bool
+	compression podfs.Compression
+	state       target.State
+
+	result   Result // the last copy's
+	warnings []error
 }
 
-func newFixture(t *testing.T, without ...string) *fixture {
+func newFixture(t *testing.T, withoutPrograms ...string) *fixture {
 	t.Helper()
-	f := &fixture{t: t, bin: t.TempDir(), remote: t.TempDir()}
-	f.Copier = Copier{
-		Options: Options{Force: true, Compress: "auto"}, Runner: f, Log: hclog.NewNullLogger(),
-		Warn: func(w string) { f.warnings = append(f.warnings, w) },
-		Fate: func(context.Context) target.Fate { return f.fate },
-		// All files of a test are fresh. Those tests that are about that have rules of their own.
-		retry: retryPolicy{reconnectWithin: 200 * time.Millisecond, fruitless: 4, reads: 3, stamps: filestamp.Rules{Quiet: 10 * time.Millisecond}},
-	}
-	for tool := range strings.FieldsSeq("sh cat chmod chown dd find gzip head ln mkdir mv readlink rm sha256sum sleep stat tar") {
-		if !slices.Contains(without, tool) {
-			f.replace(tool, `exec "$real" "$@"`)
-		}
-	}
+	f := &fixture{t: t, Container: fstreetest.NewContainer(t, withoutPrograms...)}
+	f.Log = hclog.NewNullLogger()
+	f.Warn = func(warning error) { f.warnings = append(f.warnings, warning) }
+	f.OnProgress = func(Progress) {}
+	f.limits = defaultLimits
+	f.limits.reconnectTimeout = 200 * time.Millisecond
+	// All files of a test are fresh. The tests that are about that have rules of their own.
+	f.limits.stamps = fstree.StampRules{QuietPeriod: 10 * time.Millisecond}
 	return f
 }
 
-// replace puts a script in a program's place. $real is the program.
-func (f *fixture) replace(tool, script string) {
+func (f *fixture) exclude(patterns ...string) {
 	f.t.Helper()
-	program, err := exec.LookPath(tool)
-	if err != nil {
-		f.t.Fatal(err)
+	var err error
+	f.Exclude, err = fstree.NewFilter(patterns)
+	succeed(f.t)(true, err)
+}
+
+func mode(text string) plan.ModeOption {
+	change, _ := fstree.ParseModeChange(text)
+	return plan.ModeOption{Change: change}
+}
+
+func (f *fixture) pod() *podfs.FS {
+	return podfs.New(podfs.Config{
+		Runner:         f.Container,
+		State:          func(context.Context) target.State { return f.state },
+		Compression:    f.compression,
+		CleanupTimeout: min(f.limits.reconnectTimeout, 12*time.Second),
+		Log:            f.Log,
+		Warn:           f.Warn,
+	})
+}
+
+// uploadOptions and downloadOptions are as k8s_cp sets them.
+func (f *fixture) uploadOptions() Options {
+	options := f.Options
+	options.PreserveSetID = true
+	options.PreserveOwner = !f.noPreserve
+	if f.noPreserve {
+		options.Modes = plan.MaskModes
 	}
-	// A script that was just written may be busy, as a parallel test's fork holds its descriptor. So the
-	// program is a link to a fixed one, which reads it.
-	tree.Tree{tool + ".sh": tree.File("real=" + program + "\n" + script)}.Write(f.t, f.bin)
-	dispatch, _ := filepath.Abs("testdata/dispatch")
-	_ = os.Symlink(dispatch, filepath.Join(f.bin, tool))
+	return options
 }
 
-// Run is like a runtime in that the script outlives its stream, and only sees its input end.
-func (f *fixture) Run(ctx context.Context, argv []string, s stream.Streams) (int, error) {
-	f.streams++
-	ctx, cut := context.WithCancelCause(ctx)
-	defer cut(nil)
-	left := new(atomic.Int64)
-	if left.Store(math.MaxInt64); len(f.cuts) > 0 {
-		left.Store(f.cuts[0])
-		f.cuts = f.cuts[1:]
+func (f *fixture) downloadOptions() Options {
+	options := f.Options
+	options.FollowRootLink = true
+	if f.noPreserve {
+		options.Modes = plan.DefaultModes
 	}
-	link := func(to io.Writer) io.Writer {
-		return faultyLink{to, left, &f.carried, func() { cut(stream.ErrBroken) }}
-	}
-	cmd := exec.Command(filepath.Join(f.bin, argv[0]), argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdout = f.remote, []string{"PATH=" + f.bin}, link(s.Stdout)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	stdin, _ := cmd.StdinPipe()
-	if err := cmd.Start(); err != nil {
-		return 0, err
-	}
-	go func() { _, _ = io.Copy(link(stdin), s.Stdin); stdin.Close() }()
-	exited := make(chan struct{})
-	f.scripts.Go(func() { _ = cmd.Wait(); close(exited) })
-	select {
-	case <-ctx.Done():
-		return 0, context.Cause(ctx)
-	case <-exited:
-		return cmd.ProcessState.ExitCode(), context.Cause(ctx)
-	}
+	return options
 }
 
-type faultyLink struct {
-	to            io.Writer
-	left, carried *atomic.Int64
-	cut           func()
+func (f *fixture) copy(src Source, dst Destination, options Options) (changed bool, err error) {
+	f.result, err = Copy(f.t.Context(), src, dst, options)
+	f.Wait()
+	return f.result.Changed, err
 }
 
-func (l faultyLink) Write(data []byte) (int, error) {
-	left := l.left.Add(-int64(len(data)))
-	n, err := l.to.Write(data[:max(0, int64(len(data))+min(left, 0))])
-	if l.carried.Add(int64(n)); left < 0 {
-		l.cut()
-		err = stream.ErrBroken
-	}
-	return n, err
+type copyFunc func(from, to string) (changed bool, err error)
+
+func (f *fixture) upload(from, to string) (bool, error) {
+	return f.copy(Source{&localfs.Source{}, from}, Destination{f.pod(), to}, f.uploadOptions())
 }
 
-func (f *fixture) record(outcome Outcome, err error) (bool, error) {
-	f.outcome = outcome
-	f.scripts.Wait() // one that was not stopped would linger for two minutes, and then remove its stages
-	return outcome.Changed, err
+func (f *fixture) uploadText(text, to string) (bool, error) {
+	options := f.uploadOptions()
+	options.UnnamedSource = true
+	return f.copy(Source{localfs.Text(text), "text"}, Destination{f.pod(), to}, options)
 }
 
-func (f *fixture) push(local, remote string) (bool, error) {
-	return f.record(f.Push(f.t.Context(), local, remote))
+func (f *fixture) download(from, to string) (bool, error) {
+	local := Destination{&localfs.Destination{}, localfs.FollowLinks(to)}
+	return f.copy(Source{f.pod(), from}, local, f.downloadOptions())
 }
 
-func (f *fixture) write(content, remote string) (bool, error) {
-	return f.record(f.PushContent(f.t.Context(), content, remote))
+func (f *fixture) podToPod(from, to string) (bool, error) {
+	return f.copy(Source{f.pod(), from}, Destination{f.pod(), to}, f.uploadOptions())
 }
 
-func (f *fixture) pull(remote, local string) (bool, error) {
-	return f.record(f.Pull(f.t.Context(), remote, local))
+func (f *fixture) localToLocal(from, to string) (bool, error) {
+	return f.copy(Source{&localfs.Source{}, from}, Destination{&localfs.Destination{}, to}, f.uploadOptions())
 }
 
-// bothWays runs a test for each direction. Both sides are on this machine, so any path will do for either.
-func bothWays(t *testing.T, test func(t *testing.T, f *fixture, send func(from, to string) (bool, error))) {
+type copyTest func(t *testing.T, f *fixture, send copyFunc)
+
+func runWith(t *testing.T, name string, ends func(*fixture, string, string) (bool, error), test copyTest) {
 	t.Helper()
-	t.Run("up", func(t *testing.T) { f := newFixture(t); test(t, f, f.push) })
-	t.Run("down", func(t *testing.T) { f := newFixture(t); test(t, f, f.pull) })
+	t.Run(name, func(t *testing.T) {
+		f := newFixture(t)
+		test(t, f, func(from, to string) (bool, error) { return ends(f, from, to) })
+	})
+}
+
+// withOnePod is for a test that counts the container's streams, or makes one wait for the other end.
+func withOnePod(t *testing.T, test copyTest) {
+	t.Helper()
+	runWith(t, "upload", (*fixture).upload, test)
+	runWith(t, "download", (*fixture).download, test)
+}
+
+// withAPod is for a test that needs the container's programs or streams.
+func withAPod(t *testing.T, test copyTest) {
+	t.Helper()
+	withOnePod(t, test)
+	runWith(t, "pod to pod", (*fixture).podToPod, test)
+}
+
+func withAnyEnds(t *testing.T, test copyTest) {
+	t.Helper()
+	withAPod(t, test)
+	runWith(t, "local to local", (*fixture).localToLocal, test)
+}
+
+// seeds returns fewer from pod to pod, where each copy costs twice the processes.
+func seeds(t *testing.T, count uint64) uint64 {
+	if strings.HasSuffix(t.Name(), "pod_to_pod") {
+		return count / 3
+	}
+	return count
 }
 
 func succeed(t *testing.T) func(bool, error) {
@@ -173,8 +184,8 @@ func expect(t *testing.T, want bool) func(bool, error) {
 	}
 }
 
-// refuse checks that a copy fails with a message, and changes nothing.
-func refuse(t *testing.T, want string) func(bool, error) {
+// fail checks that a copy fails with a message, and changes nothing.
+func fail(t *testing.T, want string) func(bool, error) {
 	t.Helper()
 	return func(changed bool, err error) {
 		t.Helper()

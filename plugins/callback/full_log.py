@@ -50,7 +50,7 @@ LEVELS = {"failed": "error", "unreachable": "error", "retry": "warn"}
 TASK = "task"
 ITEM = "item"
 ATTEMPT = "attempt"
-# Each ends those after it too, and so starts their clocks anew.
+# The end of a scope also ends those after it in this list, and restarts their timers.
 SCOPES = (TASK, ITEM, ATTEMPT)
 
 
@@ -78,9 +78,10 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]  # ansible-core ships 
 
     def __init__(self) -> None:
         super().__init__()
-        self._path = self._play = ""
+        self._path = ""
+        self._play = ""
         self._file: logfile.LogFile | None = None
-        self._banners: dict[str, str] = {}
+        self._task_names: dict[str, str] = {}
         self._runs: dict[tuple[str, str], Run] = {}
 
     def v2_playbook_on_play_start(self, play: Play) -> None:
@@ -89,7 +90,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]  # ansible-core ships 
             return
         self._path = logfile.resolve(self.get_option("log_file"))
         if not self._path:
-            self._give_up("FERRY_LOG_FILE is not set")
+            self._disable("FERRY_LOG_FILE is not set")
             return
         try:
             self._file = logfile.LogFile(self._path)
@@ -97,7 +98,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]  # ansible-core ships 
             self._fail(error)
 
     def v2_playbook_on_task_start(self, task: Task, is_conditional: bool = False) -> None:
-        self._banners[task._uuid] = task.get_name()
+        self._task_names[task._uuid] = task.get_name()
 
     def v2_playbook_on_handler_task_start(self, task: Task) -> None:
         self.v2_playbook_on_task_start(task)
@@ -136,7 +137,8 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]  # ansible-core ships 
         self._use_file(logfile.LogFile.flush)
 
     def _log(self, result: TaskResult, scope: str, status: str, ignored: bool = False) -> None:
-        task, host = result._task, result._host.get_name()
+        task = result._task
+        host = result._host.get_name()
         key = (host, task._uuid)
         run = self._runs.pop(key, Run()) if scope == TASK else self._runs.setdefault(key, Run())
         record = {
@@ -159,14 +161,16 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]  # ansible-core ships 
         self._write(record | self._outcome(result, scope, run))
 
     def _outcome(self, result: TaskResult, scope: str, run: Run) -> dict[str, Any]:
-        task, values = result._task, result._result
-        # A template that was not evaluated counts as true. At the end of a loop its items have told.
+        task = result._task
+        values = result._result
+        # A template that was not evaluated counts as true. At the end of a loop, its items decide.
         asked = run.no_log if scope == TASK and run.no_log is not None else task.no_log
         no_log = bool(asked or values.get("_ansible_no_log") or "censored" in values)
-        run.no_log = run.no_log or no_log
+        if not run.no_log:
+            run.no_log = no_log
         if no_log:
             # Ansible's own censoring keeps warnings and errors, and by now the name has a loop's item filled in.
-            return {"task": self._banners.get(task._uuid, ""), "result": {"censored": "the task has no_log"}}
+            return {"task": self._task_names.get(task._uuid, ""), "result": {"censored": "the task has no_log"}}
         run.redactor.learn([task.args, task.environment, os.environ])
         # Before Ansible 2.19, nothing tells whether the file of variables was a vault.
         hidden_keys = PAYLOAD_KEYS | {"ansible_facts"} if task.action.endswith("include_vars") else PAYLOAD_KEYS
@@ -187,8 +191,8 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]  # ansible-core ships 
             self._fail(error)
 
     def _fail(self, error: OSError) -> None:
-        self._give_up(f"the log file {self._path} (FERRY_LOG_FILE) cannot be written: {error.strerror or error}")
+        self._disable(f"the log file {self._path} (FERRY_LOG_FILE) cannot be written: {error.strerror or error}")
 
-    def _give_up(self, why: str) -> None:
+    def _disable(self, why: str) -> None:
         self.disabled = True
         self._display.warning(f"{self.CALLBACK_NAME} is off, as {why}.")

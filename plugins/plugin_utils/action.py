@@ -21,10 +21,10 @@ from ansible_collections.ferry.kube.plugins.plugin_utils.cache import MAY_CREATE
 FILE_TEXT = re.compile(r"\n.|^\s*\{|[^/:]{256}|^[\w+/=]{512}")
 
 
-def without(omit: object, values: dict[str, Any]) -> dict[str, Any]:
+def drop_omitted(omit: object, values: dict[str, Any]) -> dict[str, Any]:
     """Drop, at any depth, the placeholder string that stands for `omit` before Ansible 2.19."""
     return {
-        name: without(omit, value) if isinstance(value, dict) else value
+        name: drop_omitted(omit, value) if isinstance(value, dict) else value
         for name, value in values.items()
         if not (isinstance(omit, str) and value == omit)
     }
@@ -64,12 +64,12 @@ class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no typ
             local = self._connection.transport == "local"
             if local:
                 self.find_local_files(args)
-            # Before Ansible 2.19 a plain string here is a template, and this path has the host's words in it.
-            launched = wrap_var({"FERRY_KUBE_EXECUTABLE": self._executable(local)})
-            self._task.environment = [wrap_var(log_variables(local)), *(environment or []), launched]
+            # Before Ansible 2.19 a plain string here is a template, and this path contains text from the host.
+            launcher_variables = wrap_var({"FERRY_KUBE_EXECUTABLE": self._executable(local)})
+            self._task.environment = [wrap_var(log_variables(local)), *(environment or []), launcher_variables]
             host = str(task_vars.get("inventory_hostname", ""))
             with self._progress(host, local) as progress_file:
-                args["_ansible_ferry_kube"] = self._origin(host) | {"progress_file": progress_file}
+                args["_ansible_ferry_kube"] = self._task_info(host) | {"progress_file": progress_file}
                 result |= self._execute_module(
                     f"ferry.kube.{self.module}", module_args=args, task_vars=task_vars, wrap_async=wrap_async
                 )
@@ -89,8 +89,10 @@ class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no typ
             if getattr(self._connection._shell, "_IS_WINDOWS", False):
                 raise UnavailableError("there is none for Windows. Add delegate_to: localhost to the task.")
             # Another user may be unable to reach the collection.
-            if local and not self._is_become_unprivileged() and (path := executable.in_place(self.module)):
-                return path
+            if local and not self._is_become_unprivileged():
+                path = executable.on_controller(self.module)
+                if path:
+                    return path
             remote_tmp = self.get_shell_option("remote_tmp", default="~/.ansible/tmp")
             # Made by another user, a folder outside the home would be closed to the one who logs in.
             if remote_tmp.startswith("~") or not self._connection.become:
@@ -101,17 +103,17 @@ class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no typ
                 f"Could not get the executable of ferry.kube.{self.module} ready: {error}"
             ) from None
 
-    def _origin(self, host: str) -> dict[str, Any]:
+    def _task_info(self, host: str) -> dict[str, Any]:
         """Return what the module's log needs to know of the task."""
         task = self._task
         name = task.get_name().encode(errors="replace").decode()  # the module refuses what is not UTF-8
         return {"task": name, "task_id": task._uuid, "host": host, "no_log": bool(task.no_log)}
 
     def _progress(self, host: str, local: bool) -> AbstractContextManager[str | None]:
-        if not local or self._task.async_val or self._task.no_log or not progress.has_audience():
+        if not local or self._task.async_val or self._task.no_log or not progress.is_enabled():
             return nullcontext()
         directory = self._connection._shell.tmpdir or self._make_tmp_path()
-        return progress.shown(os.path.join(directory, "progress"), host, shared=self._is_become_unprivileged())
+        return progress.following(os.path.join(directory, "progress"), host, shared=self._is_become_unprivileged())
 
     def _upstream_defaults(self, task_vars: dict[str, Any]) -> dict[str, Any]:
         """Return what module_defaults would have given kubernetes.core's module.
@@ -127,7 +129,7 @@ class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no typ
             if isinstance(values, dict):  # one that the task overrides may refer to an undefined variable
                 values = {name: value for name, value in values.items() if name not in self._task.args}
             defaults.update(self._templar.template(values))
-        return without(task_vars.get("omit"), defaults)
+        return drop_omitted(task_vars.get("omit"), defaults)
 
     def find_local_files(self, args: dict[str, Any]) -> None:
         """Resolve paths against the role and playbook, for a module that runs on the controller."""
@@ -146,7 +148,7 @@ class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no typ
             found: str = self._find_needle("files", path)
         except AnsibleFileNotFound:
             return path  # the module expands variables in it, and has the message that playbooks expect
-        # The search tidies away the endings that ask for a directory's contents.
+        # The search strips the endings that ask for a directory's contents.
         return os.path.join(found, "") if os.path.basename(path) in ("", ".", "..") else found
 
     def _decrypt(self, path: str, index: int) -> str:

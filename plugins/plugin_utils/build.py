@@ -15,7 +15,7 @@ from .cache import SHARED_BASES, Cache, UnavailableError, locked
 
 ROOT = Path(__file__).resolve().parents[2]
 MODULES = ("k8s_cp", "k8s_drain", "k8s_exec")
-LIMIT_MINUTES = 30
+TIMEOUT_MINUTES = 30
 # With the Makefile's flags and settings, the result is the same as in the archives.
 FLAGS = ("-trimpath", "-buildvcs=false", "-ldflags=-s -w")
 SETTINGS = {"CGO_ENABLED": "0", "GOFLAGS": "-mod=readonly", "GOWORK": "off", "GOAMD64": "v1", "GOARM64": "v8.0"}
@@ -27,13 +27,13 @@ ARCHIVE_SUFFIXES = {
 }
 
 
-def built(module: str, platform: str, announce: Callable[[str], None]) -> Path:
+def ensure_built(module: str, platform: str, announce: Callable[[str], None]) -> Path:
     """Return the executable, after building it unless that has been done for these sources."""
     suffix = f"{platform}-{source_digest()}"
     try:
         cache = Cache(local_shell, module, SHARED_BASES)
     except UnavailableError as error:
-        raise lacking(platform, f"the controller has no place to build them into: {error}") from error
+        raise missing_executables(platform, f"the controller has no place to build them into: {error}") from error
     path = Path(cache.path(f"{module}-{suffix}"))
     if cache.sizes.get(path.name):
         return path
@@ -44,14 +44,15 @@ def built(module: str, platform: str, announce: Callable[[str], None]) -> Path:
             return path
         # The forks that waited share a failure. Each would otherwise take its turn to fail, which can take minutes.
         lock.seek(0)
-        if lock_file.stat().st_mtime_ns != written and (failure := lock.read()):
+        failure = lock.read() if lock_file.stat().st_mtime_ns != written else ""
+        if failure:
             raise UnavailableError(failure)
         lock.truncate(0)
         try:
             with tempfile.TemporaryDirectory() as directory:
                 compile_into(directory, platform, announce)
                 for name in MODULES:
-                    cache.keep(f"{directory}/{name}", f"{name}-{suffix}")
+                    cache.store(f"{directory}/{name}", f"{name}-{suffix}")
         except UnavailableError as error:
             lock.write(str(error))
             raise
@@ -69,7 +70,7 @@ def source_digest() -> str:
 def compile_into(directory: str, platform: str, announce: Callable[[str], None]) -> None:
     go = shutil.which("go")
     if not go:
-        raise lacking(platform, "the controller has no Go on its PATH to build them.")
+        raise missing_executables(platform, "the controller has no Go on its PATH to build them.")
     announce(f"ferry.kube: building its executables for {platform}. This happens once, and can take a few minutes.")
     system, _, architecture = platform.partition("_")
     try:
@@ -80,23 +81,23 @@ def compile_into(directory: str, platform: str, announce: Callable[[str], None])
             stdin=subprocess.DEVNULL,
             capture_output=True,
             errors="replace",
-            timeout=LIMIT_MINUTES * 60,
+            timeout=TIMEOUT_MINUTES * 60,
             check=True,
         )
     except subprocess.TimeoutExpired as error:
-        raise lacking(platform, f"Go has not built them in {LIMIT_MINUTES} minutes.") from error
+        raise missing_executables(platform, f"Go has not built them in {TIMEOUT_MINUTES} minutes.") from error
     except subprocess.CalledProcessError as error:
-        complaints = [line for line in error.stderr.splitlines() if not line.startswith("go: downloading")]
-        raise lacking(platform, f"Go could not build them: {' '.join(complaints[:5]) or error}.") from error
+        errors = [line for line in error.stderr.splitlines() if not line.startswith("go: downloading")]
+        raise missing_executables(platform, f"Go could not build them: {' '.join(errors[:5]) or error}.") from error
 
 
-def lacking(platform: str, cause: str) -> UnavailableError:
+def missing_executables(platform: str, cause: str) -> UnavailableError:
     if platform in ARCHIVE_SUFFIXES:
         archive = f"ferry-kube-{version()}{ARCHIVE_SUFFIXES[platform]}.tar.gz"
-        way_out = f"The release's archive {archive} has them: ansible-galaxy collection install --force {archive}"
+        advice = f"The release's archive {archive} has them: ansible-galaxy collection install --force {archive}"
     else:
-        way_out = "No archive has them, but the task can be delegated to Linux or macOS on amd64 or arm64."
-    return UnavailableError(f"this installation has no executables for {platform}, and {cause} {way_out}")
+        advice = "No archive has them, but the task can be delegated to Linux or macOS on amd64 or arm64."
+    return UnavailableError(f"this installation has no executables for {platform}, and {cause} {advice}")
 
 
 def version() -> str:

@@ -20,11 +20,11 @@ GO_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "armv7l": "arm", "i68
 
 
 class UnavailableError(Exception):
-    """An executable cannot be had, or has no place to run from."""
+    """An executable is not available, or there is no directory to run it from."""
 
 
 def go_platform(system: str, machine: str) -> str:
-    """Translate the words of uname. They can come from a managed host, and go into paths."""
+    """Translate the output of uname. It can come from a managed host, and goes into paths."""
     return re.sub(r"[^a-z0-9_]", "", f"{system}_{GO_ARCHITECTURES.get(machine, machine)}".lower())
 
 
@@ -44,12 +44,12 @@ def one_line(script: str) -> str:
 
 
 class Cache:
-    """What one look has found. The directory is the user's cache, or else is under the first of `bases` that serves."""
+    """A host's cache directory as one probe found it: the user's own, or one under the first usable of `bases`."""
 
     def __init__(self, shell: Shell, module: str, bases: Sequence[str]) -> None:
         self._shell = shell
         answers: dict[str, list[str]] = {"file": [], "refused": []}
-        for tag, answer in re.findall(r"ferry-(\w+) ([^\r\n]*)", self._call("look", module, *bases)):
+        for tag, answer in re.findall(r"ferry-(\w+) ([^\r\n]*)", self._call("probe", module, *bases)):
             answers.setdefault(tag, []).append(answer)
         if "platform" not in answers:
             raise UnavailableError("the host did not say what it is; it needs a POSIX sh and uname")
@@ -59,17 +59,19 @@ class Cache:
                 f"({'; '.join(answers['refused'])}). Set XDG_CACHE_HOME to one that is, "
                 "give a shared one the sticky bit (chmod +t), or delegate the task to another host."
             )
-        self.platform = go_platform(*answers["platform"][0].partition(" ")[::2])
-        self.host, self.directory = answers["host"][0], answers["directory"][0]
+        system, _, machine = answers["platform"][0].partition(" ")
+        self.platform = go_platform(system, machine)
+        self.host = answers["host"][0]
+        self.directory = answers["directory"][0]
         # A crash soon after a rename can leave a file cut short.
         self.sizes = {name: int(size) for name, size in (answer.rsplit(maxsplit=1) for answer in answers["file"])}
 
     def path(self, name: str) -> str:
         return f"{self.directory}/{name}"
 
-    def keep(self, source: str, name: str) -> None:
+    def store(self, source: str, name: str) -> None:
         """Copy a file of that host into the directory."""
-        self._call("keep", source, self.path(name))
+        self._call("store", source, self.path(name))
 
     def _call(self, *words: str) -> str:
         script = Path(__file__).with_suffix(".sh").read_text(encoding="utf-8")

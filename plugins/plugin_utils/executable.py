@@ -16,15 +16,15 @@ from ansible_collections.ferry.kube.plugins.plugin_utils.cache import SHARED_BAS
 
 def for_platform(module: str, target: str) -> Path:
     shipped = build.ROOT / "plugins/bin" / target / module
-    return shipped if shipped.is_file() else build.built(module, target, announce)
+    return shipped if shipped.is_file() else build.ensure_built(module, target, announce)
 
 
 def announce(line: str) -> None:
-    if progress.has_audience():
+    if progress.is_enabled():
         progress.show(line)
 
 
-def in_place(module: str) -> str | None:
+def on_controller(module: str) -> str | None:
     """Return the controller's executable, unless it cannot run where it is, as on a noexec mount."""
     path = for_platform(module, go_platform(platform.system(), platform.machine()))
     return str(path) if os.access(path, os.X_OK) else None
@@ -39,9 +39,9 @@ def on_host(module: str, shell: Shell, remote_tmp: str, upload: Callable[[str, s
     name = f"{module}-{hashlib.sha256(content).hexdigest()}"
     if cache.sizes.get(name) != len(content):
         # Of the forks that delegate to one host, the first sends the file, and the others then find it there.
-        place = hashlib.sha256(os.fsencode(f"{cache.host}:{cache.path(name)}")).hexdigest()
-        with locked(os.path.join(constants.DEFAULT_LOCAL_TMP, f"ferry-{place}.lock")):
+        destination = hashlib.sha256(os.fsencode(f"{cache.host}:{cache.path(name)}")).hexdigest()
+        with locked(os.path.join(constants.DEFAULT_LOCAL_TMP, f"ferry-{destination}.lock")):
             cache = Cache(shell, module, bases)
             if cache.sizes.get(name) != len(content):
-                cache.keep(upload(str(local), name), name)
+                cache.store(upload(str(local), name), name)
     return cache.path(name)

@@ -1,4 +1,4 @@
-"""The controller's way into the log file, which it shares with the modules."""
+"""The controller's writer of the log file, which it shares with the modules."""
 
 from __future__ import annotations
 
@@ -9,13 +9,13 @@ from queue import SimpleQueue
 from threading import Event, Thread
 
 # How long the file may hold the playbook up. A pipe's reader can stop.
-PATIENCE_SECONDS = 5
+WRITE_TIMEOUT_SECONDS = 5
 
 
 def resolve(setting: str | None) -> str:
     """Make the variable's path absolute, as the modules run in the playbook's directory and we may not."""
     path = os.path.expanduser(os.path.expandvars((setting or "").strip()))
-    return path and os.path.join(os.getcwd(), path)
+    return os.path.join(os.getcwd(), path) if path else ""
 
 
 class LogFile:
@@ -27,25 +27,26 @@ class LogFile:
         os.set_blocking(self._fd, True)
         self._lines: SimpleQueue[tuple[bytes, Event]] = SimpleQueue()
         self._failure: OSError | None = None
-        self._caught_up = Event()
-        self._caught_up.set()
-        Thread(target=self._work, daemon=True).start()
+        self._last_written = Event()
+        self._last_written.set()
+        Thread(target=self._write_lines, daemon=True).start()
 
     def append(self, line: bytes) -> None:
         """Wait for the write, so that the next task's lines follow it, unless the file is behind already."""
-        behind, self._caught_up = not self._caught_up.is_set(), Event()
-        self._lines.put((line, self._caught_up))
-        self._caught_up.wait(0 if behind else PATIENCE_SECONDS)
+        behind = not self._last_written.is_set()
+        self._last_written = Event()
+        self._lines.put((line, self._last_written))
+        self._last_written.wait(0 if behind else WRITE_TIMEOUT_SECONDS)
         if self._failure:
             raise self._failure
 
     def flush(self) -> None:
-        if not self._caught_up.wait(PATIENCE_SECONDS):
-            raise TimeoutError(f"it took no more within {PATIENCE_SECONDS}s; check what reads or locks it")
+        if not self._last_written.wait(WRITE_TIMEOUT_SECONDS):
+            raise TimeoutError(f"it took no more within {WRITE_TIMEOUT_SECONDS}s; check what reads or locks it")
         if self._failure:
             raise self._failure
 
-    def _work(self) -> None:
+    def _write_lines(self) -> None:
         while True:
             line, written = self._lines.get()
             # A pipe takes a long line in parts, so all writers lock, the modules too.

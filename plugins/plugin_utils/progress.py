@@ -16,13 +16,13 @@ from ansible.utils.display import Display
 POLL_SECONDS = 0.25
 
 
-def has_audience() -> bool:
-    """A program that reads JSON may have joined stderr to stdout, as ansible-runner does."""
+def is_enabled() -> bool:
+    """Progress is off under a JSON callback, whose reader may have joined stderr to stdout, as ansible-runner does."""
     return "json" not in constants.DEFAULT_STDOUT_CALLBACK + os.environ.get("ORIGINAL_STDOUT_CALLBACK", "")
 
 
 @contextmanager
-def shown(path: str, host: str, shared: bool) -> Iterator[str]:
+def following(path: str, host: str, shared: bool) -> Iterator[str]:
     """Create a file for the module's progress records, and show each that comes."""
     with open(path, "w+b") as file:
         # Under become the module is another user, whom Ansible lets into the directory.

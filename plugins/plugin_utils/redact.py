@@ -26,7 +26,7 @@ CREDENTIAL_KEY = re.compile(
 DROPPED_KEYS = frozenset("invocation ansible_loop".split())
 
 # A shorter secret is hidden only where it is a whole line. Otherwise DEBUG=1 would spoil every number.
-SHORTEST_SOUGHT = 8
+MIN_SUBSTRING_LENGTH = 8
 
 
 def is_credential(key: str, value: object) -> bool:
@@ -56,11 +56,11 @@ def is_vaulted(value: object) -> bool:
 
 
 class Redactor:
-    """Hides by key, and wherever else a value turns up that it has learnt: `cat` prints its stdin."""
+    """Hides by key, and wherever else a value appears that it has learnt: `cat` prints its stdin."""
 
     def __init__(self) -> None:
         self._lines: set[str] = set()
-        self._sought: set[str] = set()
+        self._substrings: set[str] = set()
 
     def learn(self, given: object) -> None:
         """Remember the secrets among a task's arguments or variables."""
@@ -77,8 +77,8 @@ class Redactor:
     def _remember(self, value: object) -> None:
         for text in texts(value):
             self._lines.update(filter(None, map(str.strip, text.splitlines())))
-            if len(text.strip()) >= SHORTEST_SOUGHT:
-                self._sought.add(text.strip())
+            if len(text.strip()) >= MIN_SUBSTRING_LENGTH:
+                self._substrings.add(text.strip())
 
     def clean(self, value: object, hidden_keys: frozenset[str] = PAYLOAD_KEYS) -> Any:  # noqa: ANN401  # it is JSON
         """Return a copy that JSON can hold."""
@@ -107,7 +107,7 @@ class Redactor:
         return cleaned
 
     def _clean_text(self, text: str) -> str:
-        for secret in sorted((secret for secret in self._sought if secret in text), key=len, reverse=True):
+        for secret in sorted((secret for secret in self._substrings if secret in text), key=len, reverse=True):
             text = text.replace(secret, HIDDEN)
         return "".join(
             line.replace(line.strip(), HIDDEN) if line.strip() in self._lines else line

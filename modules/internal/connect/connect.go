@@ -1,18 +1,60 @@
-// Package connect ties the cluster's client to a task's log, warnings and masking.
+// Package connect has the connection options that all modules share. It makes a client from them, and ties that to a
+// task's log, warnings and masking.
 package connect
 
 import (
 	"fmt"
+	"os"
 
 	"ferry.kube/internal/ansible"
 	"ferry.kube/internal/kube"
+	"ferry.kube/modules/internal/message"
 )
 
-// Client returns the client for a task's connection options.
-func Client(task *ansible.Task, o kube.Connection) (*kube.Client, error) {
-	client, err := kube.Connect(o, kube.Reporter{Log: task.Log, Warn: task.Warn, Secrets: task.Mask, Credential: task.MaskDiagnostics})
+// Client returns the client for a task's connection options. It makes no API call.
+func Client(task *ansible.Task, given Connection) (*kube.Client, error) {
+	client, err := newClient(task, given)
 	if err != nil {
-		return nil, fmt.Errorf("Could not create API client: %w", err)
+		return nil, fmt.Errorf("Could not create API client: %w", message.Explain(err, wording))
 	}
 	return client, nil
+}
+
+func newClient(task *ansible.Task, given Connection) (*kube.Client, error) {
+	options := given.withVariables(os.Getenv)
+	task.Mask(options.secrets()...)
+	config, err := options.config()
+	if err != nil {
+		return nil, err
+	}
+	endpoint, err := kube.Resolve(config)
+	if err != nil {
+		return nil, err
+	}
+	if given.Host == "" && options.Host != "" && given.namesKubeconfig() {
+		task.Warn(fmt.Sprintf("K8S_AUTH_HOST sends this task to %s, whatever its kubeconfig or context say; "+
+			"unset the variable to use those", endpoint.Server))
+	}
+	return kube.NewClient(endpoint, kube.Observer{Log: message.Logger(task.Log), OnCredential: task.MaskDiagnostics})
+}
+
+// wording is for the errors of kube.Resolve. Those of later calls are among the wordings that all modules share.
+//
+//nolint:errorlint // a Wording looks at one error of the chain
+func wording(err error) string {
+	switch err {
+	case kube.ErrNoKubeconfig:
+		return "Invalid kube-config file. No configuration found."
+	case kube.ErrKubeconfigNotPath:
+		return "kubeconfig, or its variable, holds a file's text; " +
+			"give its path, or make it a dict with the from_yaml filter"
+	case kube.ErrNoServer:
+		return err.Error() + "; add one, or set option host"
+	case kube.ErrInvalidServer:
+		return err.Error() + "; check option host or the kubeconfig"
+	}
+	if unknown, ok := err.(*kube.UnknownContextError); ok {
+		return fmt.Sprintf("%v; set option context to one of %q", unknown, unknown.Available)
+	}
+	return ""
 }

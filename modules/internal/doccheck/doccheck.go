@@ -1,4 +1,4 @@
-// Package doccheck holds a module's documentation to its options, for the modules' tests.
+// Package doccheck compares a module's documentation with its options, for the modules' tests.
 package doccheck
 
 import (
@@ -52,11 +52,12 @@ func Agree[O any](t *testing.T, module string) {
 		parse(t, literal.FindStringSubmatch(read(t, root+"plugins/doc_fragments/"+parts[0]+".py"))[1], &fragment)
 		maps.Copy(documented, fragment.Options)
 	}
-	asText := cmp.FilterPath(func(p cmp.Path) bool { return p.Last().String() == ".Default" },
+	defaultsAsText := cmp.FilterPath(func(p cmp.Path) bool { return p.Last().String() == ".Default" },
 		cmp.Comparer(func(a, b any) bool { return fmt.Sprint(a) == fmt.Sprint(b) }))
-	isThere := cmp.FilterPath(func(p cmp.Path) bool { return p.Last().String() == ".Description" },
+	descriptionsByPresence := cmp.FilterPath(func(p cmp.Path) bool { return p.Last().String() == ".Description" },
 		cmp.Comparer(func(a, b any) bool { return (a == nil) == (b == nil) }))
-	if diff := cmp.Diff(declared(ansible.Spec[O]()), documented, asText, isThere); diff != "" {
+	declared := declaredOptions(ansible.Spec[O]())
+	if diff := cmp.Diff(declared, documented, defaultsAsText, descriptionsByPresence); diff != "" {
 		t.Errorf("the options and their documentation differ (-code +documentation):\n%s", diff)
 	}
 	for _, mode := range []string{"check_mode", "diff_mode"} {
@@ -75,7 +76,7 @@ func Agree[O any](t *testing.T, module string) {
 	}
 }
 
-// checkTasks returns how many in a list of tasks or plays are the module's.
+// checkTasks validates the module's tasks. It returns how many in a list of tasks or plays are the module's.
 func checkTasks[O any](t *testing.T, module, where, text string) (count int) {
 	t.Helper()
 	var tasks []map[string]json.RawMessage
@@ -94,13 +95,20 @@ func checkTasks[O any](t *testing.T, module, where, text string) (count int) {
 	return count
 }
 
-func declared(spec []ansible.Option) map[string]option {
+func declaredOptions(spec []ansible.Option) map[string]option {
 	if spec == nil {
 		return nil
 	}
 	options := map[string]option{}
 	for _, o := range spec {
-		described := option{Description: "any", Type: o.Type, Required: o.Required, Aliases: o.Aliases, Choices: o.Choices, Suboptions: declared(o.Suboptions)}
+		described := option{
+			Description: "any",
+			Type:        o.Type,
+			Required:    o.Required,
+			Aliases:     o.Aliases,
+			Choices:     o.Choices,
+			Suboptions:  declaredOptions(o.Suboptions),
+		}
 		if o.Default != "" {
 			described.Default = o.Default
 		}

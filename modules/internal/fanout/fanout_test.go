@@ -13,7 +13,9 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"ferry.kube/internal/ansible"
+	"ferry.kube/internal/kube"
 	"ferry.kube/internal/target"
+	"ferry.kube/modules/internal/message"
 )
 
 func TestAStoppedTaskBeginsNoFurtherPod(t *testing.T) {
@@ -26,36 +28,66 @@ func TestAStoppedTaskBeginsNoFurtherPod(t *testing.T) {
 		}
 		var begun atomic.Int32
 		task := &ansible.Task{Log: hclog.NewNullLogger()}
-		result, err := Run(ctx, task, target.Selection{AllPods: true, Parallel: 3}, containers, func(_ context.Context, job Job) (ansible.Result, error) {
+		work := func(_ context.Context, job Job) (ansible.Result, error) {
 			if job.Problem != nil {
 				return nil, fmt.Errorf("in %s: %w", job.Pod, job.Problem)
 			}
 			begun.Add(1)
 			time.Sleep(time.Second)
 			return ansible.Result{"changed": true}, nil
-		})
-		if got := fmt.Sprint(begun.Load(), result["changed"], err); got != "6 true 2 of 8 pods failed. g, h: stopped before this pod's turn" {
+		}
+		result, err := Run(ctx, task, Selection{AllPods: true, Parallel: 3}, containers, work)
+		got := fmt.Sprint(begun.Load(), result["changed"], err)
+		if got != "6 true 2 of 8 pods failed. g, h: stopped before this pod's turn" {
 			t.Errorf("got %s", got)
 		}
 	})
 }
 
 func TestMessagesAreGroupedAndCapped(t *testing.T) {
-	reports := make([]report, 30)
+	reports := make([]*podReport, 30)
 	for i := range reports {
-		r := &reports[i]
-		r.pod, r.result = fmt.Sprint("p", i), ansible.Result{}
+		r := &podReport{pod: fmt.Sprint("p", i)}
+		reports[i] = r
 		r.warn("mind")
 		r.warn("mind")
 		if i < 8 {
 			r.err = fmt.Errorf("in %s: %w", r.pod, fmt.Errorf("cause %d", i%7))
 		}
 	}
-	var warnings []string
-	_, err := gather(reports, func(w string) { warnings = append(warnings, w) })
-	const want = "8 of 30 pods failed. p0, p7: cause 0; p1: cause 1; p2: cause 2; p3: cause 3; p4: cause 4; p5, p6: see pods in the result"
-	const warning = "p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19 and 10 more: mind"
+	err := combineErrors(reports)
+	warnings := groupWarnings(reports)
+	const want = "8 of 30 pods failed. p0, p7: cause 0; p1: cause 1; p2: cause 2; p3: cause 3; p4: cause 4; " +
+		"p5, p6: see pods in the result"
+	const warning = "p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19 " +
+		"and 10 more: mind"
 	if fmt.Sprint(err) != want || !slices.Equal(warnings, []string{warning}) {
 		t.Errorf("got %v and the warnings %q", err, warnings)
+	}
+}
+
+func TestSharedHintsReachEachMessageOnce(t *testing.T) {
+	const cause = "unknown authority; set ca_cert to the cluster's CA"
+	certificateErr := &kube.CertificateError{Err: errors.New("unknown authority")}
+	work := func(_ context.Context, job Job) (ansible.Result, error) {
+		if job.Pod == "b" { // a module may have explained the cause already
+			return nil, fmt.Errorf("in b: %w", message.Explain(certificateErr))
+		}
+		return nil, fmt.Errorf("in a: %w", certificateErr)
+	}
+	task := &ansible.Task{Log: hclog.NewNullLogger()}
+	containers := []target.Container{{Pod: "a"}, {Pod: "b"}}
+
+	if _, err := Run(t.Context(), task, Selection{}, containers[:1], work); fmt.Sprint(err) != "in a: "+cause {
+		t.Errorf("for one pod, got %v", err)
+	}
+	result, err := Run(t.Context(), task, Selection{AllPods: true, Parallel: 1}, containers, work)
+	if fmt.Sprint(err) != "2 of 2 pods failed. a, b: "+cause {
+		t.Errorf("for all pods, got %v", err)
+	}
+	for _, entry := range result["pods"].([]ansible.Result) {
+		if entry["msg"] != fmt.Sprintf("in %s: %s", entry["pod"], cause) {
+			t.Errorf("got %v", entry)
+		}
 	}
 }

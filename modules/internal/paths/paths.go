@@ -8,10 +8,10 @@ import (
 )
 
 const (
-	// longestPath is Linux's PATH_MAX, less the closing NUL.
-	longestPath = 4095
-	// longestName is in bytes on most file systems, and in characters on the others.
-	longestName = 255
+	// maxPathLength is Linux's PATH_MAX, less the closing NUL.
+	maxPathLength = 4095
+	// maxNameLength is in bytes on most file systems, and in characters on the others.
+	maxNameLength = 255
 )
 
 // CheckLength refuses a path that no system call would take. path is nil for an option that is not set.
@@ -19,13 +19,14 @@ func CheckLength(option string, path *string) error {
 	if path == nil {
 		return nil
 	}
-	if len(*path) > longestPath {
-		return fmt.Errorf("%s is too long: it has %d bytes, and the system's limit for a path is %d. It begins with %.60q", option, len(*path), longestPath, *path)
+	if len(*path) > maxPathLength {
+		return fmt.Errorf("%s is too long: it has %d bytes, and the system's limit for a path is %d. "+
+			"It begins with %.60q", option, len(*path), maxPathLength, *path)
 	}
 	for name := range strings.SplitSeq(*path, "/") {
-		if length := utf8.RuneCountInString(name); length > longestName {
-			return fmt.Errorf("%s has a name that is too long: the one that begins with %.60q has %d characters, and the system's limit is %d",
-				option, name, length, longestName)
+		if length := utf8.RuneCountInString(name); length > maxNameLength {
+			return fmt.Errorf("%s has a name that is too long: the one that begins with %.60q has %d characters, "+
+				"and the system's limit is %d", option, name, length, maxNameLength)
 		}
 	}
 	return nil

@@ -1,0 +1,105 @@
+package command
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+var (
+	// ErrOutputTooLarge means that stdout and stderr together have passed MaxOutput.
+	ErrOutputTooLarge = fmt.Errorf("it is more than the %d MiB that are held in memory", MaxOutput>>20)
+	// ErrCannotSetEnv means that a variable has a name that only the program env can set, and env cannot be used.
+	ErrCannotSetEnv = errors.New("a variable has a name that sh cannot set")
+	// ErrCannotTestPath means that the container has no program that can check a Precondition.
+	ErrCannotTestPath = errors.New("the container has neither sh nor test")
+)
+
+// TimeoutError means that the command has outlasted its timeout.
+type TimeoutError struct{ Timeout time.Duration }
+
+func (e *TimeoutError) Error() string {
+	return fmt.Sprintf("the command timed out after %.0f s", e.Timeout.Seconds())
+}
+
+// StopError means that a command had to be stopped, and may still be running.
+type StopError struct {
+	Reason  error // why it had to be stopped
+	Failure error // why that did not work
+}
+
+func (e *StopError) Error() string {
+	return fmt.Sprintf("%v. It could not be stopped, and may still be running: %v", e.Reason, e.Failure)
+}
+
+// Unwrap leaves Failure out. That may be a stream.NotStartedError, for example, which is not true of the command.
+func (e *StopError) Unwrap() error { return e.Reason }
+
+// ShellRequiredError means that a command has a directory or variables, and the container has no shell to set them.
+type ShellRequiredError struct{ Err error }
+
+func (e *ShellRequiredError) Error() string {
+	return fmt.Sprintf("a working directory and variables need a shell, but %v", e.Err)
+}
+
+func (e *ShellRequiredError) Unwrap() error { return e.Err }
+
+// DirError means that the command's directory cannot be entered.
+type DirError struct {
+	Dir    string
+	Denied bool // Otherwise there is no such directory.
+}
+
+func (e *DirError) Error() string {
+	if e.Denied {
+		return e.Dir + " may not be entered by the container's user"
+	}
+	return e.Dir + " is not a directory in the container"
+}
+
+// OpenInputError means that StdinFile cannot be opened.
+type OpenInputError struct{ Err error }
+
+func (e *OpenInputError) Error() string { return fmt.Sprintf("the input cannot be read: %v", e.Err) }
+func (e *OpenInputError) Unwrap() error { return e.Err }
+
+// InputNotFileError means that StdinFile is a directory or a pipe.
+type InputNotFileError struct{ Path string }
+
+func (e *InputNotFileError) Error() string { return e.Path + " is a directory or a pipe" }
+
+// InputChangedError means that what was read of StdinFile is not one version of it.
+type InputChangedError struct{ Path string }
+
+func (e *InputChangedError) Error() string {
+	return e.Path + " was truncated or rewritten while it was read"
+}
+
+// CreateOutputError means that StdoutFile cannot be written. The command was not started.
+type CreateOutputError struct {
+	Path string
+	Err  error
+}
+
+func (e *CreateOutputError) Error() string {
+	return fmt.Sprintf("%s cannot be written: %v", e.Path, e.Err)
+}
+
+func (e *CreateOutputError) Unwrap() error { return e.Err }
+
+// CommitOutputError means that the command has succeeded, and its output could not be put in place as StdoutFile.
+type CommitOutputError struct {
+	Path string
+	// KeptAt is the temporary file, if that holds the whole output and only its rename has failed.
+	KeptAt string
+	Err    error
+}
+
+func (e *CommitOutputError) Error() string {
+	if e.KeptAt == "" {
+		return fmt.Sprintf("%s cannot be written: %v", e.Path, e.Err)
+	}
+	return fmt.Sprintf("%s cannot be replaced: %v; the output is in %s", e.Path, e.Err, e.KeptAt)
+}
+
+func (e *CommitOutputError) Unwrap() error { return e.Err }

@@ -1,0 +1,49 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"ferry.kube/internal/stream"
+)
+
+// invocation is a command whose standard streams are open.
+type invocation struct {
+	Executor
+
+	argv           []string
+	dir            string
+	env            map[string]string
+	timeout        time.Duration
+	stdin          io.Reader // may be nil
+	stdout, stderr io.Writer
+}
+
+// run wraps the command only where it must. Run directly, it needs no shell and shows as itself to audit and policy.
+func (inv invocation) run(ctx context.Context) (int, error) {
+	needsShell := inv.dir != "" || len(inv.env) > 0
+	if !needsShell && inv.timeout == 0 && inv.stdin == nil {
+		return inv.runDirectly(ctx)
+	}
+	code, err := inv.runWrapped(ctx)
+	switch {
+	case !errors.Is(err, stream.ErrNoShell):
+		return code, err
+	case needsShell:
+		return 0, &ShellRequiredError{Err: err}
+	default:
+		return inv.runDirectly(ctx)
+	}
+}
+
+// unknownOutcomeError is for a failure after which nothing more is known of the command.
+func (inv invocation) unknownOutcomeError(cause error) error {
+	err := fmt.Errorf("%w. The command may have run or still be running, and was not started again", cause)
+	if inv.stdin != nil {
+		err = fmt.Errorf("%w. It may have taken a part of its input for the whole", err)
+	}
+	return err
+}

@@ -1,0 +1,239 @@
+package fake
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"ferry.kube/internal/kube"
+	"ferry.kube/internal/retry"
+)
+
+// isCarriedOut reports whether a write takes effect. One that fails without a status has only lost its response.
+func isCarriedOut(err error) bool {
+	_, refused := kube.StatusOf(err)
+	return !refused
+}
+
+// Node returns a node that is Ready.
+func (c *Cluster) Node(context.Context, string) (*corev1.Node, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	node := &corev1.Node{}
+	node.Name = NodeName
+	node.Annotations = map[string]string{kube.AwaitedAnnotation: c.Record}
+	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
+	if c.Cordoned {
+		taint := corev1.Taint{Key: corev1.TaintNodeUnschedulable, TimeAdded: &metav1.Time{Time: c.CordonedAt}}
+		node.Spec = corev1.NodeSpec{Unschedulable: true, Taints: []corev1.Taint{taint}}
+	}
+	return node, c.Fail(GetNode)
+}
+
+// SetUnschedulable also removes the record, as the real client does.
+func (c *Cluster) SetUnschedulable(_ context.Context, _ string, unschedulable bool) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	err := c.Fail(PatchNode)
+	if isCarriedOut(err) {
+		c.Cordoned = unschedulable
+		c.Record = ""
+	}
+	return err
+}
+
+// SetAwaited stores the record.
+func (c *Cluster) SetAwaited(_ context.Context, _ *corev1.Node, record string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	err := c.Fail(SaveRecord)
+	if err == nil {
+		c.Record = record
+	}
+	return err
+}
+
+// Lease is forbidden.
+func (c *Cluster) Lease(context.Context, string) (kube.Lease, error) {
+	return kube.Lease{}, Status(http.StatusForbidden, "no leases")
+}
+
+// PodsOn ignores the selector.
+func (c *Cluster) PodsOn(context.Context, string, string) (*corev1.PodList, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	list := &corev1.PodList{ListMeta: metav1.ListMeta{ResourceVersion: strconv.Itoa(len(c.events))}}
+	for _, pod := range c.Pods {
+		if pod.Spec.NodeName != otherNode {
+			list.Items = append(list.Items, pod)
+		}
+	}
+	return list, c.Fail(ListPods)
+}
+
+// PodsMatching returns all pods.
+func (c *Cluster) PodsMatching(context.Context, string, string) (*corev1.PodList, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return &corev1.PodList{Items: c.Pods}, c.Fail(ListPods)
+}
+
+// WatchPodsOn falls silent from the first event that it drops.
+func (c *Cluster) WatchPodsOn(
+	ctx context.Context, _, resourceVersion string, handle func(watch.EventType, *corev1.Pod),
+) error {
+	c.mu.Lock()
+	watchTime := c.WatchTime()
+	c.mu.Unlock()
+	if watchTime < 0 {
+		return Status(http.StatusForbidden, "no watch")
+	}
+	next, _ := strconv.Atoi(resourceVersion)
+	end := time.After(watchTime)
+	silent := false
+	for {
+		c.mu.Lock()
+		events := c.events[next:]
+		newEvent := c.newEvent
+		if !silent && len(events) > 0 {
+			silent = c.DropEvent()
+		}
+		c.mu.Unlock()
+		next += len(events)
+		for _, event := range events {
+			if pod := event.Object.(*corev1.Pod); !silent && pod.Spec.NodeName != otherNode {
+				handle(event.Type, pod)
+			}
+		}
+		select {
+		case <-newEvent:
+		case <-end:
+			return nil
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// Evict takes 10 ms.
+func (c *Cluster) Evict(_ context.Context, pod *corev1.Pod, _ *int64) error {
+	c.mu.Lock()
+	c.evicting++
+	c.Calls.MaxParallelEvictions = max(c.Calls.MaxParallelEvictions, c.evicting)
+	c.Calls.Evictions = append(c.Calls.Evictions, pod.UID)
+	c.mu.Unlock()
+	time.Sleep(10 * time.Millisecond)
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.evicting--
+	if err := c.RefuseEviction(pod); err != nil {
+		return err
+	}
+	terminating := pod.DeepCopy()
+	TerminatingUntil(time.Now().Add(30 * time.Second))(terminating)
+	c.publish(watch.Modified, terminating)
+	terminationTime := c.TerminationTime()
+	c.DeleteAfter(terminationTime, terminating)
+	if len(pod.Spec.Tolerations) > 0 {
+		successor := pod.DeepCopy()
+		successor.UID += "-successor"
+		successor.DeletionTimestamp = nil
+		successor.DeletionGracePeriodSeconds = nil
+		c.AddAfter(terminationTime+time.Second, successor)
+	}
+	return nil
+}
+
+// Delete panics, as no test expects a deletion in place of an eviction.
+func (c *Cluster) Delete(context.Context, *corev1.Pod, *int64) error { panic(errors.ErrUnsupported) }
+
+// Budgets returns DisruptionBudgets.
+func (c *Cluster) Budgets(context.Context, string) ([]policyv1.PodDisruptionBudget, error) {
+	if c.DisruptionBudgets == nil {
+		return nil, Status(http.StatusForbidden, "no budgets")
+	}
+	return c.DisruptionBudgets, nil
+}
+
+// WatchBudgets shows the budget "b" with room at BudgetOpensAt, and then ends.
+func (c *Cluster) WatchBudgets(
+	ctx context.Context, _ string, handle func(watch.EventType, *policyv1.PodDisruptionBudget),
+) error {
+	if c.BudgetOpensAt.IsZero() {
+		return Status(http.StatusForbidden, "no budgets")
+	}
+	if err := retry.Sleep(ctx, time.Until(c.BudgetOpensAt)); err == nil {
+		handle(watch.Modified, new(Budget(3, 2, 3)))
+	}
+	return nil
+}
+
+// Workload returns a copy of Deployment, whatever is asked for.
+func (c *Cluster) Workload(context.Context, string, string, string, string) (*kube.Workload, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.Deployment == nil {
+		return nil, Status(http.StatusForbidden, "no workloads")
+	}
+	return new(*c.Deployment), nil
+}
+
+// Restart has the pod that it names terminating in five seconds, and gone in ten.
+func (c *Cluster) Restart(_ context.Context, _ *kube.Workload, key, uid string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	err := c.Fail(Restart)
+	if !isCarriedOut(err) {
+		return err
+	}
+	c.Calls.Restarts++
+	c.Deployment.Spec.Template.Annotations = map[string]string{key: uid}
+	c.Deployment.Status.Replicas = 2
+	i := slices.IndexFunc(c.Pods, func(pod corev1.Pod) bool { return string(pod.UID) == uid })
+	old := c.Pods[i].DeepCopy()
+	TerminatingUntil(time.Now().Add(35 * time.Second))(old)
+	c.After(5*time.Second, func() { c.publish(watch.Modified, old) })
+	c.DeleteAfter(10*time.Second, old)
+	return err
+}
+
+// Claim returns a claim whose volume is named "pv-" followed by the claim's name.
+func (c *Cluster) Claim(_ context.Context, _, name string) (*corev1.PersistentVolumeClaim, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	claim := &corev1.PersistentVolumeClaim{Spec: corev1.PersistentVolumeClaimSpec{VolumeName: "pv-" + name}}
+	return claim, c.Fail(GetClaim)
+}
+
+// AttachmentsOn returns the attachments of AttachedVolumes, each named "va-" followed by the volume's name.
+func (c *Cluster) AttachmentsOn(_ context.Context, _, name string) ([]kube.Attachment, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if name == "" {
+		c.Calls.FullAttachmentLists++
+	}
+	var list []kube.Attachment
+	for _, volume := range c.AttachedVolumes {
+		var attachment kube.Attachment
+		attachment.Metadata.Name = "va-" + volume
+		attachment.Spec.Source.PersistentVolumeName = volume
+		if name == "" || name == attachment.Metadata.Name {
+			list = append(list, attachment)
+		}
+	}
+	return list, nil
+}
+
+// IsAllowed allows all verbs but those of Denied.
+func (c *Cluster) IsAllowed(_ context.Context, permission kube.Permission) (bool, error) {
+	return !slices.Contains(c.Denied, permission.Verb), nil
+}

@@ -1,0 +1,34 @@
+package fstree
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/git-pkgs/gitignore"
+)
+
+// Filter selects the entries that a copy leaves out. The zero value excludes nothing.
+type Filter struct{ matcher *gitignore.Matcher }
+
+// NewFilter takes patterns as in .gitignore. An item may hold several lines, such as a whole file.
+func NewFilter(patterns []string) (Filter, error) {
+	if len(patterns) == 0 {
+		return Filter{}, nil
+	}
+	matcher := gitignore.New("")
+	for _, lines := range patterns {
+		matcher.AddPatterns([]byte(strings.TrimPrefix(lines, "\uFEFF")), "")
+	}
+	if errs := matcher.Errors(); len(errs) > 0 {
+		return Filter{}, fmt.Errorf("the pattern %q is not valid: %s", errs[0].Pattern, errs[0].Message)
+	}
+	return Filter{matcher}, nil
+}
+
+// IsEmpty reports whether the filter has no patterns.
+func (f Filter) IsEmpty() bool { return f.matcher == nil }
+
+// Excludes takes a path relative to the copy's root.
+func (f Filter) Excludes(path string, kind Kind) bool {
+	return f.matcher != nil && f.matcher.MatchPath(path, kind == Dir)
+}

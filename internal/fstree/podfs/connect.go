@@ -1,0 +1,162 @@
+package podfs
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"ferry.kube/internal/fstree"
+	"ferry.kube/internal/retry"
+	"ferry.kube/internal/shell"
+	"ferry.kube/internal/stream"
+	"ferry.kube/internal/target"
+)
+
+var (
+	// requiredPrograms must be there, and either an exact dd or head.
+	requiredPrograms = []string{"cat", "chmod", "chown", "ln", "mkdir", "mv", "readlink", "rm", "stat"}
+
+	script = shell.Script{
+		Functions: functions,
+		Programs:  slices.Concat(requiredPrograms, []string{"find", "gzip", "head", "sha256sum", "tar"}),
+	}
+)
+
+// NoShellError means that the container has no sh, and there is no helper to stand in.
+type NoShellError struct {
+	Reason string // what is known of it
+}
+
+func (e *NoShellError) Error() string { return e.Reason + ", which a copy needs" }
+
+// dialer holds what one connection must know of those before it.
+type dialer struct {
+	sessions  []*shell.Session // whose scripts are not known to have exited
+	hadShell  bool             // then a script that does not start means a fault of the runtime
+	viaHelper bool
+	helperAs  *target.User // nil until a guess at the container's user has proved wrong
+	// unreachable is why the last Reconnect has failed, if it has waited for the container.
+	unreachable error
+}
+
+// Connect implements fstree.Connection.
+func (f *FS) Connect(ctx context.Context) error {
+	err := f.connect(ctx)
+	// Any other failure to start the script would only happen again.
+	if errors.Is(err, stream.ErrBroken) {
+		return f.treeError(err)
+	}
+	return err
+}
+
+// connect starts a script, and stops those of earlier streams.
+func (f *FS) connect(ctx context.Context) error {
+	var err error
+	if !f.dialer.viaHelper {
+		err = f.connectDirectly(ctx)
+	}
+	if f.dialer.viaHelper { // also if connectDirectly has just found that out
+		err = f.connectThroughHelper(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	for len(f.dialer.sessions) > 1 {
+		if err := f.session.StopEarlier(ctx, f.dialer.sessions[0]); err != nil {
+			return err
+		}
+		f.dialer.sessions = f.dialer.sessions[1:]
+	}
+	return nil
+}
+
+func (f *FS) connectDirectly(ctx context.Context) error {
+	err := f.startSession(ctx, f.config.Runner)
+	noShell := !f.dialer.hadShell && stream.Lacks(err, "sh")
+	if err == nil {
+		f.dialer.hadShell = true
+	}
+	lacksPrograms := err == nil && !f.hasRequiredPrograms()
+	switch {
+	case f.config.Helper != nil && (noShell || lacksPrograms):
+		f.dialer.viaHelper = true
+		f.quit()
+		return nil
+	case noShell && errors.Is(err, stream.ErrNoShell):
+		return &NoShellError{Reason: err.Error()}
+	case noShell:
+		return &NoShellError{Reason: stream.ErrNoShell.Error()}
+	default:
+		return err
+	}
+}
+
+func (f *FS) startSession(ctx context.Context, runner stream.Runner) (err error) {
+	f.session, err = shell.Start(ctx, runner, script)
+	if err == nil || errors.Is(err, stream.ErrBroken) {
+		f.dialer.sessions = append(f.dialer.sessions, f.session)
+	}
+	return err
+}
+
+func (f *FS) hasRequiredPrograms() bool {
+	for _, program := range requiredPrograms {
+		if !f.session.Has(program) {
+			return false
+		}
+	}
+	return f.session.ReadsExactly() || f.session.Has("head")
+}
+
+// quit ends the present script, if that is still possible.
+func (f *FS) quit() {
+	f.config.Log.Debug("hanging up", "exchanges", f.session.Exchanges())
+	if f.session.Quit() {
+		f.dialer.sessions = slices.DeleteFunc(f.dialer.sessions, func(s *shell.Session) bool { return s == f.session })
+	}
+}
+
+// Reconnect implements fstree.Connection.
+func (f *FS) Reconnect(ctx context.Context, timeout time.Duration) error {
+	if f.session == nil {
+		return f.Connect(ctx)
+	}
+	f.session.Abort(context.Canceled)
+	if timeout == 0 {
+		return f.connectIfRunning(ctx)
+	}
+	policy := retry.Policy{
+		Backoff: retry.Exponential(50*time.Millisecond, 2, time.Second),
+		Timeout: timeout,
+		IsTransient: func(err error) bool {
+			if hasEnded(err) {
+				return false
+			}
+			f.config.Log.Info("cannot reconnect yet", "cause", err)
+			return true
+		},
+	}
+	var last error
+	_ = policy.Do(ctx, func() error { // its error would add the cause of ctx, which the caller knows
+		last = f.connectIfRunning(ctx)
+		return last
+	})
+	f.dialer.unreachable = last
+	return last
+}
+
+func (f *FS) connectIfRunning(ctx context.Context) error {
+	switch f.config.State(ctx) {
+	case target.Completed:
+		return fstree.ErrExited
+	case target.Gone:
+		return fstree.ErrGone
+	default:
+		return f.connect(ctx)
+	}
+}
+
+func hasEnded(err error) bool {
+	return errors.Is(err, fstree.ErrExited) || errors.Is(err, fstree.ErrGone)
+}

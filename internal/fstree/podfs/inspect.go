@@ -1,0 +1,79 @@
+package podfs
+
+import (
+	"ferry.kube/internal/fstree"
+	"ferry.kube/internal/shell"
+)
+
+// maxSystemFile bounds a text that describes the system, such as /etc/passwd.
+const maxSystemFile = 16 << 20
+
+// tempDirs has /dev/shm, which is writable even on a read-only root file system.
+var tempDirs = []string{"/tmp", "/dev/shm"}
+
+// queryUser leaves user as it is if the process's status cannot be read.
+func queryUser(user *fstree.User, procDir string) shell.Request {
+	parse := func(status string) {
+		if parsed, ok := fstree.ParseProcStatus(status); ok {
+			*user = parsed
+		}
+	}
+	return query(maxSystemFile, parse, "cat", procDir+"/status")
+}
+
+// queryOwnUser asks what the script is permitted. If that cannot be told, everything will be tried.
+func queryOwnUser(user *fstree.User) shell.Request {
+	*user = fstree.Superuser
+	return queryUser(user, "/proc/self")
+}
+
+// Info implements fstree.Inspector.
+func (f *FS) Info() fstree.Pending[fstree.Info] {
+	info := fstree.Info{Umask: f.session.Umask(), TempDirs: tempDirs}
+	requests := []shell.Request{queryOwnUser(&info.User)}
+
+	var workingDir, mountInfo string
+	procDir := "/proc/self"
+	if f.procRoot != nil {
+		procDir = f.procRoot.procDir
+		workingDir = f.procRoot.workingDir
+	} else {
+		requests = append(requests, queryPath(func(dir string) { workingDir = dir }, "pwd", "-P"))
+	}
+	storeMounts := func(text string) { mountInfo = text }
+	requests = append(requests, query(maxSystemFile, storeMounts, "cat", procDir+"/mountinfo"))
+
+	return later(f, requests, func() fstree.Info {
+		info.Mounts = fstree.ParseMountInfo(workingDir, mountInfo)
+		return info
+	})
+}
+
+// RealPaths implements fstree.Inspector.
+func (f *FS) RealPaths(links []string) (map[string]string, error) {
+	paths := map[string]string{}
+	if f.procRoot != nil {
+		err := f.resolveLinks(links) // after a Stat that followed them, that takes no request
+		for _, link := range links {
+			paths[link] = f.procRoot.resolved[link]
+		}
+		return paths, err
+	}
+	requests := make([]shell.Request, len(links))
+	for i, link := range links {
+		paths[link] = ""
+		requests[i] = queryPath(func(target string) { paths[link] = target }, "real_path", f.operand(link))
+	}
+	return paths, f.do(requests...)
+}
+
+// LookUpID implements fstree.Inspector.
+func (f *FS) LookUpID(in fstree.Database, name string) (uint32, bool, error) {
+	file := []string{string(in)}
+	if err := f.resolveLinks(file); err != nil {
+		return 0, false, err
+	}
+	texts, err := f.ReadHeads(file, maxSystemFile)
+	id, found := parseID(texts[string(in)], name)
+	return id, found, err
+}

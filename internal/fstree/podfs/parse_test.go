@@ -1,0 +1,36 @@
+package podfs
+
+import (
+	"strings"
+	"testing"
+
+	"ferry.kube/internal/fstree"
+)
+
+func FuzzEntries(f *testing.F) {
+	const numbers = " 3 0 0 1 2 0 2000-01-01 00:00:00.000000000 +0000|"
+	f.Add("41ed" + numbers + ".//\n81a4" + numbers + "./d/a b\n//\na1ff" + numbers + "./l//\n")
+	f.Add("81a4 -3 0 0 1 2 0 now|./f//\n")
+	f.Fuzz(func(t *testing.T, output string) {
+		_ = parseEntries(strings.NewReader(output), func(entry fstree.Entry) error {
+			if entry.Size < 0 || entry.Kind == fstree.Missing || !strings.Contains(output, entry.Path+recordEnd) {
+				t.Errorf("%+v was accepted", entry)
+			}
+			return nil
+		})
+	})
+}
+
+func FuzzDigestsAndIDs(f *testing.F) {
+	f.Add("app:x:1000:1000::/:/bin/sh\r\n" + strings.Repeat("a", 64) + "  ./name\n")
+	f.Fuzz(func(t *testing.T, output string) {
+		if id, found := parseID(output, "app"); found && (id == fstree.NoID || !strings.Contains(output, "app:")) {
+			t.Errorf("got the ID %d", id)
+		}
+		_ = parseDigests(strings.NewReader(output), func(name, digest string) {
+			if len(digest) != 64 || !strings.Contains(output, name) {
+				t.Errorf("got %q for %q", digest, name)
+			}
+		})
+	})
+}

@@ -1,0 +1,152 @@
+package podfs
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"ferry.kube/internal/fstree"
+)
+
+// procRoot gives a helper the container's files, through /proc/PID/root of one of its processes. The kernel would
+// resolve an absolute link from the helper's own root, so the client resolves all links itself.
+type procRoot struct {
+	procDir    string
+	workingDir string            // the script's, as the container would name it
+	chdirPath  string            // the same, by the links that the user has named
+	resolved   map[string]string // where paths lead that were resolved
+	links      map[string]string // the targets by absolute path; "" for what is no link
+}
+
+func newProcRoot(procDir, workingDir string) *procRoot {
+	return &procRoot{
+		procDir: procDir, workingDir: workingDir, resolved: map[string]string{}, links: map[string]string{},
+	}
+}
+
+func (p *procRoot) path() string { return p.procDir + "/root" }
+
+// translate returns the path by which the helper reaches one of the container.
+func (p *procRoot) translate(name string) string {
+	if len(p.resolved) > 0 {
+		for _, parent := range fstree.WithParents(name) {
+			if target, ok := p.resolved[parent]; ok {
+				return p.path() + fstree.Join(target, fstree.Rel(parent, name))
+			}
+		}
+	}
+	if path.IsAbs(name) {
+		return p.path() + name
+	}
+	return name
+}
+
+// linkResolver follows the links of one path, a name at a time.
+type linkResolver struct {
+	reached string
+	rest    []string
+	hops    int
+}
+
+// advance goes as far as the links are known. It returns the path to ask about, or "" at the end.
+func (r *linkResolver) advance(links map[string]string) string {
+	const maxHops = 40 // as in Linux
+	for len(r.rest) > 0 {
+		next := path.Join(r.reached, r.rest[0])
+		target, known := links[next]
+		switch {
+		case !known:
+			return next
+		case target == "":
+			r.reached = next
+			r.rest = r.rest[1:]
+		case r.hops == maxHops: // it ends at a link, which counts as missing
+			r.reached = next
+			r.rest = nil
+		default:
+			r.hops++
+			if path.IsAbs(target) {
+				r.reached = "/"
+			}
+			r.rest = append(strings.Split(target, "/"), r.rest[1:]...)
+		}
+	}
+	return ""
+}
+
+// resolveLinks has later requests for these paths, and for what lies beneath them, go where their links lead. Without
+// a helper, the kernel does that.
+func (f *FS) resolveLinks(paths []string) error {
+	root := f.procRoot
+	if root == nil {
+		return nil
+	}
+	resolvers := make([]linkResolver, len(paths))
+	for i, name := range paths {
+		resolvers[i] = linkResolver{reached: root.workingDir, rest: strings.Split(name, "/")}
+		if path.IsAbs(name) {
+			resolvers[i].reached = "/"
+		}
+	}
+	for {
+		var unknown []string
+		for i := range resolvers {
+			if next := resolvers[i].advance(root.links); next != "" {
+				unknown = append(unknown, next)
+			}
+		}
+		if len(unknown) == 0 {
+			break
+		}
+		slices.Sort(unknown)
+		if err := f.learnLinks(slices.Compact(unknown)); err != nil {
+			return err
+		}
+	}
+	for i, name := range paths {
+		root.resolved[name] = resolvers[i].reached
+	}
+	return nil
+}
+
+// learnLinks reads the targets of absolute paths whose parents are free of links.
+func (f *FS) learnLinks(paths []string) error {
+	operands := make([]string, len(paths))
+	for i, name := range paths {
+		operands[i] = f.procRoot.path() + name
+	}
+	targets, err := f.readOperandLinks(operands)
+	if err != nil {
+		return err
+	}
+	for i, name := range paths {
+		f.procRoot.links[name] = targets[i]
+	}
+	return nil
+}
+
+// chdirThroughProc keeps the shell's logical path, since the physical one cannot be reached from the helper's root.
+func (f *FS) chdirThroughProc(dir string) error {
+	root := f.procRoot
+	if err := f.resolveLinks([]string{dir}); err != nil {
+		return err
+	}
+	root.chdirPath = dir
+	if !path.IsAbs(dir) {
+		root.chdirPath = fstree.Join(root.workingDir, dir)
+	}
+	root.workingDir = root.resolved[dir]
+	clear(root.resolved)
+	f.queueChdir("-L", root.path()+root.workingDir)
+	return nil
+}
+
+// linksToDirChanged reports whether a link on the way to the working directory leads elsewhere now.
+func (f *FS) linksToDirChanged() (bool, error) {
+	root := f.procRoot
+	clear(root.links)
+	err := f.resolveLinks([]string{root.chdirPath})
+	changed := root.resolved[root.chdirPath] != root.workingDir
+	delete(root.resolved, root.chdirPath)
+	return changed, err
+}

@@ -1,0 +1,86 @@
+package podfs
+
+import (
+	"io"
+	"strings"
+	"time"
+
+	"ferry.kube/internal/fstree"
+	"ferry.kube/internal/shell"
+)
+
+// ReadHeads implements fstree.Reader.
+func (f *FS) ReadHeads(paths []string, limit int64) (map[string]string, error) {
+	heads := map[string]string{}
+	requests := make([]shell.Request, len(paths))
+	for i, name := range paths {
+		store := func(head string) { heads[name] = head }
+		requests[i] = query(limit, store, "read_range", f.operand(name), "0", decimal(limit))
+	}
+	return heads, f.do(requests...)
+}
+
+// slowestHashing is in bytes a second. Hashing is silent, and must not pass for a hung file system.
+const slowestHashing = 1 << 20
+
+// Digests implements fstree.Reader.
+func (f *FS) Digests(files []fstree.Extent, found func(path, digest string)) error {
+	var requests []shell.Request
+	var operands []string
+	pathsByOperand := map[string][]string{} // through a helper, two paths can be one
+	var hashingTime time.Duration
+	for _, file := range files {
+		hashingTime += time.Duration(min(file.Size/slowestHashing, 1<<20)) * time.Second
+		operand := f.operand(file.Path)
+		isEscapedInOutput := strings.ContainsAny(operand, "\\\r\n") // and each sha256sum does that its own way
+		if file.IsPrefix || isEscapedInOutput || !f.session.Has("sha256sum") {
+			requests = append(requests, f.digestRequest(file, found))
+			continue
+		}
+		if pathsByOperand[operand] == nil {
+			operands = append(operands, operand)
+		}
+		pathsByOperand[operand] = append(pathsByOperand[operand], file.Path)
+	}
+
+	batch := optional("sha256sum")
+	batch.OnOutput = func(output io.Reader) error {
+		return parseDigests(output, func(operand, digest string) {
+			for _, name := range pathsByOperand[operand] {
+				found(name, digest)
+			}
+		})
+	}
+	requests = append(requests, shell.Batches(batch, operands)...)
+	for i := range requests {
+		requests[i].ExtraTimeout = hashingTime
+	}
+	return f.do(requests...)
+}
+
+// digestRequest is for one file. If the container cannot hash it, the content is hashed here.
+func (f *FS) digestRequest(file fstree.Extent, found func(path, digest string)) shell.Request {
+	request := optional("cat", f.operand(file.Path))
+	if file.IsPrefix {
+		request = optional("read_range", f.operand(file.Path), "0", decimal(file.Size))
+	}
+	request.Window = shell.BatchWindow
+
+	var digest string
+	if f.session.Has("sha256sum") {
+		request.Words = append([]string{"piped", "sha256sum"}, request.Words...)
+		request.OnOutput = func(output io.Reader) error {
+			return parseDigests(output, func(_, printed string) { digest = printed })
+		}
+	} else {
+		request.OnOutput = func(output io.Reader) (err error) {
+			digest, err = fstree.Digest(io.LimitReader(output, file.Size+fstree.MaxUnlistedSize))
+			return err
+		}
+	}
+	request.OnSuccess = func(time.Duration) error {
+		found(file.Path, digest)
+		return nil
+	}
+	return request
+}

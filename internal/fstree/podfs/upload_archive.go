@@ -1,0 +1,72 @@
+package podfs
+
+import (
+	"archive/tar"
+	"bytes"
+	"io"
+	"path"
+
+	"ferry.kube/internal/fstree"
+)
+
+// archiveBuffer collects small files, which saves the container a process for each. It is in memory, as the
+// container must be told the archive's size first.
+type archiveBuffer struct {
+	writer    *tar.Writer // nil while it is empty
+	data      bytes.Buffer
+	paths     []string
+	fileBytes int64
+}
+
+func (u *uploader) canArchive(file fstree.FileWrite) bool {
+	// A recent GNU tar refuses to unpack through a link.
+	return len(u.files) > 1 && u.fs.session.Has("tar") && !file.ViaLink && !path.IsAbs(file.Path)
+}
+
+func (u *uploader) addToArchive(file fstree.FileWrite, content *io.SectionReader) error {
+	archive := &u.archive
+	if archive.writer == nil {
+		archive.data.Reset()
+		archive.writer = tar.NewWriter(&archive.data)
+		archive.fileBytes = 0
+	}
+	err := archive.writer.WriteHeader(&tar.Header{
+		Typeflag: tar.TypeReg,
+		Format:   tar.FormatGNU, // it carries long names and any bytes in them, and busybox reads it
+		Name:     u.fs.operand(file.Path),
+		Size:     content.Size(),
+		Mode:     int64(file.Mode&0o777 | fstree.OwnerRead), // it must be readable to be verified
+	})
+	if err != nil {
+		return err
+	}
+	if _, err := fstree.CopyData(archive.writer, &exactReader{content, content.Size()}); err != nil {
+		return err
+	}
+	archive.paths = append(archive.paths, file.Path)
+	archive.fileBytes += content.Size()
+	if int64(archive.data.Len()) < u.bandwidth.bufferedPieceSize() {
+		return nil
+	}
+	return u.sendArchive()
+}
+
+func (u *uploader) sendArchive() error {
+	archive := &u.archive
+	if archive.writer == nil {
+		return nil
+	}
+	err := archive.writer.Close()
+	archive.writer = nil
+	archive.paths = archive.paths[:0]
+	if err != nil {
+		return err
+	}
+	wordsFor := func(size string, isCompressed bool) []string {
+		if isCompressed {
+			return []string{"filter_input", size, "gunzip_untar"}
+		}
+		return []string{"filter_input", size, "untar"}
+	}
+	return u.sendPiece(sectionOf(archive.data.Bytes()), archive.fileBytes, wordsFor)
+}

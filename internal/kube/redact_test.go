@@ -1,0 +1,30 @@
+package kube
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestWithoutQueries(t *testing.T) {
+	for _, row := range []struct{ name, text, want string }{
+		{"a quoted URL", `Post "https://n/exec?command=a&command=b": EOF`, `Post "https://n/exec": EOF`},
+		{"several URLs", "/a?x=1 and /b?y.z=2", "/a and /b"},
+		{"a question is no query", "is it up? a=b", "is it up? a=b"},
+	} {
+		if got := WithoutQueries(row.text); got != row.want {
+			t.Errorf("%s: got %q, want %q", row.name, got, row.want)
+		}
+	}
+}
+
+func TestExcerpt(t *testing.T) {
+	for _, row := range []struct{ name, page, want string }{
+		{"one line", "<h1>Bad\n\tGateway</h1>\n", "<h1>Bad Gateway</h1>"},
+		{"a decoded query", "cannot get /exec?command=echo my secret</p>", "cannot get /exec"},
+		{"a long page", strings.Repeat("é", 301), strings.Repeat("é", 300)},
+	} {
+		if got := Excerpt(row.page); got != row.want {
+			t.Errorf("%s: got %q, want %q", row.name, got, row.want)
+		}
+	}
+}

@@ -1,0 +1,37 @@
+package stream
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func TestMarkerFilterAtAnySplit(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 2000 {
+		var sent, want []byte
+		var markers, wantMarkers []string
+		for range random.IntN(12) {
+			if c := "\036ab\nN"[random.IntN(5)]; c != 'N' {
+				sent = append(sent, c)
+				want = append(want, c)
+				continue
+			}
+			marker := "text"[:random.IntN(5)]
+			sent = fmt.Appendf(sent, "\036abc%s\n", marker)
+			wantMarkers = append(wantMarkers, marker)
+		}
+		var got bytes.Buffer
+		filter := NewMarkerFilter(&got, "abc", func(marker string) { markers = append(markers, marker) })
+		for piece := range slices.Chunk(sent, 1+random.IntN(20)) {
+			_, _ = filter.Write(piece)
+		}
+		err := filter.Flush()
+		if err != nil || !slices.Equal(markers, wantMarkers) || !bytes.Equal(got.Bytes(), want) {
+			t.Fatalf("%q: got %q and the markers %q", sent, &got, markers)
+		}
+	}
+}

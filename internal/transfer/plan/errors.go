@@ -1,0 +1,57 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+
+	"ferry.kube/internal/fstree"
+)
+
+// ConflictError means that an entry of another kind is in the way.
+type ConflictError struct {
+	Path       string
+	Want, Have fstree.Kind
+	// DeleteWouldHelp says that the copy is of a directory, and could delete the entry if it were told to.
+	DeleteWouldHelp bool
+}
+
+func (e *ConflictError) Error() string {
+	return fmt.Sprintf("%s is %v, and the source has %v there; remove it first", e.Path, e.Have, e.Want)
+}
+
+func (b *builder) conflictAt(pair *Pair) error {
+	copiesDir := b.Pairs[b.Root].Want.Kind == fstree.Dir
+	return &ConflictError{
+		Path: b.Placement.FullPath(pair.Want.Path), Want: pair.Want.Kind, Have: pair.Have.Kind,
+		DeleteWouldHelp: copiesDir && !b.options.IgnoreExisting && !b.options.Delete,
+	}
+}
+
+// ReadOnlyError is a change that the copy would have to make on a read-only mount.
+type ReadOnlyError struct {
+	Path, MountPoint string
+	Replaces         bool
+}
+
+func (e *ReadOnlyError) Error() string { return e.OnVolume("") }
+
+// OnVolume returns the error's text with the name of what is mounted, which may be "".
+func (e *ReadOnlyError) OnVolume(volume string) string {
+	change := "cannot be changed"
+	if e.Replaces {
+		change = "can be neither replaced nor written"
+	}
+	return fmt.Sprintf("%s %s: Read-only file system: it is on %s, which is mounted read-only at %s; "+
+		"copy to a writable volume, or change what this one is made from",
+		e.Path, change, cmp.Or(volume, "a volume"), e.MountPoint)
+}
+
+// UnsearchableError means that a copy which ignores existing entries cannot tell which there are.
+type UnsearchableError struct {
+	Dir  string
+	Mode uint32
+}
+
+func (e *UnsearchableError) Error() string {
+	return fmt.Sprintf("cannot tell what exists in %s, as its mode is %04o; let its owner search it", e.Dir, e.Mode)
+}

@@ -1,0 +1,96 @@
+package transfer
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/go-hclog"
+
+	"ferry.kube/internal/fstree"
+	"ferry.kube/internal/transfer/plan"
+)
+
+// summary collects a copy's result over its attempts.
+type summary struct {
+	Result
+	fewestSteps int // the fewest that any plan so far has had
+
+	// These are of the last plan.
+	root              *item
+	losesOwner        bool
+	unchangeableModes []string
+}
+
+// recordPlan notes what a plan will do. Once a commit has begun, a later plan holds only the rest of the work, so the
+// figures and the diff stay those of the earlier one.
+func (c *copier) recordPlan(todo plan.Plan) (err error) {
+	logPlan(c.options.Log, todo)
+	s := &c.summary
+	if steps := todo.StepCount() + len(todo.Deletions()); s.root == nil || steps < s.fewestSteps {
+		s.fewestSteps = steps
+	}
+	s.root = newItem(todo.Root())
+	s.losesOwner = todo.LosesOwner()
+	s.unchangeableModes = todo.UnchangeableModes()
+	if c.record.state != notStarted {
+		return nil
+	}
+
+	s.Files, s.Bytes = todo.Files()
+	deleted := slices.Concat(todo.Obstacles(), todo.Deletions())
+	slices.Sort(deleted)
+	s.Deleted = make([]string, len(deleted))
+	for i, path := range deleted {
+		s.Deleted[i] = todo.Placement().RelToRoot(path)
+	}
+	if c.options.Diff != nil {
+		s.Changes, err = listChanges(todo, c.src.Tree, c.dst.Tree, *c.options.Diff)
+	}
+	return err
+}
+
+// recordStaged corrects the figures for files that have grown or vanished since the plan.
+func (c *copier) recordStaged(w *work) {
+	if c.record.state == notStarted {
+		files := w.transfersOf(fstree.File)
+		c.summary.Files = len(files)
+		c.summary.Bytes = sizeOf(files)
+	}
+}
+
+// result adds what only a copy that has succeeded can tell.
+func (c *copier) result() Result {
+	s, at := c.summary, c.destDir.Placement
+	if s.losesOwner && !c.options.UnnamedSource {
+		c.options.Warn(&OwnerLostWarning{Dir: at.Base})
+	}
+	if len(s.unchangeableModes) > 0 {
+		c.options.Warn(fmt.Errorf("in %s, the mode of %s is not the source's, and cannot be changed",
+			at.Base, fstree.QuotePaths(s.unchangeableModes)))
+	}
+	result := s.Result
+	result.Changed = c.record.changed
+	if !c.destDir.sourceIsDir {
+		file := s.root.Want
+		result.File = &File{Path: at.FullPath(file.Path), Size: file.Size, Mode: file.Mode, Checksum: s.root.Digest}
+	}
+	return result
+}
+
+func logPlan(log hclog.Logger, todo plan.Plan) {
+	at, deletions := todo.Placement(), todo.Deletions()
+	files, bytes := todo.Files()
+	log.Info("planned",
+		"base", at.Base, "entries", todo.StepCount(), "files", files, "bytes", bytes, "removals", len(deletions))
+	if !log.IsTrace() {
+		return
+	}
+	for step := range todo.Steps() {
+		want := step.Want
+		log.Trace("planned entry", "path", at.FullPath(want.Path), "kind", want.Kind.String(),
+			"arrives", step.Action == plan.Transfer, "bytes", want.Size, "mode", fmt.Sprintf("%04o", want.Mode))
+	}
+	for _, path := range deletions {
+		log.Trace("planned removal", "path", at.FullPath(path))
+	}
+}

@@ -1,0 +1,128 @@
+package fanout
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"ferry.kube/internal/ansible"
+	"ferry.kube/internal/target"
+)
+
+// Selection holds the options that say which containers a task means.
+type Selection struct {
+	Namespace      string   `option:"namespace,required"`
+	Pod            *string  `option:"pod"`
+	LabelSelectors []string `option:"label_selectors"`
+	Container      string   `option:"container"`
+	AllPods        bool     `option:"all_pods" default:"false"`
+	Parallel       int      `option:"parallel" default:"10"`
+	Wait           bool     `option:"wait" default:"false"`
+	WaitTimeout    int      `option:"wait_timeout" default:"120"`
+}
+
+// Validate makes no API call.
+func (o Selection) Validate() error {
+	switch {
+	case o.Pod != nil && len(o.LabelSelectors) > 0:
+		return errors.New("parameters are mutually exclusive: pod|label_selectors")
+	case o.Pod == nil && len(o.LabelSelectors) == 0:
+		return errors.New("one of the following is required: pod, label_selectors")
+	case trim(o.Namespace) == "": // a list without one would span the cluster
+		return errors.New("namespace must not be empty")
+	case o.Parallel < 1:
+		return errors.New("parallel must be at least 1")
+	case o.WaitTimeout < 0:
+		return errors.New("wait_timeout must not be negative; 0 means no limit")
+	}
+	ref, err := o.reference()
+	if err != nil {
+		return err
+	}
+	if !o.Wait {
+		// The server refuses an impossible name at once, and in the words that playbooks know.
+		return nil
+	}
+	if len(validation.IsDNS1123Label(trim(o.Namespace))) > 0 {
+		return fmt.Errorf("namespace: %q can never exist; a name has up to 63 of a-z, 0-9 and an inner '-'",
+			o.Namespace)
+	}
+	if ref.Kind != "" && len(validation.IsDNS1123Subdomain(ref.Name)) > 0 {
+		return fmt.Errorf("pod: %q can never exist; a name has up to 253 of a-z, 0-9 and an inner '-' or '.'", ref.Name)
+	}
+	return nil
+}
+
+// Subject names the pods as the task does, to follow the word "pod".
+func (o Selection) Subject() string {
+	ref, _ := o.reference() // Validate has checked it
+	switch ref.Kind {
+	case "":
+		return "matching " + ref.Selector
+	case target.KindPod:
+		return ref.Name
+	default:
+		return trim(*o.Pod)
+	}
+}
+
+func (o Selection) query(use target.Use) (target.Query, error) {
+	ref, err := o.reference()
+	if err != nil {
+		return target.Query{}, err
+	}
+	return target.Query{
+		Namespace:   trim(o.Namespace),
+		Reference:   ref,
+		Container:   trim(o.Container),
+		Use:         use,
+		AllPods:     o.AllPods,
+		Wait:        o.Wait,
+		WaitTimeout: ansible.Seconds(o.WaitTimeout),
+	}, nil
+}
+
+func (o Selection) reference() (target.Reference, error) {
+	if o.Pod == nil {
+		return parseSelectors(o.LabelSelectors)
+	}
+	return parsePod(*o.Pod)
+}
+
+// parsePod reads the option pod, which is a pod's name or kind/name.
+func parsePod(option string) (target.Reference, error) {
+	ref := target.Reference{Kind: target.KindPod, Name: trim(option)}
+	if prefix, name, hasKind := strings.Cut(ref.Name, "/"); hasKind {
+		kind, ok := target.ParseKind(prefix)
+		if !ok {
+			return target.Reference{}, fmt.Errorf(
+				"pod: %q is not a kind; use pod, deploy, sts, ds, rs, job or svc, and set the namespace apart", prefix)
+		}
+		ref = target.Reference{Kind: kind, Name: name}
+	}
+	if ref.Name == "" || strings.Contains(ref.Name, "/") {
+		return target.Reference{}, fmt.Errorf("pod: %q is neither a name nor kind/name", option)
+	}
+	return ref, nil
+}
+
+func parseSelectors(items []string) (target.Reference, error) {
+	terms := make([]string, len(items))
+	for i, item := range items {
+		terms[i] = trim(item)
+		if terms[i] == "" {
+			return target.Reference{}, errors.New("label_selectors has an empty item, which would match every pod")
+		}
+	}
+	selector := strings.Join(terms, ",")
+	if _, err := labels.Parse(selector); err != nil {
+		return target.Reference{}, fmt.Errorf("label_selectors: %q is not a selector like app=web: %w", selector, err)
+	}
+	return target.Reference{Selector: selector}, nil
+}
+
+// trim drops the byte order mark and blanks that a value brings along from a file, or from another task's stdout.
+func trim(value string) string { return strings.TrimSpace(strings.TrimPrefix(value, "\uFEFF")) }

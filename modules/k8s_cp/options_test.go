@@ -1,0 +1,61 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"ferry.kube/internal/transfer/plan"
+)
+
+func TestModesAsAnsibleTakesThem(t *testing.T) {
+	for _, c := range []struct {
+		value any
+		want  uint32 // of 0604
+	}{{nil, 0o604}, {float64(0o640), 0o640}, {float64(0o1777), 0o1777}, {" 644\r\n", 0o644}, {"g+r", 0o644}} {
+		mode, err := parseMode(c.value)
+		got := mode.Change.Apply(0o604, false, 0o022)
+		if err != nil || got != c.want || mode.Change.IsSet() != (c.value != nil) || mode.Preserve {
+			t.Errorf("%#v: got %04o and %v", c.value, got, err)
+		}
+	}
+	if mode, err := parseMode(" preserve\n"); err != nil || !mode.Preserve {
+		t.Errorf("preserve: got %+v and %v", mode, err)
+	}
+	for _, value := range []any{"", "0999", true, 6.5, float64(-1), float64(4096), []any{}} {
+		if _, err := parseMode(value); err == nil {
+			t.Errorf("%#v was accepted", value)
+		}
+	}
+}
+
+func TestBadOptions(t *testing.T) {
+	for want, o := range map[string]options{
+		`mode: "rw" is neither`: {Mode: "rw"},
+		`directory_mode: 755 is a decimal number, and would mean 01363; write "0755"`: {DirectoryMode: float64(755)},
+		`exclude: the pattern`: {Exclude: []string{"[[:nothing:]]"}},
+	} {
+		if _, err := o.copyOptions(); !strings.HasPrefix(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestWhatEachDirectionPreserves(t *testing.T) {
+	for _, c := range []struct {
+		state        string
+		noPreserve   bool
+		modes        plan.ModePolicy
+		owner, setID bool
+	}{
+		{"to_pod", false, plan.PreserveModes, true, true},
+		{"to_pod", true, plan.MaskModes, false, true},
+		{"from_pod", false, plan.PreserveModes, false, false},
+		{"from_pod", true, plan.DefaultModes, false, false},
+	} {
+		got, err := options{State: c.state, NoPreserve: c.noPreserve}.attrOptions()
+		if err != nil || got.Modes != c.modes || got.PreserveOwner != c.owner || got.PreserveSetID != c.setID {
+			t.Errorf("%+v: got %+v and %v", c, got, err)
+		}
+	}
+}

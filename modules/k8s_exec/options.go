@@ -1,0 +1,164 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"ferry.kube/internal/ansible"
+	"ferry.kube/internal/command"
+	"ferry.kube/modules/internal/connect"
+	"ferry.kube/modules/internal/fanout"
+	"ferry.kube/modules/internal/paths"
+)
+
+// maxVariableSize is Linux's limit for NAME=value.
+const maxVariableSize = 128<<10 - 1
+
+type options struct {
+	connect.Connection
+	ansible.Logging
+	fanout.Selection
+	commandOptions
+}
+
+// commandOptions say what to run, and how.
+type commandOptions struct {
+	Command         *string           `option:"command"`
+	Argv            []string          `option:"argv"`
+	Stdin           *string           `option:"stdin"`
+	StdinAddNewline bool              `option:"stdin_add_newline" default:"true"`
+	StdinFile       *string           `option:"stdin_file,path"`
+	StdoutFile      *string           `option:"stdout_file,path"`
+	Chdir           string            `option:"chdir"`
+	Env             map[string]string `option:"env"`
+	Creates         string            `option:"creates"`
+	Removes         string            `option:"removes"`
+	Timeout         int               `option:"timeout"`
+	StripEmptyEnds  bool              `option:"strip_empty_ends" default:"false"`
+}
+
+// Validate checks all but the command's words, which toCommand does.
+func (o options) Validate() error {
+	if o.AllPods && o.StdoutFile != nil {
+		return errors.New("parameters are mutually exclusive: all_pods|stdout_file; " +
+			"the pods' outputs would go to one file")
+	}
+	return cmp.Or(o.Selection.Validate(), o.validateCommand())
+}
+
+func (o commandOptions) validateCommand() error {
+	switch {
+	case o.Command != nil && o.Argv != nil:
+		return errors.New("parameters are mutually exclusive: command|argv")
+	case o.Command == nil && o.Argv == nil:
+		return errors.New("one of the following is required: command, argv")
+	case o.Stdin != nil && o.StdinFile != nil:
+		return errors.New("parameters are mutually exclusive: stdin|stdin_file")
+	case o.Timeout < 0:
+		return errors.New("timeout must not be negative; 0 means no limit")
+	case hasNUL(o.Chdir + o.Creates + o.Removes):
+		return errors.New("chdir, creates and removes must not hold a NUL character")
+	case isInvalidPath(o.StdinFile) || isInvalidPath(o.StdoutFile):
+		return errors.New("stdin_file and stdout_file must not be empty or hold a NUL character")
+	}
+	return cmp.Or(
+		validateEnv(o.Env),
+		paths.CheckLength("chdir", &o.Chdir),
+		paths.CheckLength("creates", &o.Creates),
+		paths.CheckLength("removes", &o.Removes),
+		paths.CheckLength("stdin_file", o.StdinFile),
+		paths.CheckLength("stdout_file", o.StdoutFile),
+	)
+}
+
+// validateEnv puts no value into its messages, as that may be a secret.
+func validateEnv(env map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		beforeEquals, _, hasEquals := strings.Cut(name, "=")
+		size := len(name) + len("=") + len(env[name])
+		switch {
+		case hasEquals:
+			return fmt.Errorf(`env: the name that begins with %q holds "="; write NAME: value`, beforeEquals)
+		case name == "":
+			return errors.New("env: a name is empty")
+		case hasNUL(name + env[name]):
+			return fmt.Errorf("env: %q holds a NUL character, which no program can be given", name)
+		case size > maxVariableSize:
+			return fmt.Errorf("env: %.100q has %d bytes, and Linux allows a variable %d; use stdin",
+				name, size, maxVariableSize)
+		}
+	}
+	return nil
+}
+
+func hasNUL(s string) bool { return strings.Contains(s, "\x00") }
+
+func isInvalidPath(path *string) bool { return path != nil && (*path == "" || hasNUL(*path)) }
+
+// toCommand converts options that are valid.
+func (o commandOptions) toCommand() (command.Command, error) {
+	argv, err := o.words()
+	if err != nil {
+		return command.Command{}, err
+	}
+	cmd := command.Command{
+		Argv:       argv,
+		Dir:        o.Chdir,
+		Env:        o.Env,
+		Timeout:    ansible.Seconds(o.Timeout),
+		Stdin:      valueOrEmpty(o.Stdin),
+		StdinFile:  valueOrEmpty(o.StdinFile),
+		StdoutFile: valueOrEmpty(o.StdoutFile),
+	}
+	if cmd.Stdin != "" && o.StdinAddNewline { // As in ansible.builtin.command, an empty text is no input.
+		cmd.Stdin += "\n"
+	}
+	return cmd, nil
+}
+
+func valueOrEmpty(option *string) string {
+	if option == nil {
+		return ""
+	}
+	return *option
+}
+
+// words returns the program and its arguments.
+func (o commandOptions) words() ([]string, error) {
+	if o.Command == nil {
+		return o.Argv, validateWords("argv", o.Argv)
+	}
+	words, err := splitCommand(*o.Command)
+	if err != nil {
+		return nil, err
+	}
+	return words, validateWords("command", words)
+}
+
+func validateWords(option string, words []string) error {
+	switch {
+	case len(words) == 0:
+		return errors.New(option + " is empty")
+	case words[0] == "":
+		return errors.New(option + " begins with an empty word, where the program's name belongs")
+	case slices.ContainsFunc(words, hasNUL):
+		return errors.New(option + " holds a NUL character, which no program can be given")
+	default:
+		return nil
+	}
+}
+
+func (o commandOptions) preconditions() []command.Precondition {
+	var preconditions []command.Precondition
+	if o.Creates != "" {
+		preconditions = append(preconditions, command.Precondition{Path: o.Creates, MustExist: false})
+	}
+	if o.Removes != "" {
+		preconditions = append(preconditions, command.Precondition{Path: o.Removes, MustExist: true})
+	}
+	return preconditions
+}
