@@ -8,8 +8,9 @@ ARCHIVE := $(if $(filter linux_amd64,$(PLATFORM)),$(GALAXY_ARCHIVE),$(FULL_ARCHI
 TOOLS := tests/cluster/tools
 PACK := $(if $(shell command -v ansible-galaxy),,$(TOOLS) client) scripts/pack
 WITH_PYTHON := $(if $(shell command -v python3),,$(TOOLS) client)
-SCRIPTS := .ci/run scripts/pack $(TOOLS) tests/cluster/cluster tests/cluster/with tests/molecule/run \
-	$(wildcard internal/*/*.sh internal/*/testdata/dispatch plugins/*/*.sh tests/molecule/*/files/*.sh tests/molecule/*/files/ansible-playbook)
+# Shell scripts at any depth, known by their names or by their shebang lines.
+SCRIPT_DIRS := .ci internal modules plugins scripts tests
+SCRIPTS = $(sort $(shell find $(SCRIPT_DIRS) -name '*.sh'; grep -rIlE '^.!/(usr/)?bin/(env )?(ba)?sh$$' $(SCRIPT_DIRS)))
 
 # Nothing of the machine or the checkout goes into an executable. plugins/plugin_utils/build.py builds the same way.
 # Tests and linters get these settings too, and so need not compile the libraries again.
@@ -27,20 +28,28 @@ CORE ?= true
 # The soak plays ROUNDS rounds, with the seeds from SEED on.
 ROUNDS ?= 500
 SEED ?= 1
+# RACE=true runs the unit tests under the race detector, which needs a C compiler.
+RACE ?= false
+# BUILT=true says that "make dist" has just run, so that tests need not pack the archives again.
+unless-built = $(if $(filter true,$(BUILT)),,$1)
 
-.PHONY: build dist install demo test unit integration molecule bench soak lint clean $(GALAXY_ARCHIVE) $(FULL_ARCHIVE)
+.PHONY: build build-all dist install demo test unit integration molecule bench soak lint clean
+.PHONY: $(GALAXY_ARCHIVE) $(FULL_ARCHIVE)
 .NOTPARALLEL:
 
 build: build-$(PLATFORM)
 
+build-all: $(PLATFORMS:%=build-%)
+
 build-%:
-	$(call go-for,$*,build) -buildvcs=false -ldflags='-s -w' -o plugins/bin/$*/ ./modules/k8s_cp ./modules/k8s_drain ./modules/k8s_exec
+	$(call go-for,$*,build) -buildvcs=false -ldflags='-s -w' -o plugins/bin/$*/ \
+		./modules/k8s_cp ./modules/k8s_drain ./modules/k8s_exec
 
 $(GALAXY_ARCHIVE): build-linux_amd64
 	$(PACK) $@ linux_amd64
 	@test $$(wc -c <$@) -lt 20000000 || { echo "$@ is over Galaxy's limit of 20 MB" >&2; exit 1; }
 
-$(FULL_ARCHIVE): $(PLATFORMS:%=build-%)
+$(FULL_ARCHIVE): build-all
 	$(PACK) $@ $(PLATFORMS)
 
 dist: $(GALAXY_ARCHIVE) $(FULL_ARCHIVE)
@@ -50,29 +59,33 @@ install: build
 	scripts/pack dist/own/ferry-kube-$(VERSION).tar.gz $(PLATFORM)
 	ansible-galaxy collection install --force --offline dist/own/ferry-kube-$(VERSION).tar.gz
 
-demo: $(ARCHIVE)
+demo: $(call unless-built,$(ARCHIVE))
 	tests/cluster/with $(ARCHIVE) ansible-playbook examples/demo.yml
 
-test: unit integration molecule
+test: $(call unless-built,dist)
+	tests/cluster/hold tests/run
 
+# Lint runs go vet, so the tests do not: it would analyse all libraries once more.
 unit:
-	$(WITH_PYTHON) go test -run '$(RUN)' ./...
-	$(WITH_PYTHON) python3 -B -m unittest discover --start-directory tests/unit
+	$(if $(filter true,$(RACE)),CGO_ENABLED=1) $(WITH_PYTHON) \
+		go run ./tests/gotest -race=$(RACE) -vet=off -run '$(RUN)' ./...
+	$(WITH_PYTHON) python3 -B -m unittest discover --verbose --start-directory tests/unit
 
 # The throwaway cluster has no network, so what the tests need is fetched first.
-on-cluster = go mod download && tests/cluster/with $(ARCHIVE) go test -tags integration -count 1 -parallel 6 -v ./tests/integration
+on-cluster = go mod download && tests/cluster/with $(ARCHIVE)
+go-test-on-cluster = $(on-cluster) go test -vet=off -tags integration -count 1 -parallel 6 -v ./tests/integration
 
-integration: $(ARCHIVE)
-	$(on-cluster) -timeout 45m -run '$(RUN)'
+integration: $(call unless-built,$(ARCHIVE))
+	$(on-cluster) tests/integration/run '$(RUN)'
 
 soak: $(ARCHIVE)
-	$(on-cluster) -timeout 0 -run TestSoak -rounds $(ROUNDS) -seed $(SEED)
+	$(go-test-on-cluster) -timeout 0 -run TestSoak -rounds $(ROUNDS) -seed $(SEED)
 
 bench: export FERRY_TEST_CHART := $(CURDIR)/docs/performance.svg
 bench: $(ARCHIVE)
-	$(on-cluster) -timeout 2h -run '^$$' -core=$(CORE) -benchtime 1x -bench '$(RUN)'
+	$(go-test-on-cluster) -timeout 2h -run '^$$' -core=$(CORE) -benchtime 1x -bench '$(RUN)'
 
-molecule: $(ARCHIVE) $(if $(filter-out install,$(SCENARIO)),,dist)
+molecule: $(call unless-built,$(ARCHIVE) $(if $(filter-out install,$(SCENARIO)),,dist))
 	$(TOOLS) oldest true
 	tests/cluster/with $(ARCHIVE) tests/molecule/run $(SCENARIO)
 

@@ -24,17 +24,17 @@ type Race struct {
 	// Target is the least that the rival's time over ours should be, or 0.
 	Target float64
 	Runs   int
-	// Cold leaves the warm-up out, for work that takes so long that it would make no difference.
-	Cold  bool
-	Tools []Tool
+	// SkipWarmUp leaves the warm-up out, for work that takes so long that it would make no difference.
+	SkipWarmUp bool
+	Tools      []Tool
 }
 
-// Tool is one contestant. Turn prepares, runs a process through Measure, and checks the outcome.
+// Tool is one of the tools that are compared. RunOnce prepares, runs a process through Measure, and checks the outcome.
 type Tool struct {
-	Name string
-	Turn func() (Run, error)
+	Name    string
+	RunOnce func() (Run, error)
 	// MostRuns, if set, saves time on a tool that is slow.
-	MostRuns int
+	MaxRuns int
 }
 
 // Row is the outcome of a race.
@@ -50,40 +50,43 @@ type Entry struct {
 	Failure string
 }
 
-// Hold has the tools take turns, after one turn each to warm up. Only kubernetes.core may fail, and then drops out.
-func (r Race) Hold(tb testing.TB) Row {
+// Execute has the tools take turns, after one turn each to warm up. Only kubernetes.core may fail, and then drops out.
+func (r Race) Execute(tb testing.TB) Row {
 	tb.Helper()
 	row := Row{Work: r.Work, Target: r.Target, Entries: map[string]*Entry{}}
-	order, random := slices.Clone(r.Tools), rand.New(rand.NewPCG(1, 1))
+	order := slices.Clone(r.Tools)
+	random := rand.New(rand.NewPCG(1, 1))
 	for round := 0; round <= r.Runs; round++ {
 		for _, tool := range order {
 			if row.Entries[tool.Name] == nil {
 				row.Entries[tool.Name] = &Entry{}
 			}
 			entry := row.Entries[tool.Name]
-			if entry.Failure != "" || len(entry.Runs) == min(r.Runs, cmp.Or(tool.MostRuns, r.Runs)) {
+			if entry.Failure != "" || len(entry.Runs) == min(r.Runs, cmp.Or(tool.MaxRuns, r.Runs)) {
 				continue
 			}
-			switch run, err := tool.Turn(); {
+			run, err := tool.RunOnce()
+			switch {
 			case err != nil && tool.Name != Core:
 				tb.Fatalf("%s, with %s: %v", r.Work, tool.Name, err)
 			case err != nil:
 				tb.Logf("%s, with %s: %.300v", r.Work, tool.Name, err)
-				entry.Failure = verdictOn(err)
-			case round > 0 || r.Cold:
+				entry.Failure = describeFailure(err)
+			case round > 0 || r.SkipWarmUp:
 				entry.Runs = append(entry.Runs, run)
 			}
 		}
-		random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] }) // so that none always follows the same other
+		// The order changes, so that no tool always follows the same other one.
+		random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
 	}
 	return row
 }
 
-// spread returns the least, the median and the greatest of a figure of the runs.
-func (e *Entry) spread(figure func(Run) float64) (least, median, greatest float64) {
+// spread returns the least, the median and the greatest of a metric of the runs.
+func (e *Entry) spread(metric func(Run) float64) (least, median, greatest float64) {
 	var values []float64
 	for _, run := range e.Runs {
-		values = append(values, figure(run))
+		values = append(values, metric(run))
 	}
 	slices.Sort(values)
 	n := len(values)

@@ -13,17 +13,18 @@ import (
 
 func TestARaceIsReported(t *testing.T) {
 	tool := func(name string, milliseconds ...time.Duration) Tool {
-		return Tool{Name: name, Turn: func() (run Run, _ error) {
+		return Tool{Name: name, RunOnce: func() (run Run, _ error) {
 			if len(milliseconds) == 0 {
 				return run, errors.New("wrong outcome")
 			}
-			run.Took, milliseconds = milliseconds[0]*time.Millisecond, milliseconds[1:]
+			run.Took = milliseconds[0] * time.Millisecond
+			milliseconds = milliseconds[1:]
 			return run, nil
 		}}
 	}
 	rows := []Row{Race{Work: "a < b", Target: 2, Runs: 3, Tools: []Tool{
 		tool(Ours, 999, 300, 500, 400), tool(Kubectl, 1, 600, 700, 900), tool(Core),
-	}}.Hold(t)}
+	}}.Execute(t)}
 	want := `| Work | ferry.kube | kubectl | kubernetes.core | Ratio | Target | Our peak, MiB |
 |---|---|---|---|---|---|---|
 | a < b | 0.40 (0.30-0.50) | 0.70 (0.60-0.90) | fails | **1.75** | 2 |  |
@@ -35,14 +36,16 @@ func TestARaceIsReported(t *testing.T) {
 		Text []string `xml:"text"`
 	}
 	err := xml.Unmarshal([]byte(Chart(rows)), &chart)
-	if got := strings.Join(chart.Text, "|"); err != nil || !strings.HasSuffix(got, "a < b|0.40 ferry.kube|0.70 kubectl|1.7×") {
+	got := strings.Join(chart.Text, "|")
+	if err != nil || !strings.HasSuffix(got, "a < b|0.40 ferry.kube|0.70 kubectl|1.7×") {
 		t.Errorf("the chart says %q; %v", got, err)
 	}
 }
 
 func TestAProcessThatFailsOrHangsHasNoTime(t *testing.T) {
 	for script, want := range map[string]string{"exit 1": "fails", "exec sleep 60": "over 1"} {
-		if _, err := Measure(exec.Command("sh", "-c", script), time.Second); err == nil || verdictOn(err) != want {
+		_, err := Measure(exec.Command("sh", "-c", script), time.Second)
+		if err == nil || describeFailure(err) != want {
 			t.Errorf("%s: got %v, want %s", script, err, want)
 		}
 	}

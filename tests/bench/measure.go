@@ -24,7 +24,7 @@ type Run struct {
 
 var errTooSlow = errors.New("it did not end")
 
-func verdictOn(err error) string {
+func describeFailure(err error) string {
 	if errors.Is(err, errTooSlow) {
 		return strings.TrimPrefix(err.Error(), errTooSlow.Error()+", ")
 	}
@@ -34,9 +34,11 @@ func verdictOn(err error) string {
 // Measure runs a process to its end, or kills it after limit.
 func Measure(cmd *exec.Cmd, limit time.Duration) (Run, error) {
 	var output bytes.Buffer
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &output, &output, time.Second
+	cmd.Stdout, cmd.Stderr = &output, &output
+	cmd.WaitDelay = time.Second
 	daemons := findDaemons()
-	before, began := daemons.cpu(), time.Now()
+	before := daemons.cpu()
+	began := time.Now()
 	if err := cmd.Start(); err != nil {
 		return Run{}, err
 	}
@@ -47,7 +49,9 @@ func Measure(cmd *exec.Cmd, limit time.Duration) (Run, error) {
 		run.Took = time.Since(began)
 		ended <- err
 	}()
-	for poll, deadline := time.Tick(25*time.Millisecond), time.After(limit); ; {
+	poll := time.Tick(25 * time.Millisecond)
+	deadline := time.After(limit)
+	for {
 		select {
 		case <-poll:
 			run.PeakMemory = max(run.PeakMemory, peakMemory(cmd.Process.Pid))
@@ -90,7 +94,12 @@ const (
 	container = "Shim and its children"
 )
 
-var partByProgram = map[string]string{"kube-apiserver": apiServer, "kubelet": kubelet, "containerd": runtime, "containerd-shim": container}
+var partByProgram = map[string]string{
+	"kube-apiserver":  apiServer,
+	"kubelet":         kubelet,
+	"containerd":      runtime,
+	"containerd-shim": container,
+}
 
 // daemons has the parts of a cluster that runs on this machine, by their directories in /proc.
 type daemons map[string]string

@@ -32,7 +32,7 @@ func Profile(rows []Row) string {
 	parts := []string{client, apiServer, kubelet, runtime, container}
 	lines := [][]string{slices.Concat([]string{"Work", "Elapsed"}, parts)}
 	for _, r := range rows {
-		line := []string{r.Work, figure(r.Entries[Ours].median())}
+		line := []string{r.Work, formatSeconds(r.Entries[Ours].median())}
 		for _, part := range parts {
 			_, median, _ := r.Entries[Ours].spread(func(run Run) float64 { return run.CPU[part].Seconds() })
 			if median < 0 { // its processes have ended, and taken their times along
@@ -53,13 +53,13 @@ func (e *Entry) cell() string {
 	case e.Failure != "":
 		return e.Failure
 	case len(e.Runs) == 1:
-		return figure(e.median())
+		return formatSeconds(e.median())
 	}
 	least, median, greatest := e.spread(seconds)
-	return fmt.Sprintf("%s (%s-%s)", figure(median), figure(least), figure(greatest))
+	return fmt.Sprintf("%s (%s-%s)", formatSeconds(median), formatSeconds(least), formatSeconds(greatest))
 }
 
-func figure(seconds float64) string {
+func formatSeconds(seconds float64) string {
 	switch {
 	case seconds < 0.2:
 		return fmt.Sprintf("%.3f", seconds)

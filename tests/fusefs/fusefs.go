@@ -16,7 +16,7 @@ import (
 // Quirks say how the mount differs from its directory.
 type Quirks struct {
 	FoldsCase bool   // it keeps a name's spelling and finds it by any, as on macOS
-	Broken    string // a look at this name gives an I/O error
+	Broken    string // a stat of this name gives an I/O error
 }
 
 // Mount returns the mount point. It skips the test where FUSE is not to be had.
@@ -24,7 +24,8 @@ func Mount(t testing.TB, dir string, quirks Quirks) string {
 	t.Helper()
 	point := t.TempDir()
 	root := pathfs.NewPathNodeFs(&quirky{pathfs.NewLoopbackFileSystem(dir), quirks, dir}, nil).Root()
-	server, _, err := nodefs.Mount(point, root, &fuse.MountOptions{DirectMountStrict: true}, &nodefs.Options{}) // without a cache
+	noCache := &nodefs.Options{}
+	server, _, err := nodefs.Mount(point, root, &fuse.MountOptions{DirectMountStrict: true}, noCache)
 	if err != nil {
 		t.Skipf("needs root and /dev/fuse: %v", err)
 	}

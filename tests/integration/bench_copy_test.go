@@ -67,40 +67,49 @@ func localFingerprint(dir, name string) string {
 
 func isDir(name string) bool { return must(os.Stat(name)).IsDir() }
 
-type turn = func() (bench.Run, error)
+type runFunc = func() (bench.Run, error)
 
 // copyRace has each tool copy to where clear has made room. Without a bare stream, there is no such column.
-func (r ring) copyRace(work string, target float64, options args, from, to string, bare args, clear func(), outcome func() string, want string) bench.Race {
-	checked := func(copyIt turn) turn {
+func (r podRunner) copyRace(
+	work string, target float64, options args, from, to string, bare args,
+	clear func(), outcome func() string, want string,
+) bench.Race {
+	checked := func(copyIt runFunc) runFunc {
 		return func() (bench.Run, error) {
 			clear()
-			syscall.Sync() // or the last turn's writes would compete with this one's
+			syscall.Sync() // or the last run's writes would compete with this one's
 			run, err := copyIt()
 			if err == nil {
-				err = expected(err, outcome(), want)
+				err = checkOutcome(err, outcome(), want)
 			}
 			return run, err
 		}
 	}
 	tools := []bench.Tool{
-		{Name: bench.Ours, Turn: checked(func() (bench.Run, error) { return r.ours("k8s_cp", r.pod.ref(), options) })},
-		{Name: bench.Kubectl, Turn: checked(func() (bench.Run, error) { return r.kubectl("cp", "--namespace", r.pod.name, from, to) })},
-		{Name: bench.Core, Turn: checked(func() (bench.Run, error) { return r.core("k8s_cp", r.pod.ref(), options) })},
+		{Name: bench.Ours, RunOnce: checked(func() (bench.Run, error) {
+			return r.ours("k8s_cp", r.pod.ref(), options)
+		})},
+		{Name: bench.Kubectl, RunOnce: checked(func() (bench.Run, error) {
+			return r.kubectl("cp", "--namespace", r.pod.name, from, to)
+		})},
+		{Name: bench.Core, RunOnce: checked(func() (bench.Run, error) {
+			return r.core("k8s_cp", r.pod.ref(), options)
+		})},
 	}
 	if bare != nil {
-		tools = append(tools, bench.Tool{Name: bench.Bare, Turn: checked(func() (bench.Run, error) {
+		tools = append(tools, bench.Tool{Name: bench.Bare, RunOnce: checked(func() (bench.Run, error) {
 			return r.ours("k8s_exec", r.pod.ref(), args{"container": r.pod.container}, bare)
 		})})
 	}
 	return bench.Race{Work: work, Target: target, Runs: r.runs, Tools: tools}
 }
 
-func (r ring) uploadAfter(clear func(), work string, target float64, source string, bare args) bench.Race {
+func (r podRunner) uploadAfter(clear func(), work string, target float64, source string, bare args) bench.Race {
 	return r.copyRace(work, target, up(source, "/tmp/f"), source, r.pod.pod+":/tmp/f", bare, clear,
 		func() string { return r.pod.sh("cd /tmp; " + fingerprint("f")) }, localFingerprint(filepath.Split(source)))
 }
 
-func (r ring) upload(work string, target float64, source string) bench.Race {
+func (r podRunner) upload(work string, target float64, source string) bench.Race {
 	bare := args{"stdin_file": source, "command": "sh -c 'cat >/tmp/f'"}
 	if isDir(source) {
 		bare = args{"stdin_file": source + ".tar", "command": "tar -xf - -C /tmp"}
@@ -109,20 +118,21 @@ func (r ring) upload(work string, target float64, source string) bench.Race {
 	return r.uploadAfter(func() { r.pod.sh("rm -rf /tmp/f") }, work, target, source, bare)
 }
 
-// repeat finds the copy that the turn before has made.
-func (r ring) repeat(work string, target float64, source string) bench.Race {
+// repeat finds the copy that the run before has made.
+func (r podRunner) repeat(work string, target float64, source string) bench.Race {
 	r.pod.kubectl("cp", source, r.pod.pod+":/tmp/f")
 	r.pod.copy(up(source, "/tmp/f")).changed(false)
 	return r.uploadAfter(func() {}, work, target, source, nil)
 }
 
-func (r ring) download(work string, target float64, source string) bench.Race {
+func (r podRunner) download(work string, target float64, source string) bench.Race {
 	r.pod.kubectl("cp", source, r.pod.pod+":/tmp/f")
 	dir := r.t.TempDir()
 	bare := args{"command": "cat /tmp/f", "stdout_file": dir + "/f"}
 	if isDir(source) {
 		bare = nil // nothing would unpack it
 	}
-	return r.copyRace(work, target, down("/tmp/f", dir+"/f"), r.pod.pod+":/tmp/f", dir+"/f", bare, func() { must(0, os.RemoveAll(dir+"/f")) },
+	clear := func() { must(0, os.RemoveAll(dir+"/f")) }
+	return r.copyRace(work, target, down("/tmp/f", dir+"/f"), r.pod.pod+":/tmp/f", dir+"/f", bare, clear,
 		func() string { return localFingerprint(dir, "f") }, localFingerprint(filepath.Split(source)))
 }

@@ -10,8 +10,8 @@ import (
 	"ferry.kube/tests/bench"
 )
 
-// obliging is a container that exits when it is asked to, so that the grace period is not what is measured.
-const obliging = `command: [sh, -c, "trap exit TERM; sleep 3600 & wait"]`
+// exitsOnTerm is a container that exits when it is asked to, so that the grace period is not what is measured.
+const exitsOnTerm = `command: [sh, -c, "trap exit TERM; sleep 3600 & wait"]`
 
 // successors says what becomes of the pods that replace the evicted ones.
 type successors int
@@ -24,30 +24,34 @@ const (
 
 // drainRace sends a Deployment's pods to and fro between the two nodes, so that each drain sets up the next.
 func drainRace(t testing.TB, work string, target float64, replicas int, next successors) bench.Race {
-	k, n := newTrack(t), newNamespace(t)
+	k := newToolRunner(t)
+	n := newNamespace(t)
 	nodes := strings.Fields(kubectl(t, "get", "nodes", "--output", "jsonpath={.items[*].metadata.name}"))
 	full, empty := nodes[0], nodes[1]
-	web := app{name: "web", replicas: replicas, grace: 30, container: obliging}
+	web := app{name: "web", replicas: replicas, grace: 30, container: exitsOnTerm}
 	if next == pinned {
 		web.spec = onlyOn(t, full)
 	}
-	n.place(full, web)
+	n.deployOn(full, web)
 	if next == budgeted {
-		n.budget("web", "web", "maxUnavailable: 1")
+		n.createBudget("web", "web", "maxUnavailable: 1")
 	}
 	t.Cleanup(func() { kubectl(t, "uncordon", full, empty) })
 	// The namespace's forced deletion would leave the kubelet at work during the next race.
 	t.Cleanup(func() { n.kubectl("delete", "deployment", "web", "--cascade=foreground") })
 	must(k.kubectl("drain", full, "--dry-run=client")) // in place of a warm-up, this fills its cache
-	checked := func(drain func(node string) (bench.Run, error)) turn {
+	checked := func(drain func(node string) (bench.Run, error)) runFunc {
 		return func() (bench.Run, error) {
 			uncordon(t, full)
 			n.kubectl("rollout", "status", "deployment/web", "--timeout", "3m")
-			eventually(t, "all pods are ready on one node", func() bool { return n.podsOn(empty) == "" && n.readyPods("web") == replicas })
+			eventually(t, "all pods are ready on one node", func() bool {
+				return n.podsOn(empty) == "" && n.readyPods("web") == replicas
+			})
 			uncordon(t, empty)
-			time.Sleep(2 * time.Second) // for the kubelets to finish with the last turn
+			time.Sleep(2 * time.Second) // for the kubelets to finish with the last run
 			run, err := drain(full)
-			if err = expected(err, n.podsOn(full), ""); err != nil { // finish its work
+			err = checkOutcome(err, n.podsOn(full), "")
+			if err != nil { // finish its work
 				must(k.ours("k8s_drain", args{"name": full}))
 			}
 			if next != pinned {
@@ -56,11 +60,15 @@ func drainRace(t testing.TB, work string, target float64, replicas int, next suc
 			return run, err
 		}
 	}
-	return bench.Race{Work: work, Target: target, Runs: 3, Cold: true, Tools: []bench.Tool{
-		{Name: bench.Ours, Turn: checked(func(node string) (bench.Run, error) { return k.ours("k8s_drain", args{"name": node}) })},
-		{Name: bench.Kubectl, Turn: checked(func(node string) (bench.Run, error) { return k.kubectl("drain", node) })},
+	return bench.Race{Work: work, Target: target, Runs: 3, SkipWarmUp: true, Tools: []bench.Tool{
+		{Name: bench.Ours, RunOnce: checked(func(node string) (bench.Run, error) {
+			return k.ours("k8s_drain", args{"name": node})
+		})},
+		{Name: bench.Kubectl, RunOnce: checked(func(node string) (bench.Run, error) {
+			return k.kubectl("drain", node)
+		})},
 		// By default it does not wait at all.
-		{Name: bench.Core, Turn: checked(func(node string) (bench.Run, error) {
+		{Name: bench.Core, RunOnce: checked(func(node string) (bench.Run, error) {
 			return k.core("k8s_drain", args{"name": node, "delete_options": args{"wait_timeout": 0}})
 		})},
 	}}

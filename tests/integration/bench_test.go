@@ -31,28 +31,28 @@ var withCore = flag.Bool("core", true, "let kubernetes.core take part in benchma
 const mib = 1 << 20
 
 var rivalRaces = []race{
-	{"exec", func(b testing.TB) bench.Race { return near(b).execRace("Run `true`", 1.7) }},
-	{"exec-far", func(b testing.TB) bench.Race { return far(b).execRace("Run `true`, far", 1.5) }},
+	{"exec", func(b testing.TB) bench.Race { return nearPod(b).execRace("Run `true`", 1.7) }},
+	{"exec-far", func(b testing.TB) bench.Race { return farPod(b).execRace("Run `true`, far", 1.5) }},
 	{"file-up", func(b testing.TB) bench.Race {
-		return near(b).upload("256 MiB of random bytes, up", 2, randomFile(b, 256*mib))
+		return nearPod(b).upload("256 MiB of random bytes, up", 2, randomFile(b, 256*mib))
 	}},
 	{"file-down", func(b testing.TB) bench.Race {
-		return near(b).download("256 MiB of random bytes, down", 1.25, randomFile(b, 256*mib))
+		return nearPod(b).download("256 MiB of random bytes, down", 1.25, randomFile(b, 256*mib))
 	}},
 	{"tree-up", func(b testing.TB) bench.Race {
-		return near(b).upload("2,000 files, 25 MB, up", 1.3, randomTree(b, 2000))
+		return nearPod(b).upload("2,000 files, 25 MB, up", 1.3, randomTree(b, 2000))
 	}},
 	{"tree-down", func(b testing.TB) bench.Race {
-		return near(b).download("2,000 files, 25 MB, down", 1, randomTree(b, 2000))
+		return nearPod(b).download("2,000 files, 25 MB, down", 1, randomTree(b, 2000))
 	}},
 	{"small-far", func(b testing.TB) bench.Race {
-		return far(b).upload("A file of 4 KiB, up, far", 0, randomFile(b, 4096))
+		return farPod(b).upload("A file of 4 KiB, up, far", 0, randomFile(b, 4096))
 	}},
 	{"there-far", func(b testing.TB) bench.Race {
-		return far(b).repeat("64 MiB already there, far", 5, randomFile(b, 64*mib))
+		return farPod(b).repeat("64 MiB already there, far", 5, randomFile(b, 64*mib))
 	}},
 	{"text-far", func(b testing.TB) bench.Race {
-		return far(b).upload("64 MiB of source text, up, far", 2.5, sourceText(b, 64*mib))
+		return farPod(b).upload("64 MiB of source text, up, far", 2.5, sourceText(b, 64*mib))
 	}},
 	{"drain", func(b testing.TB) bench.Race { return drainRace(b, "Drain 60 pods", 2, 60, free) }},
 	{"drain-only", func(b testing.TB) bench.Race {
@@ -63,34 +63,36 @@ var rivalRaces = []race{
 	{"drain-budget", func(b testing.TB) bench.Race {
 		return drainRace(b, "Drain 6 replicas under `maxUnavailable: 1`", 2, 6, budgeted)
 	}},
-	{"playbook", func(b testing.TB) bench.Race { return near(b).playbookRace("A playbook of 20 commands", 6) }},
+	{"playbook", func(b testing.TB) bench.Race { return nearPod(b).playbookRace("A playbook of 20 commands", 6) }},
 }
 
 var scaleRaces = []race{
-	{"huge-up", func(b testing.TB) bench.Race { return near(b).upload("2.5 GiB, up", 0, randomFile(b, 2560*mib)) }},
-	{"huge-down", func(b testing.TB) bench.Race { return near(b).download("2.5 GiB, down", 0, randomFile(b, 2560*mib)) }},
+	{"huge-up", func(b testing.TB) bench.Race { return nearPod(b).upload("2.5 GiB, up", 0, randomFile(b, 2560*mib)) }},
+	{"huge-down", func(b testing.TB) bench.Race {
+		return nearPod(b).download("2.5 GiB, down", 0, randomFile(b, 2560*mib))
+	}},
 	{"20k-up", func(b testing.TB) bench.Race {
-		return near(b).upload("20,000 files, 250 MB, up", 0, randomTree(b, 20_000))
+		return nearPod(b).upload("20,000 files, 250 MB, up", 0, randomTree(b, 20_000))
 	}},
 	{"20k-down", func(b testing.TB) bench.Race {
-		return near(b).download("20,000 files, 250 MB, down", 0, randomTree(b, 20_000))
+		return nearPod(b).download("20,000 files, 250 MB, down", 0, randomTree(b, 20_000))
 	}},
 	{"100k-up", func(b testing.TB) bench.Race {
-		return near(b).upload("100,000 files, 1.25 GB, up", 0, randomTree(b, 100_000))
+		return nearPod(b).upload("100,000 files, 1.25 GB, up", 0, randomTree(b, 100_000))
 	}},
 	{"100k-down", func(b testing.TB) bench.Race {
-		return near(b).download("100,000 files, 1.25 GB, down", 0, randomTree(b, 100_000))
+		return nearPod(b).download("100,000 files, 1.25 GB, down", 0, randomTree(b, 100_000))
 	}},
 	{"full-node", func(b testing.TB) bench.Race { return drainRace(b, "Drain 100 pods", 0, 100, free) }},
-	{"fan-exec", func(b testing.TB) bench.Race { return newFleet(b, 50).execRace("Run a command in 50 pods") }},
+	{"fan-exec", func(b testing.TB) bench.Race { return newPodGroup(b, 50).execRace("Run a command in 50 pods") }},
 	{"fan-up", func(b testing.TB) bench.Race {
-		return newFleet(b, 50).upload("16 MiB up to 50 pods", randomFile(b, 16*mib))
+		return newPodGroup(b, 50).upload("16 MiB up to 50 pods", randomFile(b, 16*mib))
 	}},
 }
 
-// BenchmarkRivals draws its chart only when all of its races were held.
+// BenchmarkRivals draws its chart only when all of its races have run.
 func BenchmarkRivals(b *testing.B) {
-	rows := hold(b, rivalRaces, func(r *bench.Race) { limit(r, bench.Core, 3) })
+	rows := runRaces(b, rivalRaces, func(r *bench.Race) { limit(r, bench.Core, 3) })
 	if chart := os.Getenv("FERRY_TEST_CHART"); chart != "" && *withCore && len(rows) == len(rivalRaces) {
 		if err := os.WriteFile(chart, []byte(bench.Chart(rows)), 0o644); err != nil {
 			b.Fatal(err)
@@ -99,8 +101,10 @@ func BenchmarkRivals(b *testing.B) {
 }
 
 func BenchmarkScale(b *testing.B) {
-	hold(b, scaleRaces, func(r *bench.Race) {
-		r.Runs, r.Cold, r.Tools = 3, true, r.Tools[:2]
+	runRaces(b, scaleRaces, func(r *bench.Race) {
+		r.Runs = 3
+		r.SkipWarmUp = true
+		r.Tools = r.Tools[:2]
 		limit(r, bench.Kubectl, 1) // it is our own growth that these races are about
 	})
 }
@@ -108,12 +112,12 @@ func BenchmarkScale(b *testing.B) {
 func limit(r *bench.Race, tool string, runs int) {
 	for i := range r.Tools {
 		if r.Tools[i].Name == tool {
-			r.Tools[i].MostRuns = runs
+			r.Tools[i].MaxRuns = runs
 		}
 	}
 }
 
-func hold(b *testing.B, races []race, adjust func(*bench.Race)) (rows []bench.Row) {
+func runRaces(b *testing.B, races []race, adjust func(*bench.Race)) (rows []bench.Row) {
 	needsThrowaway(b)
 	for _, race := range races {
 		b.Run(race.name, func(b *testing.B) {
@@ -122,7 +126,7 @@ func hold(b *testing.B, races []race, adjust func(*bench.Race)) (rows []bench.Ro
 			if !*withCore {
 				r.Tools = slices.DeleteFunc(r.Tools, func(tool bench.Tool) bool { return tool.Name == bench.Core })
 			}
-			rows = append(rows, r.Hold(b))
+			rows = append(rows, r.Execute(b))
 			b.Log("\n" + bench.Times(rows[len(rows)-1:]))
 			b.ReportMetric(0, "ns/op") // that would be the time of the whole race
 		})
@@ -133,121 +137,134 @@ func hold(b *testing.B, races []race, adjust func(*bench.Race)) (rows []bench.Ro
 	return rows
 }
 
-// track starts the tools on their way to the cluster.
-type track struct {
+// toolRunner runs and measures the tools that are compared.
+type toolRunner struct {
 	t          testing.TB
 	kubeconfig string
 	home       string // kubectl caches there what it has discovered
 }
 
-func newTrack(t testing.TB) track { return track{t, kubeconfig, t.TempDir()} }
+func newToolRunner(t testing.TB) toolRunner { return toolRunner{t, kubeconfig, t.TempDir()} }
 
-// ring is a pod to race in.
-type ring struct {
-	track
+// podRunner runs the tools against one pod.
+type podRunner struct {
+	toolRunner
 	pod  pod
 	runs int
 }
 
-func near(t testing.TB) ring { return ring{newTrack(t), newPod(t, busybox), 7} }
+func nearPod(t testing.TB) podRunner { return podRunner{newToolRunner(t), newPod(t, busybox), 7} }
 
-func far(t testing.TB) ring {
-	r := near(t)
-	_, link := through(t, relay.Link{RoundTrip: 40 * time.Millisecond, BytesPerSecond: 100e6 / 8})
-	r.runs, r.kubeconfig = 5, writeFile(t, "kubeconfig", editedKubeconfig(func(c *api.Cluster, _ *api.AuthInfo) { c.Server = "https://" + link.Address }))
+func farPod(t testing.TB) podRunner {
+	r := nearPod(t)
+	_, link := viaRelay(t, relay.Link{RoundTrip: 40 * time.Millisecond, BytesPerSecond: 100e6 / 8})
+	r.runs = 5
+	viaLink := editedKubeconfig(func(c *api.Cluster, _ *api.AuthInfo) { c.Server = "https://" + link.Address })
+	r.kubeconfig = writeFile(t, "kubeconfig", viaLink)
 	return r
 }
 
-func (k track) measure(limit time.Duration, argv ...string) (bench.Run, error) {
+func (k toolRunner) measure(limit time.Duration, argv ...string) (bench.Run, error) {
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Env = append(os.Environ(), "HOME="+k.home, "KUBECONFIG="+k.kubeconfig)
 	return bench.Measure(cmd, limit)
 }
 
-func (k track) kubectl(arguments ...string) (bench.Run, error) {
+func (k toolRunner) kubectl(arguments ...string) (bench.Run, error) {
 	return k.measure(10*time.Minute, append([]string{"kubectl"}, arguments...)...)
 }
 
-func (k track) ours(module string, options ...args) (bench.Run, error) {
-	return k.measure(10*time.Minute, executable(module), writeFile(k.t, "args", string(must(json.Marshal(merged(options...))))))
+func (k toolRunner) ours(module string, options ...args) (bench.Run, error) {
+	file := writeFile(k.t, "args", string(must(json.Marshal(merged(options...)))))
+	return k.measure(10*time.Minute, executable(module), file)
 }
 
 // core runs a module of kubernetes.core as ours are run: without Ansible around it.
-func (k track) core(module string, options ...args) (bench.Run, error) {
+func (k toolRunner) core(module string, options ...args) (bench.Run, error) {
 	file := writeFile(k.t, "args", string(must(json.Marshal(args{"ANSIBLE_MODULE_ARGS": merged(options...)}))))
 	return k.measure(time.Minute, "python", "-m", "ansible_collections.kubernetes.core.plugins.modules."+module, file)
 }
 
-func (r ring) execRace(work string, target float64) bench.Race {
+func (r podRunner) execRace(work string, target float64) bench.Race {
 	options := merged(r.pod.ref(), args{"command": "true"})
 	return bench.Race{Work: work, Target: target, Runs: 21, Tools: []bench.Tool{
-		{Name: bench.Ours, Turn: func() (bench.Run, error) { return r.ours("k8s_exec", options) }},
-		{Name: bench.Kubectl, Turn: func() (bench.Run, error) {
+		{Name: bench.Ours, RunOnce: func() (bench.Run, error) { return r.ours("k8s_exec", options) }},
+		{Name: bench.Kubectl, RunOnce: func() (bench.Run, error) {
 			return r.kubectl("exec", "--namespace", r.pod.name, r.pod.pod, "--", "true")
 		}},
-		{Name: bench.Core, Turn: func() (bench.Run, error) { return r.core("k8s_exec", options) }},
+		{Name: bench.Core, RunOnce: func() (bench.Run, error) { return r.core("k8s_exec", options) }},
 		// With the container named, the pod is not read.
-		{Name: bench.Bare, Turn: func() (bench.Run, error) { return r.ours("k8s_exec", options, args{"container": r.pod.container}) }},
+		{Name: bench.Bare, RunOnce: func() (bench.Run, error) {
+			return r.ours("k8s_exec", options, args{"container": r.pod.container})
+		}},
 	}}
 }
 
-func (r ring) playbookRace(work string, target float64) bench.Race {
+func (r podRunner) playbookRace(work string, target float64) bench.Race {
 	const tasks = 20
 	tool := func(name string) bench.Tool {
-		task := fmt.Sprintf(`{%s.k8s_exec: {namespace: %s, pod: %s, command: "sh -c 'echo >>/tmp/ran'"}},`, name, r.pod.name, r.pod.pod)
+		task := fmt.Sprintf(`{%s.k8s_exec: {namespace: %s, pod: %s, command: "sh -c 'echo >>/tmp/ran'"}},`,
+			name, r.pod.name, r.pod.pod)
 		playbook := writeFile(r.t, "playbook.yml", fmt.Sprintf(
-			`[{hosts: localhost, gather_facts: false, vars: {ansible_python_interpreter: %q}, tasks: [%s]}]`, must(exec.LookPath("python")), strings.Repeat(task, tasks)))
-		return bench.Tool{Name: name, Turn: func() (bench.Run, error) {
+			`[{hosts: localhost, gather_facts: false, vars: {ansible_python_interpreter: %q}, tasks: [%s]}]`,
+			must(exec.LookPath("python")), strings.Repeat(task, tasks)))
+		return bench.Tool{Name: name, RunOnce: func() (bench.Run, error) {
 			run, err := r.measure(5*time.Minute, "ansible-playbook", playbook)
-			return run, expected(err, r.pod.sh("cat /tmp/ran; rm /tmp/ran"), strings.Repeat("\n", tasks))
+			return run, checkOutcome(err, r.pod.sh("cat /tmp/ran; rm /tmp/ran"), strings.Repeat("\n", tasks))
 		}}
 	}
 	return bench.Race{Work: work, Target: target, Runs: 3, Tools: []bench.Tool{tool(bench.Ours), tool(bench.Core)}}
 }
 
-func expected(err error, got, want string) error {
+func checkOutcome(err error, got, want string) error {
 	if err == nil && got != want {
 		return fmt.Errorf("the outcome is %.200q, want %.200q", got, want)
 	}
 	return err
 }
 
-// fleet is many pods, which kubectl serves as a shell's loop would: as many at a time as our default.
-type fleet struct {
-	track
+// podGroup is many pods, which kubectl serves as a shell's loop would: as many at a time as our default.
+type podGroup struct {
+	toolRunner
 	namespace namespace
 	pods      []string
 }
 
-func newFleet(t testing.TB, size int) fleet {
+func newPodGroup(t testing.TB, size int) podGroup {
 	n := newNamespace(t)
-	n.place(nodeToDrain(t), app{name: "fleet", replicas: size})
-	return fleet{newTrack(t), n, n.ready("app=fleet", size)}
+	n.deployOn(sharedNode(t), app{name: "fleet", replicas: size})
+	return podGroup{newToolRunner(t), n, n.awaitReadyPods("app=fleet", size)}
 }
 
-func (f fleet) race(work, module string, options args, kubectl []string, outcome, want string) bench.Race {
+func (f podGroup) race(work, module string, options args, kubectl []string, outcome, want string) bench.Race {
 	checked := func(run bench.Run, err error) (bench.Run, error) {
 		for _, name := range f.pods {
-			err = expected(err, pod{f.namespace, name, "main"}.sh(outcome+"; rm -f /tmp/f"), want)
+			err = checkOutcome(err, pod{f.namespace, name, "main"}.sh(outcome+"; rm -f /tmp/f"), want)
 		}
 		return run, err
 	}
 	names := writeFile(f.t, "pods", strings.Join(f.pods, "\n"))
 	return bench.Race{Work: work, Tools: []bench.Tool{
-		{Name: bench.Ours, Turn: func() (bench.Run, error) {
-			return checked(f.ours(module, args{"namespace": f.namespace.name, "pod": "deploy/fleet", "all_pods": true}, options))
+		{Name: bench.Ours, RunOnce: func() (bench.Run, error) {
+			allPods := args{"namespace": f.namespace.name, "pod": "deploy/fleet", "all_pods": true}
+			return checked(f.ours(module, allPods, options))
 		}},
-		{Name: bench.Kubectl, Turn: func() (bench.Run, error) {
-			loop := []string{"xargs", "--arg-file", names, "--max-procs", "10", "-I", "POD", "kubectl", "--namespace", f.namespace.name}
+		{Name: bench.Kubectl, RunOnce: func() (bench.Run, error) {
+			loop := []string{
+				"xargs", "--arg-file", names, "--max-procs", "10", "-I", "POD",
+				"kubectl", "--namespace", f.namespace.name,
+			}
 			return checked(f.measure(10*time.Minute, append(loop, kubectl...)...))
 		}},
 	}}
 }
 
-func (f fleet) execRace(work string) bench.Race {
-	return f.race(work, "k8s_exec", args{"command": "touch /tmp/f"}, []string{"exec", "POD", "--", "touch", "/tmp/f"}, "echo /tmp/*", "/tmp/f\n")
+func (f podGroup) execRace(work string) bench.Race {
+	return f.race(work, "k8s_exec", args{"command": "touch /tmp/f"},
+		[]string{"exec", "POD", "--", "touch", "/tmp/f"}, "echo /tmp/*", "/tmp/f\n")
 }
 
-func (f fleet) upload(work, source string) bench.Race {
-	return f.race(work, "k8s_cp", up(source, "/tmp/f"), []string{"cp", source, "POD:/tmp/f"}, "cd /tmp; "+fingerprint("f"), localFingerprint(filepath.Split(source)))
+func (f podGroup) upload(work, source string) bench.Race {
+	return f.race(work, "k8s_cp", up(source, "/tmp/f"), []string{"cp", source, "POD:/tmp/f"},
+		"cd /tmp; "+fingerprint("f"), localFingerprint(filepath.Split(source)))
 }

@@ -55,19 +55,17 @@ func kubectl(t testing.TB, arguments ...string) string {
 	return out
 }
 
+func onThrowawayCluster() bool { return os.Getenv("FERRY_TEST_CLUSTER") != "" }
+
 // needsThrowaway skips a test that uses the throwaway cluster's own images or controls, or could harm another.
 func needsThrowaway(t testing.TB) {
 	t.Helper()
-	if os.Getenv("FERRY_TEST_CLUSTER") == "" {
+	if !onThrowawayCluster() {
 		t.Skip("needs the throwaway cluster")
 	}
 }
 
-func signalNode(node, daemon, signal string) {
-	must(exec.Command(os.Getenv("FERRY_TEST_CLUSTER"), "signal", node, daemon, signal).Output())
-}
-
-// namespace is a test's own corner of the cluster.
+// namespace is a test's own namespace.
 type namespace struct {
 	t    testing.TB
 	name string
@@ -79,7 +77,8 @@ func newNamespace(t testing.TB) namespace {
 	kubectl(t, "create", "namespace", n.name)
 	t.Cleanup(func() {
 		// The pods go at once, so that the next drain does not meet them.
-		n.kubectl("delete", "deployments,statefulsets,daemonsets,replicasets,pods", "--all", "--force", "--grace-period=0", "--wait=false")
+		n.kubectl("delete", "deployments,statefulsets,daemonsets,replicasets,pods", "--all",
+			"--force", "--grace-period=0", "--wait=false")
 		kubectl(t, "delete", "namespace", n.name, "--wait=false")
 	})
 	n.await("serviceaccount/default", "create")
@@ -96,7 +95,8 @@ func (n namespace) get(object, jsonPath string) string {
 	return n.kubectl("get", object, "--ignore-not-found", "--output", "jsonpath="+jsonPath)
 }
 
-// await watches an object. Polling would start a kubectl each time, and take the cores from the cluster that it waits for.
+// await watches an object. Polling would start a kubectl each time, and take the cores from the cluster that it
+// waits for.
 func (n namespace) await(object, condition string) {
 	n.t.Helper()
 	n.kubectl("wait", object, "--for", condition, "--timeout", "3m")
@@ -109,11 +109,12 @@ func (n namespace) apply(manifest string) {
 	}
 }
 
-// account makes a service account with rules, given as YAML, and returns a token for it.
-func (n namespace) account(name, rules string) string {
+// createAccount makes a service account with rules, given as YAML, and returns a token for it.
+func (n namespace) createAccount(name, rules string) string {
 	n.t.Helper()
 	role := n.name + "-" + name
-	n.apply(fmt.Sprintf(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: %s}, rules: [%s]}`, role, rules))
+	n.apply(fmt.Sprintf(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: %s},
+		rules: [%s]}`, role, rules))
 	n.kubectl("create", "serviceaccount", name)
 	n.kubectl("create", "clusterrolebinding", role, "--clusterrole", role, "--serviceaccount", n.name+":"+name)
 	n.t.Cleanup(func() { n.kubectl("delete", "clusterrole,clusterrolebinding", role) })
@@ -139,11 +140,13 @@ func container(name, image, more string) string {
 	return fmt.Sprintf(`{name: %s, image: %q, imagePullPolicy: IfNotPresent, %s}`, name, image, more)
 }
 
-// podOf starts a pod from the YAML fields of its spec, and returns when the named container runs.
-func (n namespace) podOf(name, running, spec string) pod {
+// startPod starts a pod from the YAML fields of its spec, and returns when the named container runs.
+func (n namespace) startPod(name, running, spec string) pod {
 	n.t.Helper()
-	n.apply(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s, labels: {test: %s}}, spec: {terminationGracePeriodSeconds: 1, %s}}`, name, n.name, spec))
-	n.await("pod/"+name, fmt.Sprintf(`jsonpath={.status['initContainerStatuses','containerStatuses'][?(@.name==%q)].started}=true`, running))
+	n.apply(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s, labels: {test: %s}},
+		spec: {terminationGracePeriodSeconds: 1, %s}}`, name, n.name, spec))
+	const started = `jsonpath={.status['initContainerStatuses','containerStatuses'][?(@.name==%q)].started}=true`
+	n.await("pod/"+name, fmt.Sprintf(started, running))
 	return pod{n, name, running}
 }
 
@@ -152,7 +155,7 @@ func newPod(t testing.TB, image string) pod {
 	if image != busybox && image != debian {
 		needsThrowaway(t)
 	}
-	return newNamespace(t).podOf("app", "main", "containers: ["+container("main", image, "")+"]")
+	return newNamespace(t).startPod("app", "main", "containers: ["+container("main", image, "")+"]")
 }
 
 const sharedVolume = "volumeMounts: [{name: shared, mountPath: /shared}]"
@@ -170,28 +173,32 @@ func (p pod) sh(script string) string {
 	return p.kubectl("exec", p.pod, "--container", p.container, "--", "sh", "-c", script)
 }
 
-// plant and read move a tree with the container's tar.
-func (p pod) plant(dir string, files tree.Tree) {
+// writeTree and readTree move a tree with the container's tar.
+func (p pod) writeTree(dir string, files tree.Tree) {
 	p.t.Helper()
 	archive := must(exec.Command("tar", "-C", files.Write(p.t, p.t.TempDir()+"/tree"), "-cf", "-", ".").Output())
-	if _, err := tryKubectl(string(archive), "--namespace", p.name, "exec", "-i", p.pod, "--", "sh", "-c", `mkdir -p "$0" && tar -C "$0" -xf - && cat >/dev/null`, dir); err != nil {
+	const extract = `mkdir -p "$0" && tar -C "$0" -xf - && cat >/dev/null`
+	_, err := tryKubectl(string(archive), "--namespace", p.name, "exec", "-i", p.pod, "--", "sh", "-c", extract, dir)
+	if err != nil {
 		p.t.Fatal(err)
 	}
 }
 
-// read keeps the shell alive until the archive is here: kubectl's pings reset a stream whose command has ended.
-func (p pod) read(dir string) tree.Tree {
+// readTree keeps the shell alive until the archive is here: kubectl's pings reset a stream whose command has ended.
+func (p pod) readTree(dir string) tree.Tree {
 	p.t.Helper()
-	cmd := kubectlCommand(p.t.Context(), "--namespace", p.name, "exec", "-i", p.pod, "--container", p.container, "--", "sh", "-c", "tar -cf - -C "+dir+" . && cat >/dev/null")
-	var complaint bytes.Buffer
-	cmd.Stderr = &complaint
-	hold, archive := must(cmd.StdinPipe()), must(cmd.StdoutPipe())
+	cmd := kubectlCommand(p.t.Context(), "--namespace", p.name, "exec", "-i", p.pod, "--container", p.container,
+		"--", "sh", "-c", "tar -cf - -C "+dir+" . && cat >/dev/null")
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	stdin := must(cmd.StdinPipe())
+	archive := must(cmd.StdoutPipe())
 	must(0, cmd.Start())
 	files, err := unpack(tar.NewReader(archive))
-	_ = hold.Close()
+	_ = stdin.Close()
 	_, _ = io.Copy(io.Discard, archive) // the padding
-	if err = errors.Join(err, cmd.Wait()); err != nil {
-		p.t.Fatalf("reading %s: %v: %s", dir, err, &complaint)
+	if err := errors.Join(err, cmd.Wait()); err != nil {
+		p.t.Fatalf("reading %s: %v: %s", dir, err, &stderr)
 	}
 	return files
 }
@@ -218,13 +225,15 @@ func unpack(archive *tar.Reader) (tree.Tree, error) {
 	}
 }
 
-// strays lists the container's processes, zombies too, other than its first and the one that looks.
-func (p pod) strays() string {
+// strayProcesses lists the container's processes, zombies too, other than PID 1 and the listing shell.
+func (p pod) strayProcesses() string {
 	p.t.Helper()
-	return p.sh(listStrays)
+	return p.sh(listStrayProcesses)
 }
 
-const listStrays = `for d in /proc/[0-9]*; do case $d in /proc/1|/proc/$$) ;; *) read -r line <$d/stat && echo "$line" ;; esac; done; true`
+const listStrayProcesses = `for d in /proc/[0-9]*; do
+	case $d in /proc/1|/proc/$$) ;; *) read -r line <$d/stat && echo "$line" ;; esac
+done; true`
 
 func admin() *rest.Config { return must(clientcmd.BuildConfigFromFlags("", kubeconfig)) }
 
@@ -247,8 +256,8 @@ func kubeconfigDict(t testing.TB) args {
 
 func withToken(token string) args { return args{"api_key": token} }
 
-// through returns the options that send a task over a faulty link.
-func through(t testing.TB, link relay.Link) (args, *relay.Relay) {
+// viaRelay returns the options that send a task over a faulty link.
+func viaRelay(t testing.TB, link relay.Link) (args, *relay.Relay) {
 	t.Helper()
 	r := relay.Start(t, must(url.Parse(admin().Host)).Host, link)
 	return args{"host": "https://" + r.Address, "validate_certs": false}, r

@@ -21,22 +21,23 @@ func TestOnlyWhatDiffersTravels(t *testing.T) {
 	for i := range 200 {
 		files[fmt.Sprint("f", i)] = tree.File(tree.Random(byte(i), 100_000))
 	}
-	p.plant("/tmp/d", files)
+	p.writeTree("/tmp/d", files)
 	back := files.Write(t, t.TempDir())
 	files["f77"] = tree.File(tree.Random(255, 100_000))
 	for _, direction := range []args{up(files.Write(t, t.TempDir())+"/", "/tmp/d"), down("/tmp/d/", back)} {
-		connection, link := through(t, relay.Link{})
+		connection, link := viaRelay(t, relay.Link{})
 		r := p.copy(direction, connection).changed(true)
 		equal(t, "files and bytes", fmt.Sprint(r.Files, r.Bytes), "1 100000")
-		carriedUnder(t, link, 400_000)
+		checkCarriedUnder(t, link, 400_000)
 	}
-	files.Expect(t, p.read("/tmp/d"))
+	files.Expect(t, p.readTree("/tmp/d"))
 	files.Expect(t, tree.Read(t, back))
 }
 
-func carriedUnder(t *testing.T, link *relay.Relay, limit int64) {
+func checkCarriedUnder(t *testing.T, link *relay.Relay, limit int64) {
 	t.Helper()
-	if t.Logf("%d bytes crossed the link", link.Carried()); link.Carried() >= limit {
+	t.Logf("%d bytes crossed the link", link.Carried())
+	if link.Carried() >= limit {
 		t.Errorf("that is not under %d", limit)
 	}
 }
@@ -62,18 +63,23 @@ func TestModeOwnerAndGroup(t *testing.T) {
 				p.copy(empty, c.options, checkMode).changed(true)
 				r := p.copy(empty, c.options).changed(true)
 				equal(t, "the file", p.sh("stat -c '%a %u:%g %s' /tmp/f"), c.want+"\n")
-				equal(t, "the results", fmt.Sprint(r.Files, r.Dest, " ", strings.TrimPrefix(r.Mode, "0")), fmt.Sprint(c.files, "/tmp/f ", strings.Fields(c.want)[0]))
+				equal(t, "the results", fmt.Sprint(r.Files, r.Dest, " ", strings.TrimPrefix(r.Mode, "0")),
+					fmt.Sprint(c.files, "/tmp/f ", strings.Fields(c.want)[0]))
 				p.copy(empty, c.options, checkMode).changed(false)
 				p.copy(empty, c.options).changed(false)
 			}
 			equal(t, "the content", p.sh("cat /tmp/f"), "\x00\xff")
 			p.copy(empty, args{"force": false, "mode": "0777"}).changed(false)
-			p.copy(empty, args{"owner": "stranger"}).failedWith(`the owner "stranger" is not in the destination's /etc/passwd`)
-			verified := p.copy(empty, args{"content": base64.StdEncoding.EncodeToString([]byte("abc")), "content_is_b64": true, "verify": "checksum"})
-			equal(t, "size and checksum", fmt.Sprint(verified.Size, verified.Checksum), fmt.Sprintf("3%x", sha256.Sum256([]byte("abc"))))
+			p.copy(empty, args{"owner": "stranger"}).
+				failedWith(`the owner "stranger" is not in the destination's /etc/passwd`)
+			encoded := base64.StdEncoding.EncodeToString([]byte("abc"))
+			verified := p.copy(empty, args{"content": encoded, "content_is_b64": true, "verify": "checksum"})
+			equal(t, "size and checksum",
+				fmt.Sprint(verified.Size, verified.Checksum), fmt.Sprintf("3%x", sha256.Sum256([]byte("abc"))))
 
 			p.sh("mkdir -p /tmp/real; chmod 2755 /tmp/real; mkdir /tmp/d; ln -s /tmp/real /tmp/d/sub")
-			asked := merged(up(tree.Tree{"x": tree.File("")}.Under("sub").Write(t, t.TempDir())+"/", "/tmp/d"), args{"directory_mode": "0750", "owner": "app", "group": 9})
+			source := tree.Tree{"x": tree.File("")}.Under("sub").Write(t, t.TempDir())
+			asked := merged(up(source+"/", "/tmp/d"), args{"directory_mode": "0750", "owner": "app", "group": 9})
 			p.copy(asked).changed(true)
 			equal(t, "a tree through a link", p.sh("cd /tmp/real; stat -c '%a %u:%g' . x"), "750 1234:9\n644 1234:9\n")
 			p.copy(asked).changed(false)
@@ -83,30 +89,34 @@ func TestModeOwnerAndGroup(t *testing.T) {
 
 func TestAnOwnerThatCannotBeSetFailsTheTask(t *testing.T) {
 	t.Parallel()
-	p := newNamespace(t).podOf("app", "main", "securityContext: {runAsUser: 1000, runAsGroup: 1000, supplementalGroups: [2000]}, containers: ["+container("main", busybox, "")+"]")
+	const user = "securityContext: {runAsUser: 1000, runAsGroup: 1000, supplementalGroups: [2000]}, "
+	p := newNamespace(t).startPod("app", "main", user+idleContainer(""))
 	p.sh("echo old >/tmp/f")
 	write := args{"content": "new", "remote_path": "/tmp/f"}
-	equal(t, "changed", p.copy(write, args{"owner": "0"}).failedWith("cannot give /tmp/f the owner", "not permitted").Changed, false)
-	tree.Tree{"f": tree.File("old\n")}.Expect(t, p.read("/tmp"))
+	refused := p.copy(write, args{"owner": "0"}).failedWith("cannot give /tmp/f the owner", "not permitted")
+	equal(t, "changed", refused.Changed, false)
+	tree.Tree{"f": tree.File("old\n")}.Expect(t, p.readTree("/tmp"))
 	p.copy(write, args{"group": "2000"}).changed(true)
 	equal(t, "the owner", p.sh("stat -c %u:%g /tmp/f"), "1000:2000\n")
 
 	files := tree.Awkward()
-	source, back := files.Write(t, t.TempDir()+"/source"), t.TempDir()+"/back"
+	source := files.Write(t, t.TempDir()+"/source")
+	back := t.TempDir() + "/back"
 	for _, first := range []bool{true, false} { // the source's owner is out of reach, which is no change
 		p.copy(up(source+"/", "/tmp/tree"), checkMode).changed(first)
 		p.copy(up(source+"/", "/tmp/tree")).changed(first)
 		p.copy(down("/tmp/tree/", back)).changed(first)
 	}
-	files.Expect(t, p.read("/tmp/tree"))
+	files.Expect(t, p.readTree("/tmp/tree"))
 	files.Expect(t, tree.Read(t, back))
 }
 
 func TestOddPermissionsForAUserWhoIsNotRoot(t *testing.T) {
 	t.Parallel()
 	mount := "volumeMounts: [{name: v, mountPath: /v}]"
-	p := newNamespace(t).podOf("app", "main", "volumes: [{name: v, emptyDir: {}}], "+
-		"initContainers: [{name: seed, image: "+busybox+", command: [sh, -c, 'printf same >/v/f; chmod 666 /v/f; chmod 1777 /v'], "+mount+"}], "+
+	p := newNamespace(t).startPod("app", "main", "volumes: [{name: v, emptyDir: {}}], "+
+		"initContainers: [{name: seed, image: "+busybox+", "+
+		"command: [sh, -c, 'printf same >/v/f; chmod 666 /v/f; chmod 1777 /v'], "+mount+"}], "+
 		"containers: ["+container("main", busybox, mount+", securityContext: {runAsUser: 1000}")+"]")
 	same := args{"content": "same", "remote_path": "/v/f"}
 	p.copy(same, checkMode).changed(false)
@@ -125,23 +135,25 @@ func TestDeleteAndExclude(t *testing.T) {
 	text := tree.File("text")
 	source := tree.Tree{"a": text, ".git": tree.Dir, ".git/HEAD": text, "build.log": text}
 	before := tree.Tree{"a": text, "app.log": text, "stale": tree.Dir, "stale/x": text, "out": tree.Link("/tmp/source")}
-	p.plant("/tmp/source", source)
-	p.plant("/tmp/dest", before)
-	local, prune := before.Write(t, t.TempDir()), args{"delete": true, "exclude": []string{".git", "*.log"}}
+	p.writeTree("/tmp/source", source)
+	p.writeTree("/tmp/dest", before)
+	local := before.Write(t, t.TempDir())
+	prune := args{"delete": true, "exclude": []string{".git", "*.log"}}
 	for _, c := range []struct {
 		direction args
 		read      func() tree.Tree
 	}{
-		{up(source.Write(t, t.TempDir())+"/", "/tmp/dest"), func() tree.Tree { return p.read("/tmp/dest") }},
+		{up(source.Write(t, t.TempDir())+"/", "/tmp/dest"), func() tree.Tree { return p.readTree("/tmp/dest") }},
 		{down("/tmp/source/", local), func() tree.Tree { return tree.Read(t, local) }},
 	} {
-		equal(t, "deleted, in check mode", fmt.Sprint(p.copy(c.direction, prune, checkMode).changed(true).Deleted), "[out stale]")
+		checked := p.copy(c.direction, prune, checkMode).changed(true)
+		equal(t, "deleted, in check mode", fmt.Sprint(checked.Deleted), "[out stale]")
 		before.Expect(t, c.read())
 		equal(t, "deleted", fmt.Sprint(p.copy(c.direction, prune).changed(true).Deleted), "[out stale]")
 		tree.Tree{"a": text, "app.log": text}.Expect(t, c.read())
 		contains(t, "the result of a repeat", p.copy(c.direction, prune).changed(false).raw, `"deleted":[]`)
 	}
-	source.Expect(t, p.read("/tmp/source"))
+	source.Expect(t, p.readTree("/tmp/source"))
 	p.sh("ln -s / /tmp/top")
 	for _, top := range []string{"/", "/tmp/..", "/tmp/top/", "."} {
 		p.copy(up(local+"/", top), prune, checkMode).failedWith("delete refuses the destination")
@@ -164,13 +176,14 @@ func TestCompression(t *testing.T) {
 	}{{"auto", 1 << 20, 0, 4e6}, {"always", 0, 0, 1e6}, {"never", 0, 16e6, 17e6}} {
 		back := t.TempDir() + "/back"
 		for _, direction := range []args{up(source, "/tmp/"+c.mode), down("/tmp/"+c.mode, back)} {
-			connection, link := through(t, relay.Link{BytesPerSecond: c.rate})
+			connection, link := viaRelay(t, relay.Link{BytesPerSecond: c.rate})
 			equal(t, "bytes", p.copy(direction, connection, args{"compress": c.mode}).changed(true).Bytes, 16e6)
-			if carriedUnder(t, link, c.high); link.Carried() < c.low {
+			checkCarriedUnder(t, link, c.high)
+			if link.Carried() < c.low {
 				t.Errorf("with %s, the data was compressed", c.mode)
 			}
 		}
-		files.Expect(t, p.read("/tmp/"+c.mode))
+		files.Expect(t, p.readTree("/tmp/"+c.mode))
 		files.Expect(t, tree.Read(t, back))
 	}
 }
@@ -181,18 +194,23 @@ func TestWhatElseContainersHold(t *testing.T) {
 	dir := t.TempDir()
 	p.sh("mkdir /tmp/d; cd /tmp/d; mkfifo pipe; echo a >a; ln a b; : >empty; : >none; chmod 0 none")
 	contains(t, "the warnings", p.copy(down("/tmp/d/", dir)).changed(true).warnings(), `"pipe"`)
-	tree.Tree{"a": tree.File("a\n"), "b": tree.File("a\n"), "empty": tree.File(""), "none": {}}.Expect(t, tree.Read(t, dir))
+	want := tree.Tree{"a": tree.File("a\n"), "b": tree.File("a\n"), "empty": tree.File(""), "none": {}}
+	want.Expect(t, tree.Read(t, dir))
 	p.copy(down("/dev/zero", dir+"/zero")).failedWith("/dev/zero is not a file")
 
-	p.copy(down("/proc/sys/kernel/random/", dir+"/proc"), args{"exclude": []string{"*", "!boot_id", "!poolsize"}, "no_preserve": true}).changed(true)
-	equal(t, "a file in /proc", string(must(os.ReadFile(dir+"/proc/boot_id"))), p.sh("cat /proc/sys/kernel/random/boot_id"))
+	twoFiles := args{"exclude": []string{"*", "!boot_id", "!poolsize"}, "no_preserve": true}
+	p.copy(down("/proc/sys/kernel/random/", dir+"/proc"), twoFiles).changed(true)
+	equal(t, "a file in /proc",
+		string(must(os.ReadFile(dir+"/proc/boot_id"))), p.sh("cat /proc/sys/kernel/random/boot_id"))
 	for _, first := range []bool{true, false} {
-		equal(t, "the size of a file in /sys", p.copy(down("/sys/class/net/lo/address", dir+"/address")).changed(first).Size, 18)
+		r := p.copy(down("/sys/class/net/lo/address", dir+"/address")).changed(first)
+		equal(t, "the size of a file in /sys", r.Size, 18)
 	}
 
 	p.sh("seq 1000000 >/tmp/log; (while [ -e /tmp/log ]; do echo more >>/tmp/log; usleep 1000; done) >/dev/null 2>&1 &")
 	p.copy(down("/tmp/log", dir+"/log"), args{"verify": "checksum"}).changed(true)
 	got := must(os.ReadFile(dir + "/log"))
-	equal(t, "the copy of a growing log", fmt.Sprintf("%x  -\n", sha256.Sum256(got)), p.sh(fmt.Sprintf("head -c %d /tmp/log | sha256sum", len(got))))
+	equal(t, "the copy of a growing log",
+		fmt.Sprintf("%x  -\n", sha256.Sum256(got)), p.sh(fmt.Sprintf("head -c %d /tmp/log | sha256sum", len(got))))
 	contains(t, "its end", string(got[len(got)/2:]), "\n1000000\n")
 }

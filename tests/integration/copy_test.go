@@ -37,17 +37,20 @@ func TestAwkwardTreeOnEachImage(t *testing.T) {
 				needsThrowaway(t)
 			}
 			// The second container has the tar that reads the outcome.
-			p := newNamespace(t).podOf("app", "main", fmt.Sprintf("volumes: [{name: shared, emptyDir: {}}], containers: [%s, %s]",
-				container("main", image, sharedVolume), container("witness", debian, sharedVolume))).awaitMain()
-			witness, main := pod{p.namespace, p.pod, "witness"}, args{"container": "main"}
+			p := newNamespace(t).startPod("app", "main",
+				fmt.Sprintf("volumes: [{name: shared, emptyDir: {}}], containers: [%s, %s]",
+					container("main", image, sharedVolume), container("sidecar", debian, sharedVolume))).awaitMain()
+			sidecar := pod{p.namespace, p.pod, "sidecar"}
+			main := args{"container": "main"}
 			files := tree.Awkward()
-			source, back := files.Write(t, t.TempDir()+"/source"), t.TempDir()+"/back"
+			source := files.Write(t, t.TempDir()+"/source")
+			back := t.TempDir() + "/back"
 			for _, first := range []bool{true, false} {
 				for _, direction := range []args{up(source+"/", "/shared/tree"), down("/shared/tree/", back)} {
 					p.copy(main, direction, checkMode).changed(first)
 					equal(t, "the warnings", p.copy(main, direction).changed(first).warnings(), "")
 				}
-				files.Under("tree").Expect(t, witness.read("/shared"))
+				files.Under("tree").Expect(t, sidecar.readTree("/shared"))
 				files.Expect(t, tree.Read(t, back))
 			}
 			for name, node := range files { // the same sizes, so only checksums tell
@@ -56,13 +59,16 @@ func TestAwkwardTreeOnEachImage(t *testing.T) {
 				}
 			}
 			delete(files, "new\nline")
-			exact := args{"delete": true, "verify": "checksum", "compress": map[bool]string{true: "always", false: "never"}[image == busybox || image == debian]}
+			exact := args{"delete": true, "verify": "checksum", "compress": "never"}
+			if image == busybox || image == debian {
+				exact["compress"] = "always"
+			}
 			p.copy(main, exact, up(files.Write(t, t.TempDir()+"/source")+"/", "/shared/tree")).changed(true)
-			files.Under("tree").Expect(t, witness.read("/shared"))
+			files.Under("tree").Expect(t, sidecar.readTree("/shared"))
 			p.copy(main, exact, down("/shared/tree/", back)).changed(true)
 			files.Expect(t, tree.Read(t, back))
 			equal(t, "the scratch files", p.sh("ls -A /tmp /dev/shm"), "/dev/shm:\n\n/tmp:\n")
-			equal(t, "the stray processes", p.strays(), "")
+			equal(t, "the stray processes", p.strayProcesses(), "")
 		})
 	}
 }
@@ -76,28 +82,37 @@ func TestCopyResultsAndMessages(t *testing.T) {
 		want    string
 	}{
 		{up(dir+"/f", "/tmp/new/f"), dir + "/f successfully copied into remote Pod into /tmp/new/f"},
-		{args{"content": "", "remote_path": "tmp/~/$HOME"}, "Content successfully copied into tmp/~/$HOME on remote Pod"},
+		{
+			args{"content": "", "remote_path": "tmp/~/$HOME"},
+			"Content successfully copied into tmp/~/$HOME on remote Pod",
+		},
 		{down("/tmp/new/f", dir+"/a/b"), "/tmp/new/f successfully copied locally into " + dir + "/a/b"},
 	} {
-		remote, local := p.read("/tmp"), tree.Read(t, dir)
+		remote, local := p.readTree("/tmp"), tree.Read(t, dir)
 		checked := p.copy(c.options, checkMode).succeeded()
-		remote.Expect(t, p.read("/tmp"))
+		remote.Expect(t, p.readTree("/tmp"))
 		local.Expect(t, tree.Read(t, dir))
 		copied := p.copy(c.options).succeeded()
-		equal(t, "the outcomes", fmt.Sprint(checked.Changed, copied.Changed, checked.Result, copied.Result), fmt.Sprint(true, true, c.want, c.want))
+		equal(t, "the outcomes", fmt.Sprint(checked.Changed, copied.Changed, checked.Result, copied.Result),
+			fmt.Sprint(true, true, c.want, c.want))
 	}
-	tree.Tree{"new": tree.Dir, "new/f": tree.File("text"), "~": tree.Dir, "~/$HOME": {Mode: 0o600}}.Expect(t, p.read("/tmp"))
+	wantRemote := tree.Tree{"new": tree.Dir, "new/f": tree.File("text"), "~": tree.Dir, "~/$HOME": {Mode: 0o600}}
+	wantRemote.Expect(t, p.readTree("/tmp"))
 	tree.Tree{"f": tree.File("text"), "a": tree.Dir, "a/b": tree.File("text")}.Expect(t, tree.Read(t, dir))
 
 	for want, options := range map[string]args{
-		dir + "/absent does not exist in local filesystem":                           up(dir+"/absent", "/tmp"),
-		"/absent does not exist in remote pod filesystem":                            down("/absent", dir),
-		"When content is specified, remote path should not be an existing directory": {"content": "x", "remote_path": "/tmp"},
+		dir + "/absent does not exist in local filesystem": up(dir+"/absent", "/tmp"),
+		"/absent does not exist in remote pod filesystem":  down("/absent", dir),
+		"When content is specified, remote path should not be an existing directory": {
+			"content":     "x",
+			"remote_path": "/tmp",
+		},
 	} {
 		equal(t, "msg", p.copy(options).failedWith().Msg, want)
 		equal(t, "msg in check mode", p.copy(options, checkMode).failedWith().Msg, want)
 	}
-	absent := p.copy(up(dir, "/tmp"), args{"pod": "absent"}).failedWith("Namespace="+p.name+" Kind=Pod Name=absent: Failed requested object: {", `"code":404`)
+	absent := p.copy(up(dir, "/tmp"), args{"pod": "absent"}).
+		failedWith("Namespace="+p.name+" Kind=Pod Name=absent: Failed requested object: {", `"code":404`)
 	equal(t, "status and reason", fmt.Sprint(absent.Status, absent.Reason), "404Not Found")
 	p.copy(down("/proc/1/mem", dir+"/mem")).failedWith("Failed to copy file from Pod: ")
 	p.copy(down("/proc/version", dir+"/version")).succeeded()
@@ -108,7 +123,8 @@ func TestCopyOf200MiB(t *testing.T) {
 	t.Parallel()
 	p := newPod(t, busybox)
 	data := tree.Random(4, 200<<20)
-	file, sum := writeFile(t, "big", data), sha256.Sum256([]byte(data))
+	file := writeFile(t, "big", data)
+	sum := sha256.Sum256([]byte(data))
 	p.copy(up(file, "/tmp")).succeeded()
 	equal(t, "the checksum in the pod", p.sh("sha256sum </tmp/big"), fmt.Sprintf("%x  -\n", sum))
 	p.copy(down("/tmp/big", file+".back")).succeeded()
@@ -128,66 +144,91 @@ func TestOwners(t *testing.T) {
 	const show = "; stat -c '%u:%g %a' . f g | tr '\n' ,"
 	n := newNamespace(t)
 
-	root := n.podOf("root", "main", "containers: ["+container("main", busybox, "")+"]")
+	root := n.startPod("root", "main", idleContainer(""))
 	root.copy(up(dir, "/tmp/kept")).succeeded()
 	equal(t, "as root", root.sh("cd /tmp/kept"+show), "1234:5678 755,1234:5678 666,1234:5678 4755,")
 	root.copy(up(dir, "/tmp/own"), args{"no_preserve": true}).succeeded()
 	equal(t, "with no_preserve", root.sh("cd /tmp/own"+show), "0:0 755,0:0 644,0:0 755,")
 
-	limited := n.podOf("limited", "main", "containers: ["+container("main", debian, "securityContext: {capabilities: {drop: [ALL]}}")+"]")
+	limited := n.startPod("limited", "main",
+		"containers: ["+container("main", debian, "securityContext: {capabilities: {drop: [ALL]}}")+"]")
 	contains(t, "the warnings", limited.copy(up(dir, "/tmp/d")).succeeded().warnings(), "owner", "no_preserve")
 	equal(t, "as a root that may not chown", limited.sh("cd /tmp/d"+show), "0:0 755,0:0 666,0:0 755,")
 
-	chowner := n.podOf("chowner", "main", "containers: ["+container("main", busybox, "securityContext: {capabilities: {drop: [ALL], add: [CHOWN]}}")+"]")
-	private := tree.Tree{"a": tree.File(""), "sub": {Mode: os.ModeDir | 0o700}, "sub/b": tree.File("")}.Write(t, t.TempDir())
+	chowner := n.startPod("chowner", "main",
+		idleContainer("securityContext: {capabilities: {drop: [ALL], add: [CHOWN]}}"))
+	privateFiles := tree.Tree{"a": tree.File(""), "sub": {Mode: os.ModeDir | 0o700}, "sub/b": tree.File("")}
+	private := privateFiles.Write(t, t.TempDir())
 	for _, name := range []string{"a", "sub", "sub/b"} {
 		must(0, os.Chown(private+"/"+name, 1234, 5678))
 	}
 	equal(t, "the warnings", chowner.copy(up(private+"/", "/tmp")).succeeded().warnings(), "")
 	equal(t, "as a root that may only chown", chowner.sh("cd /tmp; ls -A; stat -c %u a sub"), "a\nsub\n1234\n1234\n")
 
-	user := n.podOf("user", "main", "securityContext: {runAsUser: 1000, runAsGroup: 1000, fsGroup: 2000}, volumes: [{name: shared, emptyDir: {}}], "+
+	user := n.startPod("user", "main", "securityContext: {runAsUser: 1000, runAsGroup: 1000, fsGroup: 2000}, "+
+		"volumes: [{name: shared, emptyDir: {}}], "+
 		"containers: ["+container("main", busybox, sharedVolume)+"]")
 	equal(t, "the warnings", user.copy(up(dir, "/shared/d"), args{"no_preserve": true}).succeeded().warnings(), "")
 	equal(t, "on a volume with a group", user.sh("cd /shared/d"+show), "1000:2000 2755,1000:2000 644,1000:2000 755,")
-	user.copy(up(dir, "/etc/d")).failedWith("Failed to copy local file/directory into Pod due to: copying to /etc/d, in /etc: ", "Permission denied")
+	user.copy(up(dir, "/etc/d")).
+		failedWith("Failed to copy local file/directory into Pod due to: copying to /etc/d, in /etc: ",
+			"Permission denied")
 	user.copy(down("/root/x", t.TempDir())).failedWith("Failed to copy file from Pod: ", "Permission denied")
 
-	locked := tree.Tree{"ro": {Mode: os.ModeDir | 0o555}, "ro/a": {Mode: 0o444, Data: "a"}, "ro/b": {Mode: 0o444, Data: "b"}}
+	locked := tree.Tree{
+		"ro":   {Mode: os.ModeDir | 0o555},
+		"ro/a": {Mode: 0o444, Data: "a"},
+		"ro/b": {Mode: 0o444, Data: "b"},
+	}
 	for _, version := range []string{"a", "second"} {
 		locked["ro/a"] = tree.Node{Mode: 0o444, Data: version}
 		source := locked.Write(t, t.TempDir()+"/l")
 		user.copy(up(source+"/", "/tmp/locked")).succeeded()
 		user.copy(up(source+"/ro/", "/tmp/root")).succeeded()
 		equal(t, "the mode of a read-only root", user.sh("stat -c %a /tmp/root"), "555\n")
-		locked.Expect(t, user.read("/tmp/locked"))
+		locked.Expect(t, user.readTree("/tmp/locked"))
 	}
 }
 
 func TestCopyAndVolumes(t *testing.T) {
 	t.Parallel()
 	n := newNamespace(t)
-	p := n.podOf("app", "main", fmt.Sprintf(
-		`volumes: [{name: a, emptyDir: {}}, {name: b, emptyDir: {}}, {name: small, emptyDir: {medium: Memory, sizeLimit: 2Mi}}],
-		initContainers: [{name: init, image: %s, command: [sh, -c, "echo old >/b/conf"], volumeMounts: [{name: b, mountPath: /b}]}], containers: [%s]`,
-		busybox, container("main", busybox, `securityContext: {readOnlyRootFilesystem: true}, volumeMounts: [{name: a, mountPath: /a},
+	p := n.startPod("app", "main", fmt.Sprintf(
+		`volumes: [{name: a, emptyDir: {}}, {name: b, emptyDir: {}},
+			{name: small, emptyDir: {medium: Memory, sizeLimit: 2Mi}}],
+		initContainers: [{name: init, image: %s, command: [sh, -c, "echo old >/b/conf"],
+		volumeMounts: [{name: b, mountPath: /b}]}], containers: [%s]`,
+		busybox, container("main", busybox, `securityContext: {readOnlyRootFilesystem: true},
+			volumeMounts: [{name: a, mountPath: /a},
 		{name: b, mountPath: /a/b, subPath: dir}, {name: b, mountPath: /a/conf, subPath: conf},
-		{name: b, mountPath: /etc/conf, subPath: conf}, {name: b, mountPath: /a/fixed, subPath: conf, readOnly: true}, {name: small, mountPath: /small}]`)))
+		{name: b, mountPath: /etc/conf, subPath: conf},
+		{name: b, mountPath: /a/fixed, subPath: conf, readOnly: true}, {name: small, mountPath: /small}]`)))
 
-	spanning := tree.Tree{"x": tree.File("x"), "conf": tree.File("new"), "b": tree.Dir, "b/y": tree.File("y"), "b/z": tree.File("z")}
-	contains(t, "the warnings", p.copy(up(spanning.Write(t, t.TempDir())+"/", "/a")).succeeded().warnings(), "/a/conf", "not atomic")
+	spanning := tree.Tree{
+		"x":    tree.File("x"),
+		"conf": tree.File("new"),
+		"b":    tree.Dir,
+		"b/y":  tree.File("y"),
+		"b/z":  tree.File("z"),
+	}
+	first := p.copy(up(spanning.Write(t, t.TempDir())+"/", "/a")).succeeded()
+	contains(t, "the warnings", first.warnings(), "/a/conf", "not atomic")
 	p.copy(up(spanning.Write(t, t.TempDir())+"/", "/a")).changed(false)
 	spanning["fixed"] = spanning["conf"]
-	equal(t, "changed", p.copy(args{"content": "x", "remote_path": "/a/fixed"}).failedWith("/a/fixed can be neither replaced nor written").Changed, false)
-	spanning.Expect(t, p.read("/a"))
-	contains(t, "the warnings", p.copy(args{"content": "newer", "remote_path": "/etc/conf"}).succeeded().warnings(), "/etc/conf", "not atomic")
+	fixed := p.copy(args{"content": "x", "remote_path": "/a/fixed"}).
+		failedWith("/a/fixed can be neither replaced nor written")
+	equal(t, "changed", fixed.Changed, false)
+	spanning.Expect(t, p.readTree("/a"))
+	mounted := p.copy(args{"content": "newer", "remote_path": "/etc/conf"}).succeeded()
+	contains(t, "the warnings", mounted.warnings(), "/etc/conf", "not atomic")
 	equal(t, "a file in a read-only directory, and the scratch space", p.sh("cat /etc/conf; ls -A /dev/shm"), "newer")
 	p.copy(args{"content": "newer", "remote_path": "/etc/conf"}).changed(false)
 	pruned := p.copy(up(t.TempDir()+"/", "/a"), args{"delete": true}).changed(true)
 	contains(t, "the warnings", pruned.warnings(), `mounted in /a: ["b" "conf" "fixed"]`)
 	equal(t, "what delete has left", p.sh("cd /a; echo * b/*"), "b conf fixed b/y b/z\n")
 
-	equal(t, "changed", p.copy(args{"content": "x", "remote_path": "/etc/x"}).failedWith("/etc/x", "Read-only file system").Changed, false)
+	readOnly := p.copy(args{"content": "x", "remote_path": "/etc/x"}).failedWith("/etc/x", "Read-only file system")
+	equal(t, "changed", readOnly.Changed, false)
 
 	p.sh("echo old >/small/f")
 	many := tree.Tree{"f": tree.File("new")}
@@ -196,9 +237,9 @@ func TestCopyAndVolumes(t *testing.T) {
 	}
 	for _, source := range []string{writeFile(t, "f", tree.Random(5, 20<<20)), many.Write(t, t.TempDir()) + "/"} {
 		equal(t, "changed", p.copy(up(source, "/small")).failedWith("into Pod due to", "space").Changed, false)
-		tree.Tree{"f": tree.File("old\n")}.Expect(t, p.read("/small"))
+		tree.Tree{"f": tree.File("old\n")}.Expect(t, p.readTree("/small"))
 	}
-	equal(t, "the stray processes", p.strays(), "")
+	equal(t, "the stray processes", p.strayProcesses(), "")
 }
 
 func TestDownloadWithoutPrivileges(t *testing.T) {
@@ -206,11 +247,12 @@ func TestDownloadWithoutPrivileges(t *testing.T) {
 	needsThrowaway(t)
 	p := newPod(t, busybox)
 	locked := tree.Tree{"ro": {Mode: os.ModeDir | 0o555}, "ro/a": tree.File("new")}
-	p.plant("/tmp/d", locked)
+	p.writeTree("/tmp/d", locked)
 	dest, scratch := t.TempDir(), t.TempDir()
 	download := func(from, to string) result {
 		options := string(must(json.Marshal(merged(p.ref(), args{"kubeconfig": kubeconfig}, down(from, dest+to)))))
-		return launch(t, []string{"setpriv", "--bounding-set=-all", executable("k8s_cp"), writeFile(t, "args", options)}, "TMPDIR="+scratch).wait()
+		argv := []string{"setpriv", "--bounding-set=-all", executable("k8s_cp"), writeFile(t, "args", options)}
+		return launch(t, argv, "TMPDIR="+scratch).wait()
 	}
 	for _, version := range []string{"first", "second"} {
 		locked["ro/a"] = tree.File(version)
@@ -231,14 +273,14 @@ func TestDownloadWithoutPrivileges(t *testing.T) {
 	tree.Tree{}.Expect(t, tree.Read(t, scratch))
 }
 
-// The buffers on the way swallow this file at once, and hold it for longer than the silence limit.
+// The buffers on the way take all of this file at once, and hold it for longer than the silence limit.
 func TestASlowUploadIsNotTakenForDead(t *testing.T) {
 	t.Parallel()
 	p := newPod(t, busybox)
 	files := tree.Tree{"f": tree.File(tree.Random(7, 2_000_000))}
-	connection, _ := through(t, relay.Link{BytesPerSecond: 50_000})
+	connection, _ := viaRelay(t, relay.Link{BytesPerSecond: 50_000})
 	p.copy(up(files.Write(t, t.TempDir())+"/f", "/tmp"), connection).succeeded()
-	files.Expect(t, p.read("/tmp"))
+	files.Expect(t, p.readTree("/tmp"))
 }
 
 func TestCopiesToOnePlaceAtOnce(t *testing.T) {
@@ -258,7 +300,7 @@ func TestCopiesToOnePlaceAtOnce(t *testing.T) {
 	for _, task := range tasks {
 		task.wait().succeeded()
 	}
-	want.Under("place").Expect(t, p.read("/tmp/new"))
+	want.Under("place").Expect(t, p.readTree("/tmp/new"))
 
 	versions := []string{tree.Random(1, 8<<20), tree.Random(2, 8<<20)}
 	tasks = nil
@@ -267,7 +309,7 @@ func TestCopiesToOnePlaceAtOnce(t *testing.T) {
 	}
 	tasks[0].wait().changed(true)
 	tasks[1].wait().changed(true)
-	if got := p.read("/tmp/one"); len(got) != 1 || !slices.Contains(versions, got["f"].Data) {
+	if got := p.readTree("/tmp/one"); len(got) != 1 || !slices.Contains(versions, got["f"].Data) {
 		t.Errorf("the directory has %d entries, or the file is neither of the two", len(got))
 	}
 }

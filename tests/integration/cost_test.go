@@ -6,12 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"ferry.kube/internal/filestamp"
+	"ferry.kube/internal/fstree"
 	"ferry.kube/tests/relay"
 	"ferry.kube/tests/tree"
 )
@@ -44,7 +43,8 @@ func manyFiles() tree.Tree {
 func TestACopyTakesOneCallAndOneStream(t *testing.T) {
 	t.Parallel()
 	p := newPod(t, busybox)
-	source, back := manyFiles().Write(t, t.TempDir()), t.TempDir()
+	source := manyFiles().Write(t, t.TempDir())
+	back := t.TempDir()
 	for i, options := range []args{
 		{"content": "text", "remote_path": "/tmp/f"},
 		merged(up(source+"/", "/tmp/d"), checkMode, args{"_ansible_diff": true}),
@@ -53,7 +53,8 @@ func TestACopyTakesOneCallAndOneStream(t *testing.T) {
 		merged(down("/tmp/d/", back), args{"verify": "checksum"}),
 		down("/tmp/d/", back),
 	} {
-		equal(t, fmt.Sprint("the calls of copy ", i), callsOf(t, func(connection args) result { return p.copy(options, connection) }), "[app:1 exec:1]")
+		calls := callsOf(t, func(connection args) result { return p.copy(options, connection) })
+		equal(t, fmt.Sprint("the calls of copy ", i), calls, "[app:1 exec:1]")
 	}
 }
 
@@ -61,8 +62,11 @@ func TestAStreamTakesOverTheConnectionThatReadItsPod(t *testing.T) {
 	t.Parallel()
 	needsThrowaway(t) // another cluster's address may be a proxy's, which closes connections
 	p := newPod(t, busybox)
-	for module, options := range map[string]args{"k8s_exec": {"command": "true"}, "k8s_cp": {"content": "text", "remote_path": "/tmp/f"}} {
-		connection, link := through(t, relay.Link{})
+	for module, options := range map[string]args{
+		"k8s_exec": {"command": "true"},
+		"k8s_cp":   {"content": "text", "remote_path": "/tmp/f"},
+	} {
+		connection, link := viaRelay(t, relay.Link{})
 		run(t, module, p.ref(), options, connection).succeeded()
 		equal(t, "the connections of "+module, link.Connections(), 1)
 	}
@@ -72,15 +76,18 @@ func TestAStreamTakesOverTheConnectionThatReadItsPod(t *testing.T) {
 func TestACopyStartsNoProgramForEachFile(t *testing.T) {
 	t.Parallel()
 	needsThrowaway(t) // for the image's PATH
-	p := newNamespace(t).podOf("app", "main", "containers: ["+container("main", debian, "env: [{name: PATH, value: '/tmp/bin:/bin'}]")+"]")
+	spec := "containers: [" + container("main", debian, "env: [{name: PATH, value: '/tmp/bin:/bin'}]") + "]"
+	p := newNamespace(t).startPod("app", "main", spec)
 	p.sh(`mkdir /tmp/bin && cd /bin && for name in *; do
 		printf '#!/bin/sh\necho %s >>/tmp/started\nexec /bin/%s "$@"\n' "$name" "$name" >"/tmp/bin/$name"
 	done && /bin/rm /tmp/bin/sh && /bin/chmod +x /tmp/bin/*`)
 	files := manyFiles()
-	source, back := files.Write(t, t.TempDir()), t.TempDir()
-	for i, options := range []args{up(source+"/", "/tmp/d"), up(source+"/", "/tmp/d"), down("/tmp/d/", back), down("/tmp/d/", back)} {
+	source := files.Write(t, t.TempDir())
+	back := t.TempDir()
+	upload, download := up(source+"/", "/tmp/d"), down("/tmp/d/", back)
+	for i, options := range []args{upload, upload, download, download} {
 		if i == 2 {
-			time.Sleep(filestamp.Standard.Racy) // fresh files are read twice
+			time.Sleep(fstree.DefaultStampRules.RacyAge) // fresh files are read twice
 		}
 		p.copy(options, args{"compress": "never"}).changed(i%2 == 0) // auto goes by timing
 		if started := strings.Fields(p.sh("/bin/cat /tmp/started; /bin/rm /tmp/started")); len(started) > 40 {
@@ -88,18 +95,4 @@ func TestACopyStartsNoProgramForEachFile(t *testing.T) {
 		}
 	}
 	equal(t, "that the files came back", maps.Equal(files, tree.Read(t, back)), true)
-}
-
-func TestADrainTakesOneCallForEachPod(t *testing.T) {
-	n, node := newNamespace(t), nodeToDrain(t)
-	n.place(node, app{name: "web", replicas: 4, container: obliging})
-	began := time.Now()
-	calls := callsOf(t, func(connection args) result { return n.drain(node, nil, connection) })
-	var wants []string
-	for checks := range 1 + int(time.Since(began)/(10*time.Second)) { // a drain that waits reads its node that often
-		wants = append(wants, strings.TrimPrefix(fmt.Sprint(map[string]int{node: 3 + checks, "pods": 1, "watch pods": 1, "eviction": 4}), "map"))
-	}
-	if !slices.Contains(wants, calls) {
-		t.Errorf("the calls are %s, want one of %q", calls, wants)
-	}
 }

@@ -11,30 +11,11 @@ import (
 	"testing"
 )
 
-var upstreamsRights = rule("nodes", "get, patch") + rule("pods", "get, list") + rule("pods/eviction", "create")
+var upstreamRules = rule("nodes", "get, patch") + rule("pods", "get, list") + rule("pods/eviction", "create")
 
-// nodeToDrain returns one of two nodes that take pods, and uncordons it afterwards.
-func nodeToDrain(t testing.TB) string {
-	t.Helper()
-	nodes := strings.Fields(kubectl(t, "get", "nodes", "--output", `go-template={{range .items}}{{if not .spec.taints}}{{.metadata.name}} {{end}}{{end}}`))
-	if len(nodes) < 2 {
-		needsThrowaway(t)
-		t.Fatalf("only %q take pods", nodes)
-	}
-	t.Cleanup(func() { uncordon(t, nodes[0]) })
-	return nodes[0]
-}
-
-func uncordon(t testing.TB, node string) {
-	t.Helper()
-	kubectl(t, "uncordon", node)
-	eventually(t, "the node takes pods again", func() bool { return kubectl(t, "get", "node", node, "--output", "jsonpath={.spec.taints}") == "" })
-}
-
-func cordoned(t testing.TB, node string) bool {
-	t.Helper()
-	return kubectl(t, "get", "node", node, "--output", "jsonpath={.spec.unschedulable}") == "true"
-}
+// shortTimeout is for a task that is meant to time out, in seconds. The cluster must have answered the task by then,
+// and can take more than a second while other tests start their pods.
+const shortTimeout = 6
 
 // app is a workload whose pods use all of their grace period. Its zero values mean a Deployment, 1 and 1 s.
 type app struct {
@@ -44,22 +25,28 @@ type app struct {
 	fields, spec, container string
 }
 
-const slowStart = `readinessProbe: {exec: {command: ["true"]}, initialDelaySeconds: 3, periodSeconds: 1, timeoutSeconds: 30},`
+const slowStart = `readinessProbe: {exec: {command: ["true"]},
+	initialDelaySeconds: 3, periodSeconds: 1, timeoutSeconds: 30},`
 
-// place starts apps whose pods go to node as long as it takes them, and returns when they are ready.
-func (n namespace) place(node string, apps ...app) {
+// deployOn starts apps whose pods go to node as long as it takes them, and returns when they are ready.
+func (n namespace) deployOn(node string, apps ...app) {
 	n.t.Helper()
 	for _, a := range apps {
 		if a.kind != "DaemonSet" {
 			a.fields += fmt.Sprintf("replicas: %d,", cmp.Or(a.replicas, 1))
 		}
 		// A constraint that selects nothing turns off the scheduler's own spreading.
-		n.apply(fmt.Sprintf(`{apiVersion: apps/v1, kind: %[1]s, metadata: {name: %[2]s}, spec: {%[3]s selector: {matchLabels: {app: %[2]s}},
-			template: {metadata: {labels: {app: %[2]s, test: %[4]s}}, spec: {terminationGracePeriodSeconds: %[5]d, %[6]s %[7]s,
-			topologySpreadConstraints: [{maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: ScheduleAnyway, labelSelector: {matchLabels: {app: none}}}],
+		n.apply(fmt.Sprintf(`{apiVersion: apps/v1, kind: %[1]s, metadata: {name: %[2]s},
+			spec: {%[3]s selector: {matchLabels: {app: %[2]s}},
+			template: {metadata: {labels: {app: %[2]s, test: %[4]s}},
+			spec: {terminationGracePeriodSeconds: %[5]d, %[6]s %[7]s,
+			topologySpreadConstraints: [{maxSkew: 1, topologyKey: kubernetes.io/hostname,
+			whenUnsatisfiable: ScheduleAnyway, labelSelector: {matchLabels: {app: none}}}],
+			tolerations: [{key: %[9]s, value: %[8]q}],
 			affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 100,
 				preference: {matchFields: [{key: metadata.name, operator: In, values: [%[8]s]}]}}]}}}}}}`,
-			cmp.Or(a.kind, "Deployment"), a.name, a.fields, n.name, cmp.Or(a.grace, 1), a.spec, idle(a.container), node))
+			cmp.Or(a.kind, "Deployment"), a.name, a.fields, n.name, cmp.Or(a.grace, 1), a.spec,
+			idleContainer(a.container), node, spareKey))
 	}
 	for _, a := range apps {
 		n.kubectl("rollout", "status", cmp.Or(a.kind, "Deployment")+"/"+a.name, "--timeout", "3m")
@@ -69,23 +56,29 @@ func (n namespace) place(node string, apps ...app) {
 // onlyOn is the spec of pods that can be scheduled nowhere else.
 func onlyOn(t testing.TB, node string) string {
 	t.Helper()
-	return "nodeSelector: {kubernetes.io/hostname: " + kubectl(t, "get", "node", node, "--output", `jsonpath={.metadata.labels.kubernetes\.io/hostname}`) + "},"
+	hostname := nodeField(t, node, `{.metadata.labels.kubernetes\.io/hostname}`)
+	return "nodeSelector: {kubernetes.io/hostname: " + hostname + "},"
 }
 
-func (n namespace) budget(name, app, terms string) {
+func (n namespace) createBudget(name, app, terms string) {
 	n.t.Helper()
-	n.apply(fmt.Sprintf(`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: %s}, spec: {selector: {matchLabels: {app: %s}}, %s}}`, name, app, terms))
-	eventually(n.t, "the budget has a status", func() bool { return n.get("pdb/"+name, "{.status.observedGeneration}") != "" })
+	n.apply(fmt.Sprintf(`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: %s},
+		spec: {selector: {matchLabels: {app: %s}}, %s}}`, name, app, terms))
+	eventually(n.t, "the budget has a status", func() bool {
+		return n.get("pdb/"+name, "{.status.observedGeneration}") != ""
+	})
 }
 
-// claim makes a bound claim, and returns its volume's name and the spec that uses it.
-func (n namespace) claim(name, accessMode string) (volume, spec string) {
+// createClaim makes a bound claim, and returns its volume's name and the spec that uses it.
+func (n namespace) createClaim(name, accessMode string) (volume, spec string) {
 	n.t.Helper()
 	volume = n.name + "-" + name
 	terms := fmt.Sprintf(`accessModes: [%s], storageClassName: ""`, accessMode)
-	n.apply(fmt.Sprintf(`{apiVersion: v1, kind: PersistentVolume, metadata: {name: %s}, spec: {%s, capacity: {storage: 1Mi}, hostPath: {path: /tmp}}}`, volume, terms))
+	n.apply(fmt.Sprintf(`{apiVersion: v1, kind: PersistentVolume, metadata: {name: %s},
+		spec: {%s, capacity: {storage: 1Mi}, hostPath: {path: /tmp}}}`, volume, terms))
 	n.t.Cleanup(func() { n.kubectl("delete", "persistentvolume", volume, "--wait=false") })
-	n.apply(fmt.Sprintf(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %s}, spec: {%s, volumeName: %s, resources: {requests: {storage: 1Mi}}}}`, name, terms, volume))
+	n.apply(fmt.Sprintf(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %s},
+		spec: {%s, volumeName: %s, resources: {requests: {storage: 1Mi}}}}`, name, terms, volume))
 	return volume, fmt.Sprintf("volumes: [{name: data, persistentVolumeClaim: {claimName: %s}}],", name)
 }
 
@@ -93,18 +86,22 @@ func (n namespace) claim(name, accessMode string) (volume, spec string) {
 func (n namespace) podsOn(node string) string {
 	n.t.Helper()
 	return strings.TrimSpace(n.kubectl("get", "pods", "--field-selector", "spec.nodeName="+node, "--output",
-		`go-template={{range .items}}{{or .metadata.labels.app .metadata.name}}{{if .metadata.deletionTimestamp}}!{{end}} {{end}}`))
+		`go-template={{range .items}}{{or .metadata.labels.app .metadata.name}}`+
+			`{{if .metadata.deletionTimestamp}}!{{end}} {{end}}`))
 }
 
-const printsIfReady = `{{if not .metadata.deletionTimestamp}}{{range .status.conditions}}{{if and (eq .type "Ready") (eq .status "True")}}+{{end}}{{end}}{{end}}`
+const printsIfReady = `{{if not .metadata.deletionTimestamp}}{{range .status.conditions}}` +
+	`{{if and (eq .type "Ready") (eq .status "True")}}+{{end}}{{end}}{{end}}`
 
 func (n namespace) readyPods(app string) int {
 	n.t.Helper()
-	return len(n.kubectl("get", "pods", "--selector", "app="+app, "--output", "go-template={{range .items}}"+printsIfReady+"{{end}}"))
+	template := "go-template={{range .items}}" + printsIfReady + "{{end}}"
+	return len(n.kubectl("get", "pods", "--selector", "app="+app, "--output", template))
 }
 
-// fewestReady follows every change of an app's pods. The function returned gives the lowest count of ready ones since.
-func (n namespace) fewestReady(app string) func() int {
+// watchFewestReady follows every change of an app's pods. It returns a function that ends the watch, and gives the
+// lowest count of ready pods.
+func (n namespace) watchFewestReady(app string) func() int {
 	n.t.Helper()
 	watch := kubectlCommand(n.t.Context(), "--namespace", n.name, "get", "pods", "--selector", "app="+app,
 		"--watch", "--output", `go-template={{.metadata.uid}} `+printsIfReady+`{{"\n"}}`)
@@ -146,8 +143,13 @@ func (n namespace) fewestReady(app string) func() int {
 
 func (n namespace) startDrain(node string, deleteOptions args, more ...args) *task {
 	n.t.Helper()
-	return start(n.t, "k8s_drain", merged(
-		args{"kubeconfig": kubeconfig, "name": node, "pod_selectors": []string{"test=" + n.name}, "delete_options": deleteOptions}, merged(more...)))
+	options := args{
+		"kubeconfig":     kubeconfig,
+		"name":           node,
+		"pod_selectors":  []string{"test=" + n.name},
+		"delete_options": deleteOptions,
+	}
+	return start(n.t, "k8s_drain", merged(options, merged(more...)))
 }
 
 func (n namespace) drain(node string, deleteOptions args, more ...args) result {
@@ -155,9 +157,10 @@ func (n namespace) drain(node string, deleteOptions args, more ...args) result {
 	return n.startDrain(node, deleteOptions, more...).wait()
 }
 
-func (r result) is(changed bool, summary string) {
+func (r result) hasSummary(changed bool, summary string) {
 	r.t.Helper()
-	equal(r.t, "changed and result", fmt.Sprint(r.succeeded().Changed, " ", r.Result), fmt.Sprint(changed, " ", summary))
+	equal(r.t, "changed and result",
+		fmt.Sprint(r.succeeded().Changed, " ", r.Result), fmt.Sprint(changed, " ", summary))
 }
 
 type entries []struct{ Namespace, Name, Reason string }
@@ -176,12 +179,13 @@ func (e entries) reason(app string) string {
 	return "it is not listed"
 }
 
-// lists names the apps in those of a drain's lists that are not empty.
-func (r result) lists() string {
+// podLists names the apps in those of a drain's lists that are not empty.
+func (r result) podLists() string {
 	var parts []string
+	titles := []string{"evicted", "ignored", "remaining", "returned"}
 	for i, list := range []entries{r.Evicted, r.Ignored, r.Remaining, r.Returned} {
 		if len(list) > 0 {
-			parts = append(parts, []string{"evicted", "ignored", "remaining", "returned"}[i]+": "+strings.Join(list.apps(), " "))
+			parts = append(parts, titles[i]+": "+strings.Join(list.apps(), " "))
 		}
 	}
 	return strings.Join(parts, "; ")

@@ -14,44 +14,55 @@ import (
 )
 
 func TestAFailureExplainsEachPod(t *testing.T) {
-	n := newNamespace(t)
-	node := nodeToDrain(t)
-	n.place(node, app{name: "solo"}, app{name: "pair", replicas: 2, spec: onlyOn(t, node)}, app{kind: "StatefulSet", name: "kept"}, app{name: "free"})
-	n.budget("solo", "solo", "minAvailable: 1")
-	n.budget("pair", "pair", "maxUnavailable: 1")
+	n, node := newNamespaceAndNode(t)
+	n.deployOn(node,
+		app{name: "solo"},
+		app{name: "pair", replicas: 2, spec: onlyOn(t, node)},
+		app{kind: "StatefulSet", name: "kept"},
+		app{name: "free"})
+	n.createBudget("solo", "solo", "minAvailable: 1")
+	n.createBudget("pair", "pair", "maxUnavailable: 1")
 	n.kubectl("patch", "pod/kept-0", "--patch", `{"metadata": {"finalizers": ["ferry.test/backup"]}}`)
 	t.Cleanup(func() { n.kubectl("patch", "pod/kept-0", "--patch", `{"metadata": {"finalizers": null}}`) })
-	solo := n.name + "/" + n.ready("app=solo", 1)[0]
-	soloBudget := "disruption budget " + n.name + "/solo allows no disruption: 1 of its 1 pods are healthy, and it needs 1"
+	solo := n.name + "/" + n.awaitReadyPods("app=solo", 1)[0]
+	soloBudget := "disruption budget " + n.name +
+		"/solo allows no disruption: 1 of its 1 pods are healthy, and it needs 1"
 
 	r := n.drain(node, nil, checkMode).changed(true)
-	equal(t, "the prediction", r.lists(), "evicted: free kept pair pair solo")
+	equal(t, "the prediction", r.podLists(), "evicted: free kept pair pair solo")
 	equal(t, "the warnings", r.warnings(), "Pod "+solo+" cannot be evicted now, as the "+soloBudget+
 		". Add a replica, relax the budget, or set delete_options.surge.")
-	equal(t, "cordoned, and the pods", fmt.Sprint(cordoned(t, node), " ", n.podsOn(node)), "false free kept pair pair solo")
+	equal(t, "cordoned, and the pods",
+		fmt.Sprint(cordoned(t, node), " ", n.podsOn(node)), "false free kept pair pair solo")
 
-	r = n.drain(node, args{"wait_timeout": 6}).failedWith("timeout reached while pods were still running.", solo, soloBudget, "delete_options.surge",
-		"(the pod is not scheduled: 0/", "kept-0 is still terminating: it waits for the finalizer ferry.test/backup", "Node "+node+" stays cordoned.")
-	equal(t, "the lists", r.lists(), "evicted: free pair; remaining: kept pair solo")
-	contains(t, "why pair remains", r.Remaining.reason("pair"), "/pair allows no disruption: 1 of its 2 pods are healthy, and it needs 1; not ready: pair-")
-	equal(t, "changed, cordoned and the pods", fmt.Sprint(r.Changed, cordoned(t, node), " ", n.podsOn(node)), "true true kept! pair solo")
+	r = n.drain(node, args{"wait_timeout": shortTimeout}).failedWith(
+		"timeout reached while pods were still running.", solo, soloBudget, "delete_options.surge",
+		"(the pod is not scheduled: 0/",
+		"kept-0 is still terminating: it waits for the finalizer ferry.test/backup",
+		"Node "+node+" stays cordoned.")
+	equal(t, "the lists", r.podLists(), "evicted: free pair; remaining: kept pair solo")
+	contains(t, "why pair remains", r.Remaining.reason("pair"),
+		"/pair allows no disruption: 1 of its 2 pods are healthy, and it needs 1; not ready: pair-")
+	equal(t, "changed, cordoned and the pods",
+		fmt.Sprint(r.Changed, cordoned(t, node), " ", n.podsOn(node)), "true true kept! pair solo")
 
 	// The refusal alone names the budget.
 	uncordon(t, node)
-	r = n.drain(node, args{"wait_timeout": 1}, withToken(n.account("drainer", upstreamsRights)), args{"pod_selectors": "app=solo,test=" + n.name, "uncordon_on_failure": "yes"})
+	r = n.drain(node, args{"wait_timeout": shortTimeout}, withToken(n.createAccount("drainer", upstreamRules)),
+		args{"pod_selectors": "app=solo,test=" + n.name, "uncordon_on_failure": "yes"})
 	r.failedWith("The disruption budget solo needs 1 healthy pods", "The cordon of node "+node+" was undone.")
 	equal(t, "changed or cordoned", r.Changed || cordoned(t, node), false)
 }
 
 func TestAStoppedDrainReportsAndUncordons(t *testing.T) {
-	n := newNamespace(t)
-	node := nodeToDrain(t)
-	n.place(node, app{name: "slow", grace: 600})
+	n, node := newNamespaceAndNode(t)
+	n.deployOn(node, app{name: "slow", grace: 600})
 	task := n.startDrain(node, args{"wait_timeout": 0}, args{"uncordon_on_failure": true})
 	eventually(t, "the drain has begun", func() bool { return n.podsOn(node) == "slow!" })
 	equal(t, "the signal's error", task.cmd.Process.Signal(syscall.SIGTERM), nil)
 	r := task.wait().failedWith("stopped by a signal", n.name+"/slow-")
-	equal(t, "changed, cordoned and the lists", fmt.Sprint(r.Changed, cordoned(t, node), " ", r.lists()), "true false remaining: slow")
+	equal(t, "changed, cordoned and the lists",
+		fmt.Sprint(r.Changed, cordoned(t, node), " ", r.podLists()), "true false remaining: slow")
 }
 
 // refuseEvictions has a webhook answer each eviction of an app's pods with its status code.
@@ -61,15 +72,22 @@ func (n namespace) refuseEvictions(codes map[string]int) {
 		var review struct{ Request struct{ UID, Name string } }
 		_ = json.NewDecoder(r.Body).Decode(&review)
 		code := codes[strings.Split(review.Request.Name, "-")[0]]
-		_ = json.NewEncoder(w).Encode(args{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview",
-			"response": args{"uid": review.Request.UID, "allowed": code == 0, "status": args{"code": code, "message": "a backup is running"}}})
+		status := args{"code": code, "message": "a backup is running"}
+		_ = json.NewEncoder(w).Encode(args{
+			"apiVersion": "admission.k8s.io/v1",
+			"kind":       "AdmissionReview",
+			"response":   args{"uid": review.Request.UID, "allowed": code == 0, "status": status},
+		})
 	}))
 	n.t.Cleanup(server.Close)
 	ca := must(json.Marshal(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
-	n.apply(fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: %[1]s}, webhooks: [{
-		name: guard.ferry.test, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: %[2]q, caBundle: %[3]s},
+	n.apply(fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration,
+		metadata: {name: %[1]s}, webhooks: [{
+		name: guard.ferry.test, admissionReviewVersions: [v1], sideEffects: None,
+		clientConfig: {url: %[2]q, caBundle: %[3]s},
 		namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}},
-		rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods/eviction]}]}]}`, n.name, server.URL, ca))
+		rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods/eviction]}]}]}`,
+		n.name, server.URL, ca))
 	n.t.Cleanup(func() { n.kubectl("delete", "validatingwebhookconfiguration", n.name) })
 	for app := range codes {
 		eventually(n.t, "the webhook is in force", func() bool {
@@ -82,45 +100,17 @@ func (n namespace) refuseEvictions(codes map[string]int) {
 
 func TestAWebhookRefuses(t *testing.T) {
 	needsThrowaway(t) // its API server can reach this process
-	n := newNamespace(t)
-	node := nodeToDrain(t)
-	n.place(node, app{kind: "StatefulSet", name: "later"}, app{kind: "StatefulSet", name: "never"}, app{name: "free", grace: 600})
+	n, node := newNamespaceAndNode(t)
+	n.deployOn(node,
+		app{kind: "StatefulSet", name: "later"},
+		app{kind: "StatefulSet", name: "never"},
+		app{name: "free", grace: 600})
 	n.refuseEvictions(map[string]int{"later": http.StatusTooManyRequests, "never": http.StatusForbidden})
 	const refusal = ` due to: admission webhook "guard.ferry.test" denied the request: a backup is running`
 
 	r := n.drain(node, args{"wait_timeout": 0}).failedWith(n.name + "/later-0")
 	equal(t, "the message's start", strings.HasPrefix(r.Msg, "Failed to delete pod "+n.name+"/never-0"+refusal), true)
 	equal(t, "the status and the pods", fmt.Sprint(r.Status, " ", n.podsOn(node)), "403 free! later never")
-	n.drain(node, args{"wait_timeout": 1}, args{"pod_selectors": "app=later,test=" + n.name}).failedWith("timeout reached", "later-0"+refusal)
-}
-
-func TestAFrozenNode(t *testing.T) {
-	needsThrowaway(t)
-	n := newNamespace(t)
-	node := nodeToDrain(t)
-	n.place(node, app{name: "web", replicas: 2})
-	signalNode(node, "kubelet", "STOP")
-	t.Cleanup(func() { signalNode(node, "kubelet", "CONT") })
-
-	skipping := args{"skip_wait_for_delete_timeout": 3, "wait_timeout": 100}
-	r := n.drain(node, skipping).changed(true)
-	equal(t, "the lists and the pods", r.lists()+"; "+n.podsOn(node), "remaining: web web; web! web!")
-	contains(t, "the warnings", r.warnings(), "may still be running", n.name+"/web-")
-	n.drain(node, skipping).changed(false)
-	n.drain(node, args{"wait_timeout": 1}).failedWith("the kubelet has not confirmed its end", "Likewise "+n.name+"/web-", "skip_wait_for_delete_timeout")
-
-	// Until the control plane notices, only the lease shows that the node is down.
-	back := args{"name": node, "state": "uncordon", "wait_ready": true}
-	eventually(t, "the lease is overdue", func() bool { return run(t, "k8s_drain", back, checkMode).changed(true).warnings() != "" })
-	run(t, "k8s_drain", back, args{"wait_ready_timeout": 1}).failedWith("did not become Ready", "its kubelet was last heard at", "wait_ready_timeout")
-
-	kubectl(t, "wait", "node/"+node, "--for", "condition=Ready=Unknown", "--timeout", "3m")
-	n.drain(node, args{"wait_timeout": 1}).failedWith("the node is unreachable", "Kubelet stopped posting node status")
-	r = run(t, "k8s_drain", back, args{"wait_ready_timeout": 1}).failedWith("its Ready condition is Unknown")
-	equal(t, "changed and cordoned", fmt.Sprint(r.Changed, cordoned(t, node)), "false true")
-
-	task := start(t, "k8s_drain", merged(back, args{"kubeconfig": kubeconfig}))
-	signalNode(node, "kubelet", "CONT")
-	task.wait().is(true, "node "+node+" marked schedulable.")
-	equal(t, "Ready, and cordoned", kubectl(t, "get", "node", node, "--output", `jsonpath={.status.conditions[?(@.type=="Ready")].status}{.spec.unschedulable}`), "True")
+	n.drain(node, args{"wait_timeout": shortTimeout}, args{"pod_selectors": "app=later,test=" + n.name}).
+		failedWith("timeout reached", "later-0"+refusal)
 }

@@ -1,6 +1,7 @@
 //go:build integration
 
-// Package integration tests the installed executables on a real cluster, without Ansible. Run it with "make integration".
+// Package integration tests the installed executables on a real cluster, without Ansible.
+// Run it with "make integration".
 // The cluster is set up and read with kubectl, never with the code under test.
 package integration
 
@@ -141,7 +142,7 @@ func (r result) failedWith(parts ...string) result {
 
 func (r result) warnings() string { return strings.Join(r.Warnings, "\n") }
 
-// task is a module's executable at work, without Ansible.
+// task is a running module's executable, without Ansible.
 type task struct {
 	t              testing.TB
 	cmd            *exec.Cmd
@@ -149,7 +150,8 @@ type task struct {
 }
 
 func installed(path ...string) string {
-	return filepath.Join(os.Getenv("ANSIBLE_COLLECTIONS_PATH"), "ansible_collections/ferry/kube", filepath.Join(path...))
+	collection := filepath.Join(os.Getenv("ANSIBLE_COLLECTIONS_PATH"), "ansible_collections/ferry/kube")
+	return filepath.Join(collection, filepath.Join(path...))
 }
 
 func executable(module string) string {
@@ -175,14 +177,15 @@ func launch(t testing.TB, argv []string, env ...string) *task {
 
 func (k *task) wait() result {
 	k.t.Helper()
-	return k.read(k.cmd.Wait())
+	return k.parseResult(k.cmd.Wait())
 }
 
-// read also holds every run to the protocol: one JSON object with no undocumented key, and nothing on stderr.
-func (k *task) read(exit error) result {
+// parseResult also checks the protocol on every run: one JSON object with no undocumented key, and nothing on stderr.
+func (k *task) parseResult(exit error) result {
 	k.t.Helper()
 	r := result{t: k.t, raw: k.stdout.String()}
-	if err := json.Unmarshal(k.stdout.Bytes(), &r); err != nil || !utf8.ValidString(r.raw) || k.stderr.Len() > 0 || (exit != nil) != r.Failed {
+	err := json.Unmarshal(k.stdout.Bytes(), &r)
+	if err != nil || !utf8.ValidString(r.raw) || k.stderr.Len() > 0 || (exit != nil) != r.Failed {
 		k.t.Fatalf("the protocol was broken (%v)\nstdout: %.3000s\nstderr: %s", cmp.Or(err, exit), r.raw, &k.stderr)
 	}
 	k.checkKeys()

@@ -17,13 +17,14 @@ func (p pod) helpers() int {
 	return len(strings.Fields(p.get("pod/"+p.pod, "{.spec.ephemeralContainers[*].name}")))
 }
 
-// shellLess starts a container without a shell, and returns it and a witness that shares its volume.
-func shellLess(t *testing.T, image, spec string) (main, witness pod) {
+// newPodWithoutShell starts a container without a shell, and returns it and a sidecar that shares its volume.
+func newPodWithoutShell(t *testing.T, image, spec string) (main, sidecar pod) {
 	t.Helper()
 	needsThrowaway(t)
-	main = newNamespace(t).podOf("app", "main", fmt.Sprintf("%s volumes: [{name: shared, emptyDir: {}}], containers: [%s, %s]",
-		spec, container("witness", busybox, sharedVolume), container("main", image, "workingDir: /shared, "+sharedVolume))).awaitMain()
-	return main, pod{main.namespace, main.pod, "witness"}
+	spec += fmt.Sprintf(" volumes: [{name: shared, emptyDir: {}}], containers: [%s, %s]",
+		container("sidecar", busybox, sharedVolume), container("main", image, "workingDir: /shared, "+sharedVolume))
+	main = newNamespace(t).startPod("app", "main", spec).awaitMain()
+	return main, pod{main.namespace, main.pod, "sidecar"}
 }
 
 func TestHelperImage(t *testing.T) {
@@ -32,26 +33,34 @@ func TestHelperImage(t *testing.T) {
 		image, spec, user string
 		helpers           int
 	}{
-		"non-root":          {"distroless", "securityContext: {runAsUser: 1000, runAsGroup: 2000, runAsNonRoot: true},", "1000:2000", 1},
+		"non-root": {
+			"distroless",
+			"securityContext: {runAsUser: 1000, runAsGroup: 2000, runAsNonRoot: true},",
+			"1000:2000",
+			1,
+		},
 		"shared processes":  {"distroless", "shareProcessNamespace: true,", "0:0", 1},
 		"user in the image": {"nonroot", "", "1001:0", 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p, witness := shellLess(t, c.image, c.spec)
+			p, sidecar := newPodWithoutShell(t, c.image, c.spec)
 			files := tree.Awkward()
-			source, back := files.Write(t, t.TempDir()+"/source"), t.TempDir()+"/back"
-			p.copy(up(source, "/shared"), args{"container": "main"}).failedWith("Failed to copy object due to: ", "has no sh", "helper_image")
-			contains(t, "the warnings", p.copy(withHelper, up(source, "/shared"), checkMode).changed(true).warnings(), "check mode adds none")
+			source := files.Write(t, t.TempDir()+"/source")
+			back := t.TempDir() + "/back"
+			p.copy(up(source, "/shared"), args{"container": "main"}).
+				failedWith("Failed to copy object due to: ", "has no sh", "helper_image")
+			checked := p.copy(withHelper, up(source, "/shared"), checkMode).changed(true)
+			contains(t, "the warnings", checked.warnings(), "check mode adds none")
 			equal(t, "the number of helpers after a check", p.helpers(), 0)
 			for _, first := range []bool{true, false} {
 				p.copy(withHelper, up(source+"/", "tree")).changed(first)
 				p.copy(withHelper, down("/shared/tree/", back)).changed(first)
 			}
-			files.Under("tree").Expect(t, witness.read("/shared"))
+			files.Under("tree").Expect(t, sidecar.readTree("/shared"))
 			files.Expect(t, tree.Read(t, back))
 			p.copy(withHelper, args{"content": "x", "remote_path": "/shared/x", "no_preserve": true}).changed(true)
-			equal(t, "the owner", witness.sh("stat -c %u:%g /shared/x"), c.user+"\n")
+			equal(t, "the owner", sidecar.sh("stat -c %u:%g /shared/x"), c.user+"\n")
 			equal(t, "the number of helpers", p.helpers(), c.helpers)
 		})
 	}
@@ -59,8 +68,9 @@ func TestHelperImage(t *testing.T) {
 
 func TestAHelperSeesLinksAsTheContainerDoes(t *testing.T) {
 	t.Parallel()
-	p, witness := shellLess(t, "distroless", "")
-	witness.sh("cd /shared; mkdir real d; ln -s /shared/real current; ln -s /shared/real d/sub; ln -s /bin d/bin; ln -s /shared/loop loop")
+	p, sidecar := newPodWithoutShell(t, "distroless", "")
+	sidecar.sh("cd /shared; mkdir real d; ln -s /shared/real current; ln -s /shared/real d/sub; " +
+		"ln -s /bin d/bin; ln -s /shared/loop loop")
 	tasks := []*task{ // at once, so that both want to add the helper
 		p.startCopy(withHelper, args{"content": "a", "remote_path": "/shared/current/../real/a", "mode": "0644"}),
 		p.startCopy(withHelper, up(tree.Tree{"b": tree.File("b")}.Under("sub").Write(t, t.TempDir())+"/", "/shared/d")),
@@ -68,7 +78,7 @@ func TestAHelperSeesLinksAsTheContainerDoes(t *testing.T) {
 	tasks[0].wait().changed(true)
 	tasks[1].wait().changed(true)
 	real := tree.Tree{"a": tree.File("a"), "b": tree.File("b")}
-	real.Expect(t, witness.read("/shared/real"))
+	real.Expect(t, sidecar.readTree("/shared/real"))
 	equal(t, "the number of helpers", p.helpers(), 1)
 
 	back := t.TempDir()
@@ -78,20 +88,24 @@ func TestAHelperSeesLinksAsTheContainerDoes(t *testing.T) {
 	p.copy(withHelper, down("/shared/loop", back)).failedWith("/shared/loop does not exist")
 
 	big := tree.Tree{"f": tree.File(tree.Random(3, 24<<20))}
-	connection, link := through(t, relay.Link{Cut: relay.RST, CutAfter: 16 << 20})
-	p.copy(withHelper, up(big.Write(t, t.TempDir())+"/", "/shared/current"), connection, args{"delete": true}).changed(true)
+	connection, link := viaRelay(t, relay.Link{Cut: relay.RST, CutAfter: 16 << 20})
+	upload := up(big.Write(t, t.TempDir())+"/", "/shared/current")
+	p.copy(withHelper, upload, connection, args{"delete": true}).changed(true)
 	equal(t, "the cuts", link.Cuts(), 1)
-	big.Expect(t, witness.read("/shared/real"))
+	big.Expect(t, sidecar.readTree("/shared/real"))
 }
 
 func TestAHelperIsAddedOnlyWhereItServes(t *testing.T) {
 	t.Parallel()
-	p, _ := shellLess(t, "distroless", "")
+	p, _ := newPodWithoutShell(t, "distroless", "")
 	write := args{"content": "x", "remote_path": "/shared/x"}
-	p.copy(withHelper, write, args{"container": "witness"}).changed(true)
+	p.copy(withHelper, write, args{"container": "sidecar"}).changed(true)
 	equal(t, "the number of helpers", p.helpers(), 0)
-	p.copy(withHelper, write, withToken(p.account("user", execRules))).failedWith("helper_image", "pods/ephemeralcontainers")
-	p.copy(withHelper, write, args{"content": "y"}, withToken(p.account("least", execRules+rule("pods/ephemeralcontainers", "patch")))).changed(true)
+	p.copy(withHelper, write, withToken(p.createAccount("user", execRules))).
+		failedWith("helper_image", "pods/ephemeralcontainers")
+	least := withToken(p.createAccount("least", execRules+rule("pods/ephemeralcontainers", "patch")))
+	p.copy(withHelper, write, args{"content": "y"}, least).changed(true)
 	p.copy(withHelper, write, args{"helper_image": "absent"}).failedWith("helper_image absent", "cannot start")
-	p.copy(withHelper, write, args{"helper_image": "distroless"}).failedWith("helper_image distroless", `"sh": executable file not found`)
+	p.copy(withHelper, write, args{"helper_image": "distroless"}).
+		failedWith("helper_image distroless", `"sh": executable file not found`)
 }

@@ -10,21 +10,28 @@ import (
 	"ferry.kube/tests/tree"
 )
 
-// controller applies a workload whose pods have the labels and the spec, and selects by the labels.
-func (n namespace) controller(kind, name, fields, labels, spec string) {
+// applyWorkload applies a workload whose pods have the labels and the spec, and selects by the labels.
+func (n namespace) applyWorkload(kind, name, fields, labels, spec string) {
 	n.t.Helper()
-	version, selector := "apps/v1", "selector: {matchLabels: {"+labels+"}},"
+	version := "apps/v1"
+	selector := "selector: {matchLabels: {" + labels + "}},"
 	if kind == "Job" {
-		version, selector, spec = "batch/v1", "", "restartPolicy: Never, "+spec
+		version = "batch/v1"
+		selector = ""
+		spec = "restartPolicy: Never, " + spec
 	}
-	n.apply(fmt.Sprintf(`{apiVersion: %s, kind: %s, metadata: {name: %s}, spec: {%s %s template: {metadata: {labels: {%s}},
+	n.apply(fmt.Sprintf(`{apiVersion: %s, kind: %s, metadata: {name: %s}, spec: {%s %s
+		template: {metadata: {labels: {%s}},
 		spec: {terminationGracePeriodSeconds: 1, %s}}}}`, version, kind, name, fields, selector, labels, spec))
 }
 
-func idle(more string) string { return "containers: [" + container("main", busybox, more) + "]" }
+// idleContainer returns the containers field of a pod with one busybox container. more adds fields to that.
+func idleContainer(more string) string {
+	return "containers: [" + container("main", busybox, more) + "]"
+}
 
-// ready returns the names of a selector's pods, sorted, once that many are ready.
-func (n namespace) ready(selector string, count int) []string {
+// awaitReadyPods returns the names of a selector's pods, sorted, once that many are ready.
+func (n namespace) awaitReadyPods(selector string, count int) []string {
 	n.t.Helper()
 	const names = `{range .items[*]}{.metadata.name}={.status.conditions[?(@.type=="Ready")].status} {end}`
 	var all string
@@ -35,16 +42,17 @@ func (n namespace) ready(selector string, count int) []string {
 	return strings.Fields(strings.ReplaceAll(all, "=True", ""))
 }
 
-func (n namespace) in(name string) pod { return pod{n, name, "main"} }
+func (n namespace) podNamed(name string) pod { return pod{n, name, "main"} }
 
 // hostname runs that command wherever the options lead.
 func (n namespace) hostname(options ...args) result {
 	n.t.Helper()
-	return run(n.t, "k8s_exec", args{"namespace": n.name, "command": "hostname", "strip_empty_ends": true}, merged(options...))
+	command := args{"namespace": n.name, "command": "hostname", "strip_empty_ends": true}
+	return run(n.t, "k8s_exec", command, merged(options...))
 }
 
-// hosts checks that each entry's output comes from its pod, and lists the pods.
-func (r result) hosts() string {
+// podNames checks that each entry's output comes from its pod, and lists the pods.
+func (r result) podNames() string {
 	r.t.Helper()
 	var names []string
 	for _, entry := range r.succeeded().Pods {
@@ -54,43 +62,62 @@ func (r result) hosts() string {
 	return strings.Join(names, " ")
 }
 
-var allPods, wait = args{"all_pods": true}, args{"wait": true}
+var (
+	allPods = args{"all_pods": true}
+	wait    = args{"wait": true}
+)
 
-var leastForADeployment = rule("pods", "list") + rule("pods/exec", "create") + rule("deployments.apps", "get")
+var minimalDeploymentRules = rule("pods", "list") + rule("pods/exec", "create") + rule("deployments.apps", "get")
 
 func TestEachKindLeadsToItsOwnPods(t *testing.T) {
 	t.Parallel()
 	n := newNamespace(t)
-	n.controller("Deployment", "web", "replicas: 3,", "app: web", idle(""))
-	n.controller("Deployment", "a-canary", "", "app: web, track: canary", idle(""))
-	n.controller("Job", "a-job", "", "app: web, track: job", idle(""))
-	n.controller("StatefulSet", "db", "replicas: 2,", "app: db", idle(""))
-	n.controller("DaemonSet", "agent", "", "app: agent", idle(""))
+	n.applyWorkload("Deployment", "web", "replicas: 3,", "app: web", idleContainer(""))
+	n.applyWorkload("Deployment", "a-canary", "", "app: web, track: canary", idleContainer(""))
+	n.applyWorkload("Job", "a-job", "", "app: web, track: job", idleContainer(""))
+	n.applyWorkload("StatefulSet", "db", "replicas: 2,", "app: db", idleContainer(""))
+	n.applyWorkload("DaemonSet", "agent", "", "app: agent", idleContainer(""))
 	n.apply(`{apiVersion: v1, kind: Service, metadata: {name: db}, spec: {selector: {app: db}, ports: [{port: 1}]}}`)
 	n.apply(`{apiVersion: v1, kind: Service, metadata: {name: outside}, spec: {ports: [{port: 1}]}}`)
-	web, job := n.ready("app=web,!track", 3), n.ready("track=job", 1)
-	n.ready("track=canary", 1)
+	web := n.awaitReadyPods("app=web,!track", 3)
+	job := n.awaitReadyPods("track=job", 1)
+	n.awaitReadyPods("track=canary", 1)
 	n.kubectl("rollout", "status", "ds/agent")
 	agents := strings.Fields(n.kubectl("get", "pods", "-l", "app=agent", "-o", "jsonpath={.items[*].metadata.name}"))
-	least := withToken(n.account("least", leastForADeployment+rule("replicasets.apps", "get")+rule("statefulsets.apps", "get")+
-		rule("daemonsets.apps", "get")+rule("jobs.batch", "get")+rule("services", "get")+`{apiGroups: [""], resources: [pods], resourceNames: [db-1], verbs: [get]}`))
+	least := withToken(n.createAccount("least", minimalDeploymentRules+
+		rule("replicasets.apps", "get")+rule("statefulsets.apps", "get")+rule("daemonsets.apps", "get")+
+		rule("jobs.batch", "get")+rule("services", "get")+
+		`{apiGroups: [""], resources: [pods], resourceNames: [db-1], verbs: [get]}`))
+	replicaSet := n.get("pod/"+web[0], "{.metadata.ownerReferences[0].name}")
 	for ref, want := range map[string][]string{
-		"deploy/web": web, "deployment.apps/web\n": web, "rs/" + n.get("pod/"+web[0], "{.metadata.ownerReferences[0].name}"): web,
-		"sts/db": n.ready("app=db", 2), "svc/db": {"db-0", "db-1"}, "ds/agent": agents, "job/a-job": job, "pod/db-1": {"db-1"},
+		"deploy/web":            web,
+		"deployment.apps/web\n": web,
+		"rs/" + replicaSet:      web,
+		"sts/db":                n.awaitReadyPods("app=db", 2),
+		"svc/db":                {"db-0", "db-1"},
+		"ds/agent":              agents,
+		"job/a-job":             job,
+		"pod/db-1":              {"db-1"},
 	} {
 		r := n.hostname(args{"pod": ref}).succeeded()
 		equal(t, ref, r.Stdout+" "+r.Pod+" "+r.Container, want[0]+" "+want[0]+" main")
-		equal(t, "all of "+ref, n.hostname(args{"pod": ref}, allPods, least).hosts(), strings.Join(want, " "))
+		equal(t, "all of "+ref, n.hostname(args{"pod": ref}, allPods, least).podNames(), strings.Join(want, " "))
 	}
-	equal(t, "the matches", n.hostname(args{"label_selectors": []string{"app in (web,other)", "!track"}}, allPods).hosts(), strings.Join(web, " "))
+	selectors := args{"label_selectors": []string{"app in (web,other)", "!track"}}
+	equal(t, "the matches", n.hostname(selectors, allPods).podNames(), strings.Join(web, " "))
 
-	for _, module := range []args{{"command": "true"}, {"content": "x", "remote_path": "/tmp/x"}} {
-		name := map[bool]string{true: "k8s_exec", false: "k8s_cp"}[module["command"] != nil]
+	for name, module := range map[string]args{
+		"k8s_exec": {"command": "true"},
+		"k8s_cp":   {"content": "x", "remote_path": "/tmp/x"},
+	} {
 		module["namespace"] = n.name
-		run(t, name, module, args{"label_selectors": "app=absent"}).failedWith("no pod in namespace " + n.name + " matches label_selectors app=absent")
-		contains(t, "the result", run(t, name, module, args{"label_selectors": "app=absent"}, allPods).failedWith("app=absent").raw, `"pods":[]`)
+		run(t, name, module, args{"label_selectors": "app=absent"}).
+			failedWith("no pod in namespace " + n.name + " matches label_selectors app=absent")
+		noPods := run(t, name, module, args{"label_selectors": "app=absent"}, allPods).failedWith("app=absent")
+		contains(t, "the result", noPods.raw, `"pods":[]`)
 		noClient := args{"pod": "deploy/web", "kubeconfig": t.TempDir() + "/absent"}
-		contains(t, "the result", run(t, name, module, noClient, allPods).failedWith("Could not create API client").raw, `"pods":[]`)
+		unconnected := run(t, name, module, noClient, allPods).failedWith("Could not create API client")
+		contains(t, "the result", unconnected.raw, `"pods":[]`)
 		run(t, name, module, args{"pod": "deploy/absent"}).failedWith(`deployments.apps "absent" not found`)
 		run(t, name, module, args{"pod": "svc/outside"}, wait).failedWith("Service outside has no selector")
 	}
@@ -99,30 +126,33 @@ func TestEachKindLeadsToItsOwnPods(t *testing.T) {
 func TestADeploymentThatHasAdoptedAReplicaSet(t *testing.T) {
 	t.Parallel()
 	n := newNamespace(t)
-	n.controller("ReplicaSet", "orphan", "", "app: web", idle(""))
+	n.applyWorkload("ReplicaSet", "orphan", "", "app: web", idleContainer(""))
 	n.kubectl("label", "rs/orphan", "app=web")
-	n.controller("Deployment", "heir", "paused: true,", "app: web", idle("")) // paused, it makes none of its own
-	name := n.ready("app=web", 1)[0]
+	// While it is paused, it makes no ReplicaSet of its own.
+	n.applyWorkload("Deployment", "heir", "paused: true,", "app: web", idleContainer(""))
+	name := n.awaitReadyPods("app=web", 1)[0]
 	contains(t, "the pod's name", name, "orphan-")
 	equal(t, "the host", n.hostname(args{"pod": "deploy/heir"}, wait).succeeded().Stdout, name)
-	n.hostname(args{"pod": "deploy/heir"}, withToken(n.account("least", leastForADeployment))).failedWith("may have adopted", "replicasets", "forbidden")
+	n.hostname(args{"pod": "deploy/heir"}, withToken(n.createAccount("least", minimalDeploymentRules))).
+		failedWith("may have adopted", "replicasets", "forbidden")
 }
 
 func TestTheChoicePrefersAReadyPod(t *testing.T) {
 	t.Parallel()
 	n := newNamespace(t)
-	unready := idle("readinessProbe: {exec: {command: ['false']}}")
-	n.apply(`{apiVersion: v1, kind: Pod, metadata: {name: a-done, labels: {test: ` + n.name + `}}, spec: {restartPolicy: Never,
+	unready := idleContainer("readinessProbe: {exec: {command: ['false']}}")
+	n.apply(`{apiVersion: v1, kind: Pod, metadata: {name: a-done, labels: {test: ` + n.name + `}},
+		spec: {restartPolicy: Never,
 		containers: [{name: main, image: busybox, imagePullPolicy: IfNotPresent, command: ["true"]}]}}`)
-	n.podOf("b-leaving", "main", idle(""))
-	n.podOf("c-unready", "main", unready)
-	n.podOf("d-ready", "main", idle("")).awaitMain()
+	n.startPod("b-leaving", "main", idleContainer(""))
+	n.startPod("c-unready", "main", unready)
+	n.startPod("d-ready", "main", idleContainer("")).awaitMain()
 	n.await("pod/a-done", "jsonpath={.status.phase}=Succeeded")
 	n.kubectl("delete", "pod/b-leaving", "--grace-period=600", "--wait=false")
 	selector := args{"label_selectors": "test=" + n.name}
 
 	equal(t, "the choice", n.hostname(selector).succeeded().Stdout, "d-ready")
-	equal(t, "all", n.hostname(selector, allPods).hosts(), "c-unready d-ready")
+	equal(t, "all", n.hostname(selector, allPods).podNames(), "c-unready d-ready")
 	n.kubectl("label", "pod/d-ready", "test-")
 	equal(t, "the second choice", n.hostname(selector).succeeded().Stdout, "c-unready")
 	n.kubectl("label", "pod/c-unready", "test-")
@@ -133,19 +163,23 @@ func TestTheChoicePrefersAReadyPod(t *testing.T) {
 func TestAllPods(t *testing.T) {
 	t.Parallel()
 	n := newNamespace(t)
-	n.controller("Deployment", "web", "replicas: 6,", "app: web", idle(""))
+	n.applyWorkload("Deployment", "web", "replicas: 6,", "app: web", idleContainer(""))
 	all := merged(allPods, args{"namespace": n.name, "pod": "deploy/web"})
-	equal(t, "the pods right after the apply", n.hostname(all, wait).hosts(), strings.Join(n.ready("app=web", 6), " "))
-	names := n.ready("app=web", 6)
+	found := n.hostname(all, wait).podNames()
+	equal(t, "the pods right after the apply", found, strings.Join(n.awaitReadyPods("app=web", 6), " "))
+	names := n.awaitReadyPods("app=web", 6)
 
-	upload := merged(all, args{"local_path": writeFile(t, "f", "text\n"), "remote_path": "/tmp/d/f", "_ansible_diff": true})
-	contains(t, "the diff", fmt.Sprint(run(t, "k8s_cp", upload, checkMode).changed(true).Diff), "pod "+names[0], "pod "+names[5], "after:text")
+	upload := merged(all,
+		args{"local_path": writeFile(t, "f", "text\n"), "remote_path": "/tmp/d/f", "_ansible_diff": true})
+	checked := run(t, "k8s_cp", upload, checkMode).changed(true)
+	contains(t, "the diff", fmt.Sprint(checked.Diff), "pod "+names[0], "pod "+names[5], "after:text")
 	equal(t, "the entries", len(run(t, "k8s_cp", upload).changed(true).Pods), 6)
 	run(t, "k8s_cp", upload).changed(false)
 	want := tree.Tree{}
 	for _, name := range names {
-		equal(t, "the copy in "+name, n.in(name).sh("cat /tmp/d/f; hostname >/tmp/d/f"), "text\n")
-		want[name], want[name+"/f"] = tree.Dir, tree.Node{Mode: 0o700, Data: name + "\n"}
+		equal(t, "the copy in "+name, n.podNamed(name).sh("cat /tmp/d/f; hostname >/tmp/d/f"), "text\n")
+		want[name] = tree.Dir
+		want[name+"/f"] = tree.Node{Mode: 0o700, Data: name + "\n"}
 	}
 	for _, source := range []string{"/tmp/d/f", "/tmp/d/"} {
 		dir := t.TempDir()
@@ -157,24 +191,28 @@ func TestAllPods(t *testing.T) {
 		want.Under("new").Expect(t, tree.Read(t, dir))
 	}
 
-	n.in(names[0]).sh("touch /tmp/broken")
+	n.podNamed(names[0]).sh("touch /tmp/broken")
 	r := n.hostname(all, args{"parallel": 1, "command": "sh -c 'test ! -e /tmp/broken && touch /tmp/ran'"})
 	r.failedWith("1 of 6 pods failed. " + names[0] + ": non-zero return code")
 	for i, entry := range r.Pods {
-		equal(t, "an entry", fmt.Sprintf("%s %v %v %d", entry.Pod, entry.Changed, entry.Failed, *entry.RC), fmt.Sprintf("%s true %v %d", names[i], i == 0, max(1-i, 0)))
-		equal(t, "whether it ran", strings.Contains(n.in(names[i]).sh("ls /tmp"), "ran"), i > 0)
+		equal(t, "an entry", fmt.Sprintf("%s %v %v %d", entry.Pod, entry.Changed, entry.Failed, *entry.RC),
+			fmt.Sprintf("%s true %v %d", names[i], i == 0, max(1-i, 0)))
+		equal(t, "whether it ran", strings.Contains(n.podNamed(names[i]).sh("ls /tmp"), "ran"), i > 0)
 		if i > 0 && entry.Start < r.Pods[i-1].End {
 			t.Errorf("with parallel: 1, %s began before %s had ended", names[i], names[i-1])
 		}
 	}
 
 	// No command ends before all six have begun.
-	task := start(t, "k8s_exec", merged(all, args{"kubeconfig": kubeconfig, "command": "sh -c 'touch /tmp/begun; until [ -e /tmp/go ]; do sleep 1; done'"}))
+	const waitsForFile = "sh -c 'touch /tmp/begun; until [ -e /tmp/go ]; do sleep 1; done'"
+	task := start(t, "k8s_exec", merged(all, args{"kubeconfig": kubeconfig, "command": waitsForFile}))
 	for _, name := range names {
-		eventually(t, name+" has begun", func() bool { return strings.Contains(n.in(name).sh("ls /tmp"), "begun") })
+		eventually(t, name+" has begun", func() bool {
+			return strings.Contains(n.podNamed(name).sh("ls /tmp"), "begun")
+		})
 	}
 	for _, name := range names {
-		n.in(name).sh("touch /tmp/go")
+		n.podNamed(name).sh("touch /tmp/go")
 	}
 	task.wait().changed(true)
 }
@@ -185,24 +223,28 @@ func TestWaitOutlastsAnInitContainer(t *testing.T) {
 	waiting := merged(wait, args{"kubeconfig": kubeconfig, "namespace": n.name})
 	tasks := []*task{
 		start(t, "k8s_exec", merged(waiting, args{"pod": "db-0", "command": "cat /shared/seed"})),
-		start(t, "k8s_exec", merged(waiting, args{"pod": "sts/db", "container": "main", "command": "cat /shared/seed"})),
+		start(t, "k8s_exec",
+			merged(waiting, args{"pod": "sts/db", "container": "main", "command": "cat /shared/seed"})),
 	}
-	n.controller("StatefulSet", "db", "replicas: 2,", "app: db", fmt.Sprintf(
-		`volumes: [{name: shared, emptyDir: {}}], %s, initContainers: [{name: init, image: busybox, imagePullPolicy: IfNotPresent, %s,
-		command: [sh, -c, "until [ -e /shared/seed ]; do sleep 1; done"]}]`, idle(sharedVolume), sharedVolume))
+	n.applyWorkload("StatefulSet", "db", "replicas: 2,", "app: db", fmt.Sprintf(
+		`volumes: [{name: shared, emptyDir: {}}], %s,
+			initContainers: [{name: init, image: busybox, imagePullPolicy: IfNotPresent, %s,
+		command: [sh, -c, "until [ -e /shared/seed ]; do sleep 1; done"]}]`, idleContainer(sharedVolume), sharedVolume))
 	inInit := merged(waiting, args{"pod": "sts/db", "container": "init"})
 	r := n.hostname(inInit, allPods)
-	equal(t, "the pods in init", r.hosts(), "db-0")
+	equal(t, "the pods in init", r.podNames(), "db-0")
 	contains(t, "the warnings", r.warnings(), "should have 2 pods")
 	n.hostname(args{"pod": "sts/db"}).failedWith("pod db-0", "init container init is")
-	n.hostname(waiting, args{"pod": "db-0", "wait_timeout": 2}).failedWith("timed out waiting after 2 s", "init container init is still running")
+	n.hostname(waiting, args{"pod": "db-0", "wait_timeout": 2}).
+		failedWith("timed out waiting after 2 s", "init container init is still running")
 
 	run(t, "k8s_cp", inInit, args{"content": "seed", "remote_path": "/shared/seed"}).changed(true)
 	for _, task := range tasks {
 		equal(t, "stdout", task.wait().succeeded().Stdout, "seed")
 	}
 	n.hostname(inInit, args{"pod": "db-0"}).failedWith("gave up waiting", "has finished, with status 0")
-	r = n.hostname(waiting, allPods, args{"pod": "sts/db", "wait_timeout": 5}).failedWith("1 of 2 pods failed. db-1: ", "timed out")
+	r = n.hostname(waiting, allPods, args{"pod": "sts/db", "wait_timeout": 5}).
+		failedWith("1 of 2 pods failed. db-1: ", "timed out")
 	equal(t, "the first pod's output", r.Pods[0].Stdout, "db-0")
 }
 
@@ -210,42 +252,55 @@ func TestWaitForAllPodsFailsWhileSomeAreMissing(t *testing.T) {
 	t.Parallel()
 	n := newNamespace(t)
 	// The second container keeps the first pod pending, and so the StatefulSet from making another.
-	n.controller("StatefulSet", "db", "replicas: 3,", "app: db", fmt.Sprintf("containers: [%s, %s]",
+	n.applyWorkload("StatefulSet", "db", "replicas: 3,", "app: db", fmt.Sprintf("containers: [%s, %s]",
 		container("main", busybox, ""), container("stuck", busybox, "envFrom: [{secretRef: {name: absent}}]")))
 	all := merged(allPods, args{"pod": "sts/db", "command": "touch /tmp/ran"})
 	n.hostname(args{"pod": "sts/db"}, wait).succeeded()
-	n.hostname(all, wait, args{"wait_timeout": 2}).failedWith("timed out", "should have 3 pods, but the task found only 1")
-	equal(t, "the files", n.in("db-0").sh("ls /tmp"), "")
+	n.hostname(all, wait, args{"wait_timeout": 2}).
+		failedWith("timed out", "should have 3 pods, but the task found only 1")
+	equal(t, "the files", n.podNamed("db-0").sh("ls /tmp"), "")
 	contains(t, "the warnings without wait", n.hostname(all).changed(true).warnings(), "should have 3 pods")
 }
 
 func TestWaitGivesUpOnWhatWillNeverRun(t *testing.T) {
 	t.Parallel()
 	n := newNamespace(t)
-	n.controller("Deployment", "typo", "", "app: typo", "containers: ["+container("main", "ferry-no-such-image", "")+"]")
-	n.controller("Job", "done", "", "app: done", `containers: [{name: main, image: busybox, imagePullPolicy: IfNotPresent, command: ["true"]}]`)
-	n.controller("Deployment", "nowhere", "", "app: nowhere", "nodeSelector: {absent: label}, "+idle(""))
+	n.applyWorkload("Deployment", "typo", "", "app: typo",
+		"containers: ["+container("main", "ferry-no-such-image", "")+"]")
+	n.applyWorkload("Job", "done", "", "app: done",
+		`containers: [{name: main, image: busybox, imagePullPolicy: IfNotPresent, command: ["true"]}]`)
+	n.applyWorkload("Deployment", "nowhere", "", "app: nowhere", "nodeSelector: {absent: label}, "+idleContainer(""))
 	forever := args{"wait": true, "wait_timeout": 0}
 
-	n.hostname(forever, args{"pod": "deploy/typo"}).failedWith("gave up waiting", "cannot pull its image ferry-no-such-image")
-	run(t, "k8s_cp", forever, args{"namespace": n.name, "label_selectors": "app=typo", "content": "", "remote_path": "/f"}).failedWith("cannot pull its image")
+	n.hostname(forever, args{"pod": "deploy/typo"}).
+		failedWith("gave up waiting", "cannot pull its image ferry-no-such-image")
+	run(t, "k8s_cp", forever, args{
+		"namespace":       n.name,
+		"label_selectors": "app=typo",
+		"content":         "",
+		"remote_path":     "/f",
+	}).failedWith("cannot pull its image")
 	n.await("job/done", "condition=Complete")
 	name := n.kubectl("get", "pods", "-l", "app=done", "-o", "name")
 	for _, ref := range []args{{"pod": "job/done"}, {"pod": name}, {"label_selectors": "job-name=done"}} {
 		n.hostname(forever, ref).failedWith("gave up waiting", "has finished (Succeeded)")
 	}
-	n.hostname(wait, args{"pod": "deploy/nowhere", "wait_timeout": 2}).failedWith("timed out", "not scheduled", "didn't match")
+	n.hostname(wait, args{"pod": "deploy/nowhere", "wait_timeout": 2}).
+		failedWith("timed out", "not scheduled", "didn't match")
 	n.hostname(wait, args{"label_selectors": "app=absent", "wait_timeout": 1}).failedWith("timed out", "app=absent")
-	n.hostname(forever, args{"pod": "deploy/typo"}, withToken(n.account("none", ""))).failedWith("forbidden")
+	n.hostname(forever, args{"pod": "deploy/typo"}, withToken(n.createAccount("none", ""))).failedWith("forbidden")
 }
 
-func TestFindingPodsTakesFewCallsAndRights(t *testing.T) {
+func TestFindingPodsTakesFewCallsAndPermissions(t *testing.T) {
 	t.Parallel()
 	n := newNamespace(t)
-	n.controller("Deployment", "web", "", "app: web", idle(""))
-	name := n.ready("app=web", 1)[0]
+	n.applyWorkload("Deployment", "web", "", "app: web", idleContainer(""))
+	name := n.awaitReadyPods("app=web", 1)[0]
 	for want, options := range map[string][]args{
-		"exec":          {{"pod": name, "container": "main"}, {"pod": "pod/" + name, "container": "main", "chdir": "/", "timeout": 600}},
+		"exec": {
+			{"pod": name, "container": "main"},
+			{"pod": "pod/" + name, "container": "main", "chdir": "/", "timeout": 600},
+		},
 		name + " exec":  {{"pod": name}, {"pod": name, "wait": true}},
 		"pods exec":     {{"label_selectors": "app=web", "all_pods": true}},
 		"web pods exec": {{"pod": "deploy/web", "wait": true}},
@@ -260,6 +315,6 @@ func TestFindingPodsTakesFewCallsAndRights(t *testing.T) {
 			equal(t, fmt.Sprint("the calls for ", options), strings.Join(got, " "), want)
 		}
 	}
-	least := n.account("least", leastForADeployment)
+	least := n.createAccount("least", minimalDeploymentRules)
 	equal(t, "the host", n.hostname(args{"pod": "deploy/web"}, wait, withToken(least)).succeeded().Stdout, name)
 }

@@ -35,7 +35,8 @@ func startProxy(t *testing.T, authorization string, servers ...string) *connectP
 			w.WriteHeader(http.StatusProxyAuthRequired)
 			return
 		}
-		if r.Method != http.MethodConnect || !slices.ContainsFunc(servers, func(s string) bool { return must(url.Parse(s)).Host == r.Host }) {
+		isTarget := func(s string) bool { return must(url.Parse(s)).Host == r.Host }
+		if r.Method != http.MethodConnect || !slices.ContainsFunc(servers, isTarget) {
 			w.WriteHeader(http.StatusForbidden)
 			return
 		}
@@ -47,14 +48,19 @@ func startProxy(t *testing.T, authorization string, servers ...string) *connectP
 		near, _, err := http.NewResponseController(w).Hijack()
 		defer must(near, err).Close()
 		must(io.WriteString(near, "HTTP/1.1 200 OK\r\n\r\n"))
-		go func() { _, _ = io.Copy(far, near); far.Close() }()
+		go func() {
+			_, _ = io.Copy(far, near)
+			far.Close()
+		}()
 		_, _ = io.Copy(near, far)
 	})
 	plain, secure := httptest.NewServer(handler), httptest.NewTLSServer(handler)
 	t.Cleanup(plain.Close)
 	t.Cleanup(secure.Close)
-	p.address, p.tlsAddress = plain.Listener.Addr().String(), secure.Listener.Addr().String()
-	p.certificate = writeFile(t, "proxy.crt", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})))
+	p.address = plain.Listener.Addr().String()
+	p.tlsAddress = secure.Listener.Addr().String()
+	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})
+	p.certificate = writeFile(t, "proxy.crt", string(certificate))
 	return p
 }
 
@@ -84,7 +90,7 @@ func webSocketGateway(t *testing.T, protocol string) args {
 	return options
 }
 
-// gateway also tells what was requested, as an audit log would. Without a protocol it lets only SPDY through.
+// gateway also records what was requested, as an audit log would. Without a protocol it lets only SPDY through.
 func gateway(t *testing.T, protocol string) (options args, requests func() []url.URL) {
 	t.Helper()
 	var mu sync.Mutex
@@ -102,7 +108,7 @@ func gateway(t *testing.T, protocol string) (options args, requests func() []url
 	}
 }
 
-// interceptingGateway shows each request to answer, which reports whether it has taken the API server's place.
+// interceptingGateway passes each request to answer, and forwards it unless answer reports that it has responded.
 func interceptingGateway(t *testing.T, protocol string, answer func(http.ResponseWriter, *http.Request) bool) args {
 	t.Helper()
 	config := admin()

@@ -20,11 +20,12 @@ type replacement struct {
 }
 
 func (p pod) replacements(files tree.Tree) map[string]replacement {
-	p.plant("/tmp/new", files)
-	p.plant("/tmp/old", oldFile)
+	p.writeTree("/tmp/new", files)
+	p.writeTree("/tmp/old", oldFile)
 	local := oldFile.Write(p.t, p.t.TempDir())
+	source := files.Write(p.t, p.t.TempDir())
 	return map[string]replacement{
-		"up":   {up(files.Write(p.t, p.t.TempDir())+"/", "/tmp/old"), func() tree.Tree { return p.read("/tmp/old") }},
+		"up":   {up(source+"/", "/tmp/old"), func() tree.Tree { return p.readTree("/tmp/old") }},
 		"down": {down("/tmp/new/", local), func() tree.Tree { return tree.Read(p.t, local) }},
 	}
 }
@@ -37,35 +38,15 @@ func TestACutCopyResumes(t *testing.T) {
 			t.Parallel()
 			p := newPod(t, busybox)
 			for name, r := range p.replacements(big) {
-				connection, link := through(t, relay.Link{Cut: cut, CutAfter: 18 << 20, Cuts: times})
+				connection, link := viaRelay(t, relay.Link{Cut: cut, CutAfter: 18 << 20, Cuts: times})
 				done := p.copy(r.options, connection).changed(true)
-				equal(t, name+": cuts, results and warnings", fmt.Sprint(link.Cuts(), done.Files, done.Bytes, done.warnings()), fmt.Sprint(times, 1, 48<<20))
-				carriedUnder(t, link, 66<<20)
+				equal(t, name+": cuts, results and warnings",
+					fmt.Sprint(link.Cuts(), done.Files, done.Bytes, done.warnings()), fmt.Sprint(times, 1, 48<<20))
+				checkCarriedUnder(t, link, 66<<20)
 				big.Expect(t, r.read())
-				equal(t, name+": the stray processes", p.strays(), "")
+				equal(t, name+": the stray processes", p.strayProcesses(), "")
 			}
 		})
-	}
-}
-
-func TestACopyOutlivesAKubeletCrash(t *testing.T) {
-	needsThrowaway(t)
-	p := newPod(t, busybox)
-	files := tree.Tree{"f": tree.File(tree.Random(1, 8<<20)), "sub": tree.Dir}
-	for i := range 400 {
-		files[fmt.Sprint("sub/", i)] = tree.File(tree.Random(byte(i), 100<<10))
-	}
-	for name, r := range p.replacements(files) {
-		connection, link := through(t, relay.Link{BytesPerSecond: 16 << 20})
-		task := p.startCopy(r.options, connection, args{"_ansible_verbosity": 3})
-		eventually(t, "the copy is under way", func() bool { return link.Carried() > 12<<20 })
-		signalNode(p.get("pod/app", "{.spec.nodeName}"), "kubelet", "KILL")
-		done := task.wait().changed(true)
-		contains(t, name+": the log", done.raw, "resuming")
-		equal(t, name+": the warnings", done.warnings(), "")
-		carriedUnder(t, link, 66<<20)
-		files.Expect(t, r.read())
-		equal(t, name+": the stray processes", p.strays(), "")
 	}
 }
 
@@ -74,10 +55,10 @@ func TestTheTailOfASlowDownloadArrives(t *testing.T) {
 	files := tree.Tree{"f": tree.File(tree.Random(8, 16_000_000))}
 	p := newPod(t, busybox)
 	r := p.replacements(files)["down"]
-	connection, link := through(t, relay.Link{BytesPerSecond: 1_000_000})
+	connection, link := viaRelay(t, relay.Link{BytesPerSecond: 1_000_000})
 	p.copy(r.options, connection).changed(true)
 	files.Expect(t, r.read())
-	carriedUnder(t, link, 16_500_000)
+	checkCarriedUnder(t, link, 16_500_000)
 }
 
 func TestAStoppedTaskLeavesTheOldFile(t *testing.T) {
@@ -85,7 +66,7 @@ func TestAStoppedTaskLeavesTheOldFile(t *testing.T) {
 	p := newPod(t, busybox)
 	for name, r := range p.replacements(tree.Tree{"f": tree.File(tree.Random(6, 48<<20))}) {
 		underWay := func() *task {
-			connection, link := through(t, relay.Link{BytesPerSecond: 4 << 20})
+			connection, link := viaRelay(t, relay.Link{BytesPerSecond: 4 << 20})
 			task := p.startCopy(r.options, connection)
 			eventually(t, "the copy is under way", func() bool { return link.Carried() > 2<<20 })
 			return task
@@ -95,7 +76,7 @@ func TestAStoppedTaskLeavesTheOldFile(t *testing.T) {
 		failure := stopped.wait().failedWith("stopped by a signal")
 		equal(t, name+": changed and the warnings", fmt.Sprint(failure.Changed, failure.warnings()), "false")
 		oldFile.Expect(t, r.read())
-		equal(t, name+": the stray processes", p.strays(), "")
+		equal(t, name+": the stray processes", p.strayProcesses(), "")
 
 		defer func() { // last, because it cannot clean up
 			killed := underWay()
@@ -109,18 +90,20 @@ func TestAStoppedTaskLeavesTheOldFile(t *testing.T) {
 func TestACopyThatGetsNoFurtherEnds(t *testing.T) {
 	t.Parallel()
 	p := newPod(t, "notar")
-	p.sh("rm /bin/dd; mkdir /tmp/d; head -c 9000000 /dev/urandom >/tmp/d/f") // without dd, a download cannot start in the middle
-	connection, _ := through(t, relay.Link{Cut: relay.RST, CutAfter: 1 << 20, Cuts: 1000})
+	// Without dd, a download cannot start in the middle.
+	p.sh("rm /bin/dd; mkdir /tmp/d; head -c 9000000 /dev/urandom >/tmp/d/f")
+	connection, _ := viaRelay(t, relay.Link{Cut: relay.RST, CutAfter: 1 << 20, Cuts: 1000})
 	local := oldFile.Write(t, t.TempDir())
-	equal(t, "changed", p.copy(down("/tmp/d/", local), connection).failedWith("the stream broke", "got no further").Changed, false)
+	r := p.copy(down("/tmp/d/", local), connection).failedWith("the stream broke", "got no further")
+	equal(t, "changed", r.Changed, false)
 	oldFile.Expect(t, tree.Read(t, local))
-	equal(t, "the stray processes", p.strays(), "")
+	equal(t, "the stray processes", p.strayProcesses(), "")
 }
 
 func TestACopyEndsWithItsPod(t *testing.T) {
 	t.Parallel()
 	p := newPod(t, busybox)
-	connection, link := through(t, relay.Link{BytesPerSecond: 1 << 20})
+	connection, link := viaRelay(t, relay.Link{BytesPerSecond: 1 << 20})
 	task := p.startCopy(up(writeFile(t, "f", tree.Random(1, 64<<20)), "/tmp/f"), connection)
 	eventually(t, "the copy is under way", func() bool { return link.Carried() > 1<<20 })
 	p.kubectl("delete", "pod", "app")

@@ -23,14 +23,19 @@ func TestAContainerWithoutAShellUnderEachRuntime(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p, witness := shellLess(t, c.image, c.spec)
+			p, sidecar := newPodWithoutShell(t, c.image, c.spec)
 			if c.prepare != "" {
 				p.sh(c.prepare)
 			}
 			for _, guard := range []struct {
 				options args
 				runs    bool
-			}{{args{"creates": "/shared"}, false}, {args{"creates": "/absent"}, true}, {args{"removes": "/shared"}, true}, {args{"removes": "/absent"}, false}} {
+			}{
+				{args{"creates": "/shared"}, false},
+				{args{"creates": "/absent"}, true},
+				{args{"removes": "/shared"}, true},
+				{args{"removes": "/absent"}, false},
+			} {
 				if r := p.exec("sleep 0", guard.options, args{"container": "main"}); c.hasTest {
 					r.changed(guard.runs)
 				} else {
@@ -41,7 +46,7 @@ func TestAContainerWithoutAShellUnderEachRuntime(t *testing.T) {
 			write := args{"content": "x", "remote_path": "/shared/x", "container": "main"}
 			p.copy(write).failedWith("has no sh", "set helper_image")
 			p.copy(write, withHelper).changed(true)
-			equal(t, "the copy, and the helpers", fmt.Sprint(witness.sh("cat /shared/x"), p.helpers()), "x1")
+			equal(t, "the copy, and the helpers", fmt.Sprint(sidecar.sh("cat /shared/x"), p.helpers()), "x1")
 		})
 	}
 }
@@ -51,14 +56,19 @@ func TestAFirstWordThatHoldsASecret(t *testing.T) {
 	needsThrowaway(t)
 	n := newNamespace(t)
 	for name, spec := range map[string]string{"runc": "", "crun": "runtimeClassName: crun,"} {
-		p := n.podOf(name, "main", spec+" containers: ["+container("main", busybox, "")+"]")
+		p := n.startPod(name, "main", spec+" containers: ["+container("main", busybox, "")+"]")
 		for _, wrapped := range []args{nil, {"timeout": 600}} {
-			for slip, command := range map[string]args{
-				`"PGPASSWORD=...", is taken as the program's name; to set a variable, use the option env`: {"command": `'PGPASSWORD=hush"\hush' psql`},
-				`"mysql ...", is taken as the program's name; split argv`:                                 {"argv": []string{"mysql db://me:hush@host?ssl=on " + strings.Repeat("x", 200)}},
+			for want, command := range map[string]args{
+				`"PGPASSWORD=...", is taken as the program's name; to set a variable, use the option env`: {
+					"command": `'PGPASSWORD=hush"\hush' psql`,
+				},
+				`"mysql ...", is taken as the program's name; split argv`: {
+					"argv": []string{"mysql db://me:hush@host?ssl=on " + strings.Repeat("x", 200)},
+				},
 			} {
 				path := t.TempDir() + "/log"
-				r := run(t, "k8s_exec", p.ref(), command, wrapped, args{"log_file": path, "log_level": "trace"}).failedWith(slip)
+				r := run(t, "k8s_exec", p.ref(), command, wrapped, args{"log_file": path, "log_level": "trace"}).
+					failedWith(want)
 				_, log := readLog(t, path)
 				lacks(t, "msg, log and log_file", r.Msg+string(r.Log)+log, "hush")
 			}

@@ -23,62 +23,68 @@ type commandJob struct {
 
 var oldOutput = tree.Tree{"out": tree.File("old")}
 
-func (r round) newCommandJob(s site) commandJob {
-	input, output := "", hex.EncodeToString([]byte(tree.Random(byte(r.Int()), r.upTo(4<<20))))
+func (r round) newCommandJob(s roundPod) commandJob {
+	input := ""
+	output := hex.EncodeToString([]byte(tree.Random(byte(r.Int()), r.upTo(4<<20))))
 	j := commandJob{rc: pick(r, 0, 0, 0, 3), outputs: r.t.TempDir()}
-	script := fmt.Sprintf("echo >>/v/runs; md5sum; sleep %s; cat /v/output; echo note >&2; exit %d", pick(r, "0", "0.5"), j.rc)
+	script := fmt.Sprintf("echo >>/v/runs; md5sum; sleep %s; cat /v/output; echo note >&2; exit %d",
+		pick(r, "0", "0.5"), j.rc)
 	j.options = merged(s.ref(), args{"argv": []string{"sh", "-c", script}},
-		pick(r, nil, nil, args{"timeout": 600}, args{"chdir": "/v", "env": args{"A": "b"}}), pick(r, nil, args{"stdout_file": j.outputs + "/out"}))
+		pick(r, nil, nil, args{"timeout": 600}, args{"chdir": "/v", "env": args{"A": "b"}}),
+		pick(r, nil, args{"stdout_file": j.outputs + "/out"}))
 	if r.oneIn(2) {
 		input = tree.Random(byte(r.Int()), r.upTo(8<<20))
 		j.options["stdin_file"] = writeFile(r.t, "input", input)
 	}
 	j.stdout = fmt.Sprintf("%x  -\n%s", md5.Sum([]byte(input)), output)
 	tree.Tree{"output": tree.File(output), "runs": tree.File("")}.Write(r.t, s.volume)
-	s.handOver()
+	s.chownVolume()
 	return j
 }
 
 func (r round) command() {
-	s := r.newSite()
+	s := r.newRoundPod()
 	j := r.newCommandJob(s)
 	runs := func() int { return len(must(os.ReadFile(s.volume + "/runs"))) }
-	foreseen := run(r.t, "k8s_exec", j.options, checkMode)
-	r.promise(4, foreseen.Skipped && runs() == 0, "check mode ran the command")
+	predicted := run(r.t, "k8s_exec", j.options, checkMode)
+	r.checkPromise(4, predicted.Skipped && runs() == 0, "check mode ran the command")
 	oldOutput.Write(r.t, j.outputs)
-	done, traffic := r.rehearse("k8s_exec", j.options)
-	r.judgeCommand(j, ending{result: done, reported: true}, runs())
+	done, traffic := r.runWithoutFault("k8s_exec", j.options)
+	r.checkCommand(j, taskOutcome{result: done, hasResult: true}, runs())
 
 	oldOutput.Write(r.t, j.outputs)
-	end := r.suffer("k8s_exec", j.options, traffic, s.pod)
-	// Kubernetes has no way to end a command, so one that the task owns up to may stay.
-	if end.reported && r.fault != podDeleted && !strings.Contains(end.Msg, "still be running") {
-		r.leavesNothing(s)
+	end := r.runWithFault("k8s_exec", j.options, traffic, s.pod)
+	// Kubernetes has no way to end a command, so one that the task reports may stay.
+	if end.hasResult && r.fault != podDeleted && !strings.Contains(end.Msg, "still be running") {
+		r.checkNoLeftovers(s)
 	}
-	r.judgeCommand(j, end, runs()-1)
+	r.checkCommand(j, end, runs()-1)
 	if end.RC == nil {
-		r.explains(end, s.pod.pod, "Failed to execute on pod "+s.pod.pod+" due to : ")
+		r.checkMessage(end, s.pod.pod, "Failed to execute on pod "+s.pod.pod+" due to : ")
 	}
 }
 
-func (r round) judgeCommand(j commandJob, end ending, runs int) {
+func (r round) checkCommand(j commandJob, end taskOutcome, runs int) {
 	r.t.Helper()
-	files, toFile := tree.Read(r.t, j.outputs), j.options["stdout_file"] != nil
+	files := tree.Read(r.t, j.outputs)
+	toFile := j.options["stdout_file"] != nil
 	replaced := toFile && j.rc == 0 && files["out"].Data == j.stdout
-	r.promise(2, replaced || files["out"] == oldOutput["out"], "stdout_file is neither the old nor the new one")
-	r.promise(1, runs <= 1, "the command ran %d times", runs)
-	if !end.reported {
+	r.checkPromise(2, replaced || files["out"] == oldOutput["out"], "stdout_file is neither the old nor the new one")
+	r.checkPromise(1, runs <= 1, "the command ran %d times", runs)
+	if !end.hasResult {
 		return
 	}
-	r.promise(6, maps.Equal(visible(files), files), "a hidden file is left beside stdout_file")
-	r.promise(4, end.Changed || runs == 0, "the command ran, and changed is false")
+	r.checkPromise(6, maps.Equal(visible(files), files), "a hidden file is left beside stdout_file")
+	r.checkPromise(4, end.Changed || runs == 0, "the command ran, and changed is false")
 	const killedBySignal = 128 // a deleted pod's runtime gives that code, truthfully
 	if end.RC == nil || *end.RC > killedBySignal && r.fault == podDeleted {
-		r.promise(1, end.Failed && end.struck && !replaced, "there is no exit code: %s", end.Msg)
+		r.checkPromise(1, end.Failed && end.faultHit && !replaced, "there is no exit code: %s", end.Msg)
 		return
 	}
 	arrived := replaced || toFile && j.rc != 0 || end.Stdout == j.stdout
-	r.promise(1, runs == 1 && *end.RC == j.rc && arrived && end.Stderr == "note\n",
-		"after %d runs, rc is %d for %d, stdout has %d bytes for %d, and stderr is %q", runs, *end.RC, j.rc, len(end.Stdout), len(j.stdout), end.Stderr)
-	r.promise(5, end.ReturnCode != nil && *end.ReturnCode == j.rc && end.Failed == (j.rc != 0), "return_code or failed is wrong")
+	r.checkPromise(1, runs == 1 && *end.RC == j.rc && arrived && end.Stderr == "note\n",
+		"after %d runs, rc is %d for %d, stdout has %d bytes for %d, and stderr is %q",
+		runs, *end.RC, j.rc, len(end.Stdout), len(j.stdout), end.Stderr)
+	r.checkPromise(5, end.ReturnCode != nil && *end.ReturnCode == j.rc && end.Failed == (j.rc != 0),
+		"return_code or failed is wrong")
 }

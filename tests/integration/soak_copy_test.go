@@ -44,7 +44,8 @@ func (r round) largeFile() tree.Node {
 
 // randomTree has its root at "d".
 func (r round) randomTree() tree.Tree {
-	files, dirs := tree.Tree{"d": tree.Dir}, []string{"d"}
+	files := tree.Tree{"d": tree.Dir}
+	dirs := []string{"d"}
 	names := []string{"f%d", "f%d", "[f]%d", "%d.skip", ".%d", "-%d", "a b %d ", "*%d"}
 	if r.oneIn(2) { // one of these sends its whole request another way
 		names = append(names, "new\nline%d", `back\%d`, "ü%d")
@@ -53,7 +54,8 @@ func (r round) randomTree() tree.Tree {
 		name := pick(r, dirs...) + "/" + fmt.Sprintf(pick(r, names...), i)
 		switch {
 		case r.oneIn(8):
-			files[name], dirs = tree.Node{Mode: fs.ModeDir | pick[fs.FileMode](r, 0o755, 0o755, 0o700, 0o555)}, append(dirs, name)
+			files[name] = tree.Node{Mode: fs.ModeDir | pick[fs.FileMode](r, 0o755, 0o755, 0o700, 0o555)}
+			dirs = append(dirs, name)
 		case r.oneIn(12):
 			files[name] = tree.Link(pick(r, "f1", "../f2", "/no/such/place"))
 		default:
@@ -66,21 +68,25 @@ func (r round) randomTree() tree.Tree {
 	return files
 }
 
-// aged returns what an earlier version of a tree may have been.
-func (r round) aged(files tree.Tree) tree.Tree {
-	old, alike := tree.Tree{}, r.oneIn(8)
+// olderVersion returns what an earlier version of a tree may have been.
+func (r round) olderVersion(files tree.Tree) tree.Tree {
+	old := tree.Tree{}
+	alike := r.oneIn(8)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		node, nested := files[name], strings.Contains(name, "/")
+		node := files[name]
+		nested := strings.Contains(name, "/")
 		switch {
 		case nested && !old[path.Dir(name)].Mode.IsDir(), !alike && r.oneIn(5):
 			continue
 		case alike || !nested && node.Mode.IsDir() || r.oneIn(3):
+			// The old version is the same.
 		case node.Mode.IsDir():
 			old[name+"/extra"], old[name+"/extra.skip"] = r.file("extra"), r.file("extra")
 		case !nested: // a link that the user names would be followed
 			node = r.file(r.content())
 		default:
-			node = pick(r, r.file(node.Data), r.file(tree.Random(byte(r.Int()), len(node.Data))), r.file(r.content()), tree.Link("elsewhere"))
+			node = pick(r, r.file(node.Data), r.file(tree.Random(byte(r.Int()), len(node.Data))),
+				r.file(r.content()), tree.Link("elsewhere"))
 		}
 		old[name] = node
 	}
@@ -89,17 +95,23 @@ func (r round) aged(files tree.Tree) tree.Tree {
 
 func (r round) newCopyJob() copyJob {
 	j := copyJob{source: r.randomTree(), from: "/d/", to: "/d", options: args{
-		"verify": pick(r, "size", "size", "checksum"), "compress": pick(r, "auto", "auto", "always", "never"), "force": !r.oneIn(8),
+		"verify":   pick(r, "size", "size", "checksum"),
+		"compress": pick(r, "auto", "auto", "always", "never"),
+		"force":    !r.oneIn(8),
 	}}
 	if r.oneIn(3) {
-		j.source, j.from = tree.Tree{"d": pick(r, r.largeFile(), r.file(r.content()))}, "/d"
-	} else if j.options["delete"] = r.oneIn(3); r.oneIn(4) {
-		j.options["exclude"] = []string{"*.skip"}
+		j.source = tree.Tree{"d": pick(r, r.largeFile(), r.file(r.content()))}
+		j.from = "/d"
+	} else {
+		j.options["delete"] = r.oneIn(3)
+		if r.oneIn(4) {
+			j.options["exclude"] = []string{"*.skip"}
+		}
 	}
 	if r.oneIn(5) {
 		j.options["mode"] = "0640"
 	}
-	j.before = r.aged(j.source)
+	j.before = r.olderVersion(j.source)
 	j.after = j.model()
 	return j
 }
@@ -124,51 +136,56 @@ func (j copyJob) model() tree.Tree {
 	return after
 }
 
-// lay writes the source and a destination called name, and returns the task's options and that destination.
-func (r round) lay(j copyJob, s site, name string) (options args, dest string) {
+// writeTrees writes the source and a destination called name, and returns the task's options and that destination.
+func (r round) writeTrees(j copyJob, s roundPod, name string) (options args, dest string) {
 	local := r.t.TempDir()
 	if r.work == uploading {
-		options, dest = up(j.source.Write(r.t, local)+j.from, "/v/"+name+j.to), j.before.Write(r.t, s.volume+"/"+name)
+		options = up(j.source.Write(r.t, local)+j.from, "/v/"+name+j.to)
+		dest = j.before.Write(r.t, s.volume+"/"+name)
 	} else {
 		j.source.Write(r.t, s.volume+"/"+name)
-		options, dest = down("/v/"+name+j.from, local+j.to), j.before.Write(r.t, local)
+		options = down("/v/"+name+j.from, local+j.to)
+		dest = j.before.Write(r.t, local)
 	}
-	s.handOver()
+	s.chownVolume()
 	return merged(s.ref(), j.options, options), dest
 }
 
 func (r round) copy() {
-	s, j := r.newSite(), r.newCopyJob()
+	s := r.newRoundPod()
+	j := r.newCopyJob()
 	differs := !maps.Equal(j.before, j.after)
-	options, dest := r.lay(j, s, "rehearsal")
+	options, dest := r.writeTrees(j, s, "rehearsal")
 	withDiff := args{"_ansible_diff": true}
-	foreseen := run(r.t, "k8s_cp", options, checkMode, withDiff).succeeded()
-	r.same(4, "after check mode", j.before, tree.Read(r.t, dest))
-	done, traffic := r.rehearse("k8s_cp", options, withDiff)
-	r.promise(4, done.succeeded().Changed == differs && foreseen.Changed == differs && reflect.DeepEqual(foreseen.Diff, done.Diff),
-		"changed should be %v, and the diffs equal:\n%.1500s\n%.1500s", differs, foreseen.raw, done.raw)
-	r.same(1, "without a fault", j.after, tree.Read(r.t, dest))
+	predicted := run(r.t, "k8s_cp", options, checkMode, withDiff).succeeded()
+	r.checkSameTree(4, "after check mode", j.before, tree.Read(r.t, dest))
+	done, traffic := r.runWithoutFault("k8s_cp", options, withDiff)
+	sameDiff := reflect.DeepEqual(predicted.Diff, done.Diff)
+	r.checkPromise(4, done.succeeded().Changed == differs && predicted.Changed == differs && sameDiff,
+		"changed should be %v, and the diffs equal:\n%.1500s\n%.1500s", differs, predicted.raw, done.raw)
+	r.checkSameTree(1, "without a fault", j.after, tree.Read(r.t, dest))
 
-	options, dest = r.lay(j, s, "dest")
+	options, dest = r.writeTrees(j, s, "dest")
 	stopWatching := r.watchSizes(j, dest)
-	end := r.suffer("k8s_cp", merged(options, withDiff), traffic, s.pod)
+	end := r.runWithFault("k8s_cp", merged(options, withDiff), traffic, s.pod)
 	stopWatching()
-	r.judgeCopy(j, end, tree.Read(r.t, dest))
-	r.explains(end, s.pod.pod, "Failed to copy ")
+	r.checkCopy(j, end, tree.Read(r.t, dest))
+	r.checkMessage(end, s.pod.pod, "Failed to copy ")
 	if r.fault == podDeleted {
 		return
 	}
-	if end.reported {
-		r.leavesNothing(s)
+	if end.hasResult {
+		r.checkNoLeftovers(s)
 	}
-	if !end.succeeded() && end.reported { // what a killed task has begun may still be under way
+	if !end.succeeded() && end.hasResult { // what a killed task has begun may still be under way
 		now := visible(tree.Read(r.t, dest))
-		r.promise(4, run(r.t, "k8s_cp", options).succeeded().Changed != maps.Equal(now, j.after), "the next run is wrong about its change")
-		r.same(1, "after the next run", j.after, tree.Read(r.t, dest))
+		next := run(r.t, "k8s_cp", options).succeeded()
+		r.checkPromise(4, next.Changed != maps.Equal(now, j.after), "the next run is wrong about its change")
+		r.checkSameTree(1, "after the next run", j.after, tree.Read(r.t, dest))
 	}
 }
 
-func (r round) judgeCopy(j copyJob, end ending, all tree.Tree) {
+func (r round) checkCopy(j copyJob, end taskOutcome, all tree.Tree) {
 	r.t.Helper()
 	got := visible(all)
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(j.before)), slices.Collect(maps.Keys(got))) {
@@ -177,28 +194,29 @@ func (r round) judgeCopy(j copyJob, end ending, all tree.Tree) {
 			node, has := files[name]
 			return has == exists && node.Mode.Type() == is.Mode.Type() && node.Data == is.Data
 		}
-		r.promise(2, isLike(j.before) || isLike(j.after), "%q is neither the old nor the new one: it is %v of %d bytes", name, is.Mode, len(is.Data))
+		r.checkPromise(2, isLike(j.before) || isLike(j.after),
+			"%q is neither the old nor the new one: it is %v of %d bytes", name, is.Mode, len(is.Data))
 	}
-	if !end.reported {
+	if !end.hasResult {
 		return
 	}
 	excused := r.fault == podDeleted && strings.Contains(end.warnings(), "may be left")
-	r.promise(6, len(got) == len(all) || excused, "%d hidden names are left", len(all)-len(got))
+	r.checkPromise(6, len(got) == len(all) || excused, "%d hidden names are left", len(all)-len(got))
 	switch {
 	case end.succeeded():
-		r.same(1, "after a success", j.after, got)
-		r.promise(4, end.Changed != maps.Equal(j.before, j.after), "changed is %v", end.Changed)
-		r.promise(5, strings.Contains(end.Result, " successfully copied "), "result is %q", end.Result)
+		r.checkSameTree(1, "after a success", j.after, got)
+		r.checkPromise(4, end.Changed != maps.Equal(j.before, j.after), "changed is %v", end.Changed)
+		r.checkPromise(5, strings.Contains(end.Result, " successfully copied "), "result is %q", end.Result)
 	case !end.Changed && !excused:
-		r.same(4, "although nothing is said to have changed", j.before, got)
+		r.checkSameTree(4, "although nothing is said to have changed", j.before, got)
 	}
-	r.promise(1, end.succeeded() || r.excuses(end), "it should have succeeded")
+	r.checkPromise(1, end.succeeded() || r.mayFail(end), "it should have succeeded")
 }
 
-func (r round) same(promise int, when string, want, got tree.Tree) {
+func (r round) checkSameTree(promise int, when string, want, got tree.Tree) {
 	r.t.Helper()
 	if !maps.Equal(want, got) {
-		r.promise(promise, false, "the destination is wrong %s", when)
+		r.checkPromise(promise, false, "the destination is wrong %s", when)
 		want.Expect(r.t, got)
 	}
 }
@@ -209,7 +227,16 @@ func visible(files tree.Tree) tree.Tree {
 	return files
 }
 
-// watchSizes looks at the destination as an application would while the task runs.
+// isOldOrNewSize reports whether a path is there if it was before, and has the size of one of its two versions.
+func isOldOrNewSize(name string, updated, old tree.Node, existed bool) bool {
+	info, err := os.Lstat(name)
+	if err != nil {
+		return !existed
+	}
+	return info.IsDir() || info.Size() == int64(len(updated.Data)) || existed && info.Size() == int64(len(old.Data))
+}
+
+// watchSizes polls the destination while the task runs, as an application might.
 func (r round) watchSizes(j copyJob, dest string) (stop func()) {
 	ctx, cancel := context.WithCancel(r.t.Context())
 	var watcher sync.WaitGroup
@@ -217,14 +244,15 @@ func (r round) watchSizes(j copyJob, dest string) (stop func()) {
 		for ; ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
 			for name, node := range j.after {
 				old, existed := j.before[name]
-				info, err := os.Lstat(dest + "/" + name)
-				whole := err != nil && !existed || err == nil && (info.IsDir() || info.Size() == int64(len(node.Data)) || existed && info.Size() == int64(len(old.Data)))
-				if !whole {
-					r.promise(2, false, "during the task, %q was missing or a part", name)
+				if !isOldOrNewSize(dest+"/"+name, node, old, existed) {
+					r.checkPromise(2, false, "during the task, %q was missing or a part", name)
 					return
 				}
 			}
 		}
 	})
-	return func() { cancel(); watcher.Wait() }
+	return func() {
+		cancel()
+		watcher.Wait()
+	}
 }

@@ -28,29 +28,37 @@ var (
 const (
 	uploading   = "upload"
 	downloading = "download"
-	commanding  = "command"
+	executing   = "command"
 	draining    = "drain"
 )
 
 // Rounds that cordon or crash a node take turns on the first, while the rest share the second.
-const fragileNode, steadyNode = "node-a", "node-b"
+const disruptedNode, stableNode = "node-a", "node-b"
 
 // round is one piece of work under one fault. All its choices follow from the seed; only the timing does not.
 type round struct {
 	*rand.Rand
 	seed        int
 	work, fault string
-	quick       bool // its fault strikes halfway
+	quick       bool // its fault comes halfway
 
-	t     *testing.T
-	space namespace
-	tally *tally
+	t          *testing.T
+	ns         namespace
+	statistics *statistics
 }
 
 func newRound(seed int) round {
 	r := round{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), seed: seed}
-	r.work = pick(r, uploading, uploading, uploading, uploading, downloading, downloading, downloading, commanding, commanding, draining)
-	r.fault = pick(r, fin, fin, rst, rst, silence, kubeletKilled, runtimeKilled, podDeleted, signalled, signalled, killed)
+	// A choice that is repeated is that much more likely.
+	r.work = pick(r,
+		uploading, uploading, uploading, uploading,
+		downloading, downloading, downloading,
+		executing, executing,
+		draining)
+	r.fault = pick(r,
+		fin, fin, rst, rst, silence,
+		kubeletKilled, runtimeKilled, podDeleted,
+		signalled, signalled, killed)
 	return r
 }
 
@@ -63,15 +71,18 @@ func (r round) upTo(limit int) int { return int(math.Pow(float64(limit), r.Float
 
 func (r round) node() string {
 	if r.work == draining || r.fault == kubeletKilled || r.fault == runtimeKilled {
-		return fragileNode
+		return disruptedNode
 	}
-	return steadyNode
+	return stableNode
 }
 
 // quickRounds has each kind of work, and each fault but silence, which takes half a minute to notice.
 func quickRounds() (rounds []round) {
 	for work, faults := range map[string][]string{
-		uploading: {fin, rst, runtimeKilled, podDeleted, signalled}, downloading: {rst, kubeletKilled, killed}, commanding: {fin, signalled}, draining: {rst, signalled},
+		uploading:   {fin, rst, runtimeKilled, podDeleted, signalled},
+		downloading: {rst, kubeletKilled, killed},
+		executing:   {fin, signalled},
+		draining:    {rst, signalled},
 	} {
 		for _, fault := range faults {
 			seed := 1
@@ -100,16 +111,19 @@ func TestSoak(t *testing.T) {
 			rounds = append(rounds, newRound(*soakSeed+i))
 		}
 	}
-	space, outcomes := newNamespace(t), &tally{byFault: map[string]*outcomes{}}
-	t.Cleanup(func() { t.Log("\n" + outcomes.table()) })
-	for _, node := range []string{fragileNode, steadyNode} {
+	ns := newNamespace(t)
+	stats := &statistics{byFault: map[string]*faultCounts{}}
+	t.Cleanup(func() { t.Log("\n" + stats.table()) })
+	for _, node := range []string{disruptedNode, stableNode} {
 		t.Run(node, func(t *testing.T) {
 			t.Parallel()
 			for _, r := range rounds {
 				if r.node() == node {
 					t.Run(fmt.Sprintf("%d %s %s", r.seed, r.work, r.fault), func(t *testing.T) {
-						r.t, r.space, r.tally = t, namespace{t, space.name}, outcomes
-						r.play()
+						r.t = t
+						r.ns = namespace{t, ns.name}
+						r.statistics = stats
+						r.run()
 					})
 				}
 			}
@@ -117,8 +131,8 @@ func TestSoak(t *testing.T) {
 	}
 }
 
-func (r round) play() {
-	if r.node() == steadyNode {
+func (r round) run() {
+	if r.node() == stableNode {
 		r.t.Parallel()
 	}
 	r.t.Cleanup(func() {
@@ -127,10 +141,13 @@ func (r round) play() {
 		} else if r.t.Failed() {
 			r.t.Logf("to repeat it: make soak SEED=%d ROUNDS=1", r.seed)
 		}
-		r.tally.count(r.fault, func(o *outcomes) { o.rounds, o.broken = o.rounds+1, o.broken+oneIf(r.t.Failed()) })
+		r.statistics.count(r.fault, func(o *faultCounts) {
+			o.rounds++
+			o.broken += oneIf(r.t.Failed())
+		})
 	})
 	switch r.work {
-	case commanding:
+	case executing:
 		r.command()
 	case draining:
 		r.drain()
@@ -139,7 +156,7 @@ func (r round) play() {
 	}
 }
 
-func (r round) promise(number int, holds bool, format string, values ...any) {
+func (r round) checkPromise(number int, holds bool, format string, values ...any) {
 	r.t.Helper()
 	if !holds {
 		r.t.Errorf("promise %d is broken: %.4000s", number, fmt.Sprintf(format, values...))
@@ -148,43 +165,54 @@ func (r round) promise(number int, holds bool, format string, values ...any) {
 
 var cryptic = regexp.MustCompile(`internal error in|context (canceled|deadline)|command=|: (unexpected )?EOF$`)
 
-// explains checks a failure's message: for the object, and for the beginning that kubernetes.core gives it.
-func (r round) explains(end ending, object, beginning string) {
+// checkMessage checks a failure's message: for the object, and for the beginning that kubernetes.core gives it.
+func (r round) checkMessage(end taskOutcome, object, beginning string) {
 	r.t.Helper()
 	if end.Failed {
-		r.promise(3, !cryptic.MatchString(end.Msg), "the message does not give the cause in plain words: %s", end.Msg)
-		r.promise(3, strings.Contains(end.Msg, object), "the message does not name %s: %s", object, end.Msg)
-		r.promise(5, regexp.MustCompile("^("+beginning+")").MatchString(end.Msg), "the message does not begin with %s: %s", beginning, end.Msg)
+		r.checkPromise(3, !cryptic.MatchString(end.Msg),
+			"the message does not give the cause in plain words: %s", end.Msg)
+		r.checkPromise(3, strings.Contains(end.Msg, object), "the message does not name %s: %s", object, end.Msg)
+		r.checkPromise(5, regexp.MustCompile("^("+beginning+")").MatchString(end.Msg),
+			"the message does not begin with %s: %s", beginning, end.Msg)
 	}
 }
 
-// outcomes counts rounds. A fault that came after its task had ended has not struck.
-type outcomes struct {
-	rounds, struck, succeeded, broken int
-	longest                           time.Duration
+// faultCounts counts rounds. A fault that came after its task had ended does not count as a hit.
+type faultCounts struct {
+	rounds, faultHit, succeeded, broken int
+	longest                             time.Duration
 }
 
-type tally struct {
+type statistics struct {
 	mu      sync.Mutex
-	byFault map[string]*outcomes
+	byFault map[string]*faultCounts
 }
 
-func oneIf(condition bool) int { return map[bool]int{true: 1}[condition] }
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
 
-func (t *tally) count(fault string, update func(*outcomes)) {
+func (t *statistics) count(fault string, update func(*faultCounts)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.byFault[fault] == nil {
-		t.byFault[fault] = &outcomes{}
+		t.byFault[fault] = &faultCounts{}
 	}
 	update(t.byFault[fault])
 }
 
-func (t *tally) table() string {
-	lines := []string{"| Fault | Rounds | It struck | The task succeeded all the same | Longest task, s | Failed rounds |", "|---|---|---|---|---|---|"}
+func (t *statistics) table() string {
+	lines := []string{
+		"| Fault | Rounds | It struck | The task succeeded all the same | Longest task, s | Failed rounds |",
+		"|---|---|---|---|---|---|",
+	}
 	for _, fault := range slices.Sorted(maps.Keys(t.byFault)) {
 		o := t.byFault[fault]
-		lines = append(lines, fmt.Sprintf("| %s | %d | %d | %d | %.0f | %d |", fault, o.rounds, o.struck, o.succeeded, o.longest.Seconds(), o.broken))
+		lines = append(lines, fmt.Sprintf("| %s | %d | %d | %d | %.0f | %d |", fault, o.rounds,
+			o.faultHit, o.succeeded, o.longest.Seconds(), o.broken))
 	}
 	return strings.Join(lines, "\n")
 }

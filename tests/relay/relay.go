@@ -14,7 +14,7 @@ import (
 // Cut is a way for a link to break.
 type Cut string
 
-// The far end sees a FIN or RST too. Under Silence neither end hears anything again.
+// The far end sees a FIN or RST too. Under Silence neither end receives anything again.
 const (
 	FIN     Cut = "FIN"
 	RST     Cut = "RST"
@@ -36,7 +36,7 @@ type Relay struct {
 	Address string
 
 	link        Link
-	up, down    lane
+	up, down    throttle
 	due         atomic.Int64 // how many connections have carried CutAfter bytes
 	silent      atomic.Bool
 	resumed     chan struct{}
@@ -91,25 +91,25 @@ func (r *Relay) awaitResume(ctx context.Context) {
 	}
 }
 
-// lane is one direction of the link.
-type lane struct {
+// throttle limits the rate of one direction of the link.
+type throttle struct {
 	mu     sync.Mutex
 	freeAt time.Time
 }
 
-// send returns once size bytes have had their time on the lane.
-func (l *lane) send(size, bytesPerSecond int) {
+// send returns after the time that size bytes take, behind those sent earlier.
+func (t *throttle) send(size, bytesPerSecond int) {
 	if bytesPerSecond == 0 {
 		return
 	}
-	l.mu.Lock()
+	t.mu.Lock()
 	// A sleep that took too long is made up for, or the rate would fall with the machine's load.
-	if earliest := time.Now().Add(-10 * time.Millisecond); l.freeAt.Before(earliest) {
-		l.freeAt = earliest
+	if earliest := time.Now().Add(-10 * time.Millisecond); t.freeAt.Before(earliest) {
+		t.freeAt = earliest
 	}
-	l.freeAt = l.freeAt.Add(time.Duration(size) * time.Second / time.Duration(bytesPerSecond))
-	wait := time.Until(l.freeAt)
-	l.mu.Unlock()
+	t.freeAt = t.freeAt.Add(time.Duration(size) * time.Second / time.Duration(bytesPerSecond))
+	wait := time.Until(t.freeAt)
+	t.mu.Unlock()
 	time.Sleep(wait)
 }
 
@@ -135,19 +135,21 @@ func (r *Relay) serve(ctx context.Context, near net.Conn, to string) {
 	defer far.Close()
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	c, a, b := &connection{Relay: r}, near.(*net.TCPConn), far.(*net.TCPConn)
+	c := &connection{Relay: r}
+	client, server := near.(*net.TCPConn), far.(*net.TCPConn)
 	var pipes sync.WaitGroup
-	pipes.Go(func() { c.deliver(ctx, c.receive(ctx, a, &r.up), a, b) })
-	pipes.Go(func() { c.deliver(ctx, c.receive(ctx, b, &r.down), b, a) })
+	pipes.Go(func() { c.deliver(ctx, c.receive(ctx, client, &r.up), client, server) })
+	pipes.Go(func() { c.deliver(ctx, c.receive(ctx, server, &r.down), server, client) })
 	pipes.Wait()
 }
 
-func (c *connection) receive(ctx context.Context, from net.Conn, way *lane) <-chan packet {
+func (c *connection) receive(ctx context.Context, from net.Conn, limiter *throttle) <-chan packet {
 	inFlight := make(chan packet, 8*c.link.RoundTrip.Milliseconds())
 	go func() {
-		for buffer := make([]byte, 32<<10); ; {
+		buffer := make([]byte, 32<<10)
+		for {
 			n, _ := from.Read(buffer) // it returns data or an error
-			way.send(n, c.link.BytesPerSecond)
+			limiter.send(n, c.link.BytesPerSecond)
 			select {
 			case inFlight <- packet{slices.Clone(buffer[:n]), time.Now().Add(c.link.RoundTrip / 2)}:
 			case <-ctx.Done():
@@ -175,9 +177,10 @@ func (c *connection) deliver(ctx context.Context, inFlight <-chan packet, from, 
 			<-ctx.Done()
 			return
 		}
-		data, cut := c.admit(p.data)
+		data, cut := c.truncateAtCut(p.data)
 		n, err := to.Write(data)
-		if c.carried.Add(int64(n)); cut {
+		c.carried.Add(int64(n))
+		if cut {
 			c.muted.Store(c.link.Cut == Silence)
 			c.link.Cut.apply(from, to)
 		} else if err != nil || n == 0 {
@@ -187,8 +190,8 @@ func (c *connection) deliver(ctx context.Context, inFlight <-chan packet, from, 
 	}
 }
 
-// admit returns what of data comes before the cut, and whether that is now.
-func (c *connection) admit(data []byte) (_ []byte, cut bool) {
+// truncateAtCut returns what of data comes before the cut, and whether that is now.
+func (c *connection) truncateAtCut(data []byte) (_ []byte, cut bool) {
 	beyond := c.passed.Add(int64(len(data))) - c.link.CutAfter
 	if c.link.Cut == "" || beyond < 0 || c.counted.Swap(true) || c.due.Add(1) > max(c.link.Cuts, 1) {
 		return data, false

@@ -48,10 +48,12 @@ func Awkward() Tree {
 		"empty": File(""), ".hidden/.file": File("dot"), "..dots": File("dots"), `back\slash [d]*/in`: File("in"),
 		"sub/run.sh": {0o755, "#!/bin/sh\n"}, "sub/deep/secret": {0o600, "s"}, "sub/shared": {0o666, "w"},
 		"large":    File(Random(1, 3<<20+17)),
-		"relative": Link("sub/run.sh"), "dangling": Link("/no/such\nplace"), "to dir": Link("sub"), "dashed": Link("-x"),
+		"relative": Link("sub/run.sh"), "dangling": Link("/no/such\nplace"),
+		"to dir": Link("sub"), "dashed": Link("-x"),
 	}
 	for _, name := range []string{
-		"a b", "trailing ", " leading", "[id].js", "*", `"it's"`, "$(touch x)", "`id`", `a\nb`, `end\`, "new\nline", "ends\n",
+		"a b", "trailing ", " leading", "[id].js", "*", `"it's"`, "$(touch x)", "`id`",
+		`a\nb`, `end\`, "new\nline", "ends\n",
 		"-rf", "100%s", "tab\there", "\x01\x7f", "grüße-日本語", strings.Repeat("n", 250),
 	} {
 		t[name] = File("content of " + name)

@@ -37,37 +37,37 @@ class BuildTest(unittest.TestCase):
         self.go.write_text(f"#!/bin/sh\n{script}\n")
         self.go.chmod(0o755)
 
-    def built(self, module="k8s_cp", platform="darwin_arm64"):
-        return build.built(module, platform, self.builds.append)
+    def ensure_built(self, module="k8s_cp", platform="darwin_arm64"):
+        return build.ensure_built(module, platform, self.builds.append)
 
     def failure(self, platform="darwin_arm64"):
         with self.assertRaises(UnavailableError) as raised:
-            self.built(platform=platform)
+            self.ensure_built(platform=platform)
         return str(raised.exception)
 
     def test_one_build_serves_all_modules_until_the_source_changes(self):
         self.install_go(SUCCEEDS)
-        self.assertEqual([self.built(module).read_text() for module in build.MODULES], ["darwin arm64\n"] * 3)
+        self.assertEqual([self.ensure_built(module).read_text() for module in build.MODULES], ["darwin arm64\n"] * 3)
         self.assertEqual(len(self.builds), 1)
-        self.assertEqual(self.built(platform="linux_amd64").read_text(), "linux amd64\n")
+        self.assertEqual(self.ensure_built(platform="linux_amd64").read_text(), "linux amd64\n")
         (self.root / "internal/script.sh").write_text("new")
-        self.built()
+        self.ensure_built()
         self.assertEqual(len(self.builds), 3)
 
     def test_a_file_that_a_crash_has_emptied_is_built_again(self):
         self.install_go(SUCCEEDS)
-        self.built().write_text("")
-        self.assertEqual(self.built().read_text(), "darwin arm64\n")
+        self.ensure_built().write_text("")
+        self.assertEqual(self.ensure_built().read_text(), "darwin arm64\n")
 
     def test_without_go_the_archive_is_named(self):
-        for platform, way_out in (
+        for platform, advice in (
             ("linux_amd64", "install --force ferry-kube-1.2.3.tar.gz"),
             ("linux_arm64", "install --force ferry-kube-1.2.3-all-platforms.tar.gz"),
             ("darwin_amd64", "install --force ferry-kube-1.2.3-all-platforms.tar.gz"),
             ("darwin_arm64", "install --force ferry-kube-1.2.3-all-platforms.tar.gz"),
             ("freebsd_amd64", "No archive has them, but the task can be delegated"),
         ):
-            self.assertRegex(self.failure(platform), f"no executables for {platform}, .* no Go .*{way_out}")
+            self.assertRegex(self.failure(platform), f"no executables for {platform}, .* no Go .*{advice}")
 
     def test_a_fork_that_waited_shares_the_failure_and_a_later_one_tries_again(self):
         def after_another_fork(path):
@@ -80,9 +80,9 @@ class BuildTest(unittest.TestCase):
             self.assertIn("Go could not build them: dial tcp: no route to host. The release's archive", self.failure())
         self.assertEqual(len(self.builds), 1)
         self.install_go(SUCCEEDS)
-        self.assertEqual(self.built().read_text(), "darwin arm64\n")
+        self.assertEqual(self.ensure_built().read_text(), "darwin arm64\n")
 
     def test_a_build_has_an_end(self):
         self.install_go("exec sleep 600")
-        with mock.patch.object(build, "LIMIT_MINUTES", 0.001):
+        with mock.patch.object(build, "TIMEOUT_MINUTES", 0.001):
             self.assertIn("Go has not built them in 0.001 minutes", self.failure())

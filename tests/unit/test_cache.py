@@ -18,7 +18,8 @@ class CacheTest(unittest.TestCase):
         directory = tempfile.TemporaryDirectory()
         self.addCleanup(directory.cleanup)
         self.root = Path(directory.name).resolve()
-        self.home, self.shared = self.make("it's $HOME * é"), self.make("shared", 0o1777)
+        self.home = self.make("it's $HOME * é")
+        self.shared = self.make("shared", 0o1777)
         self.env = {"PATH": os.environ["PATH"], "HOME": str(self.home)}
 
     def make(self, name, mode=0o755):
@@ -32,36 +33,38 @@ class CacheTest(unittest.TestCase):
         done = subprocess.run(f"printf 'Welcome'; {line}", shell=True, env=self.env, capture_output=True, text=True)
         return done.returncode, done.stdout.replace("\n", "\r\n"), done.stderr
 
-    def look(self, *bases):
+    def probe(self, *bases):
         return Cache(self.shell, "k8s_cp", [str(base) for base in bases])
 
     def assert_refused(self, reason, *bases):
         with self.assertRaises(UnavailableError) as raised:
-            self.look(*bases)
+            self.probe(*bases)
         self.assertIn(reason, str(raised.exception))
 
     def test_a_kept_file_is_found_with_its_size(self):
         source = self.root / "a b"
         source.write_text("12345")
-        self.look().keep(str(source), "k8s_cp-1")
-        self.look().keep(str(source), "k8s_exec-1")
+        self.probe().store(str(source), "k8s_cp-1")
+        self.probe().store(str(source), "k8s_exec-1")
         directory = self.home / ".cache/ferry.kube"
-        self.assertEqual((self.look().directory, self.look().sizes), (str(directory), {"k8s_cp-1": 5}))
+        self.assertEqual((self.probe().directory, self.probe().sizes), (str(directory), {"k8s_cp-1": 5}))
         modes = {path.name: path.stat().st_mode & 0o7777 for path in (directory, *directory.iterdir())}
         self.assertEqual(modes, {"ferry.kube": 0o700, "k8s_cp-1": 0o700, "k8s_exec-1": 0o700})
 
     def test_a_failed_copy_leaves_nothing(self):
-        cache = self.look()
+        cache = self.probe()
         with self.assertRaisesRegex(UnavailableError, "absent"):
-            cache.keep(str(self.root / "absent"), "k8s_cp-1")
+            cache.store(str(self.root / "absent"), "k8s_cp-1")
         self.assertEqual(os.listdir(cache.directory), [])
 
     def test_versions_go_after_a_month_without_use(self):
-        cache, now, day = self.look(), time.time(), 86400
+        cache = self.probe()
+        now = time.time()
+        day = 86400
         for name, used in (("k8s_cp-unused", 40), ("k8s_cp-used", 2), ("other", 40)):
             Path(cache.path(name)).touch()
             os.utime(cache.path(name), (now - used * day, now - 40 * day))
-        cache.keep(__file__, "k8s_cp-new")
+        cache.store(__file__, "k8s_cp-new")
         self.assertEqual(sorted(os.listdir(cache.directory)), ["k8s_cp-new", "k8s_cp-used", "other"])
 
     def test_what_others_can_write_is_passed_over(self):
@@ -74,7 +77,7 @@ class CacheTest(unittest.TestCase):
         ):
             with self.subTest(name=name, mode=oct(mode)):
                 opened = self.make(self.home / name, mode)
-                self.assertEqual(self.look(self.shared).directory, str(self.shared / OWN))
+                self.assertEqual(self.probe(self.shared).directory, str(self.shared / OWN))
                 self.assert_refused(str(opened))
                 opened.chmod(0o755)
 
@@ -86,7 +89,7 @@ class CacheTest(unittest.TestCase):
     def test_a_link_is_judged_by_where_it_leads(self):
         disk = self.make("disk")
         (self.home / ".cache").symlink_to(self.make("disk/cache"))
-        self.assertEqual(self.look().directory, str(disk / "cache/ferry.kube"))
+        self.assertEqual(self.probe().directory, str(disk / "cache/ferry.kube"))
         disk.chmod(0o777)
         self.assert_refused(f"others can write to {disk}")
 
@@ -116,7 +119,7 @@ class CacheTest(unittest.TestCase):
         ):
             with self.subTest(value):
                 self.env["XDG_CACHE_HOME"] = value
-                self.assertEqual(self.look(MAY_CREATE + "~/tmp").directory, str(want))
+                self.assertEqual(self.probe(MAY_CREATE + "~/tmp").directory, str(want))
 
     def test_platforms(self):
         for words, want in (

@@ -25,8 +25,9 @@ class LogFileTest(unittest.TestCase):
         self.assertTrue(sorted(self.pipe.readline() for _ in lines) == lines)
 
     def test_a_reader_that_pauses_is_not_waited_for_and_misses_nothing(self):
-        log, lines = logfile.LogFile(self.path), [bytes(10_000_000) + b"\n", b"next\n"]
-        with mock.patch.object(logfile, "PATIENCE_SECONDS", 0.1):
+        log = logfile.LogFile(self.path)
+        lines = [bytes(10_000_000) + b"\n", b"next\n"]
+        with mock.patch.object(logfile, "WRITE_TIMEOUT_SECONDS", 0.1):
             for line in lines:
                 log.append(line)
             self.assertRaisesRegex(OSError, "took no more", log.flush)

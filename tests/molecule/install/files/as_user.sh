@@ -3,7 +3,8 @@
 #
 #   as_user.sh HOME CMD...
 #
-# The PATH is HOME/bin and the system's programs, less any Go. Once installed, the collections are read-only, also for root.
+# The PATH is HOME/bin and the system's programs, less any Go.
+# Once installed, the collections are read-only, also for root.
 set -euo pipefail
 if [[ ! ${UNSHARED:-} ]]; then UNSHARED=yes exec unshare --mount "$0" "$@"; fi
 home=$(realpath -m "$1")

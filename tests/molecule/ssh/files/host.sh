@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Plays a managed host: sshd on loopback, in mount and PID namespaces of its own, so that its users and files are not the machine's.
+# Stands in for a managed host: sshd on loopback, in mount and PID namespaces of its own, so that its users and files
+# are not the machine's.
 #
 #   unshare --mount --pid --fork --mount-proc tools hosts host.sh PORT PYTHON
 #
