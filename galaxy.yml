@@ -19,6 +19,8 @@ build_ignore:
   - "*/testdata"
   - Makefile
   - dist
+  - internal/drain/fake
+  - internal/fstree/fstreetest
   - pyproject.toml
   - scripts
   - tests
