@@ -93,6 +93,7 @@ vet-%:
 	$(call go-for,$*,vet) ./...
 
 # mypy and ansible-lint need the collection under its name.
+# "go list" fails if an archive lacks a package that it imports.
 lint: export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/dist/lint
 lint: $(PLATFORMS:%=vet-%)
 	$(TOOLS) lint golangci-lint run
@@ -102,6 +103,7 @@ lint: $(PLATFORMS:%=vet-%)
 	$(TOOLS) lint ruff format --check
 	$(PACK) dist/lint/ferry-kube-source.tar.gz
 	$(TOOLS) client ansible-galaxy collection install --force --offline dist/lint/ferry-kube-source.tar.gz
+	go -C dist/lint/ansible_collections/ferry/kube list -deps ./... >/dev/null
 	MYPYPATH=dist/lint $(TOOLS) lint mypy --package ansible_collections.ferry.kube.plugins
 	$(TOOLS) lint mypy tests/cluster/registry.py
 	$(TOOLS) client ansible-lint
