@@ -36,11 +36,11 @@ func (a *outputActivity) track(w io.Writer) writeFunc {
 
 // awaitQuiet waits for quietPeriod at least, and until no output has come for that long, or ctx ends.
 func (a *outputActivity) awaitQuiet(ctx context.Context) {
-	if retry.Sleep(ctx, quietPeriod) != nil {
-		return
+	for delay := quietPeriod; delay > 0; delay = a.timeUntilQuiet() {
+		if err := retry.Sleep(ctx, delay); err != nil {
+			return
+		}
 	}
-	policy := retry.Policy{Backoff: func(int, time.Duration) time.Duration { return a.timeUntilQuiet() }}
-	_ = policy.Poll(ctx, func() (bool, error) { return a.timeUntilQuiet() <= 0, nil })
 }
 
 func (a *outputActivity) timeUntilQuiet() time.Duration {

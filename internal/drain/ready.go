@@ -96,7 +96,7 @@ func (p *readyProbe) read(ctx context.Context) error {
 // isTransient also accepts an API server that was never reached, as it may run on the very node that is starting. It
 // does not accept what looks like a wrong certificate or credential.
 func (p *readyProbe) isTransient(err error) bool {
-	mayBeStarting := state.IsDialError(err) || kube.IsUnavailable(err)
+	mayBeStarting := kube.IsDialError(err) || kube.IsUnavailable(err)
 	return p.outage.IsTransient(err, time.Now()) && (p.hasResponded || mayBeStarting)
 }
 

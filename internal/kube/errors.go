@@ -82,6 +82,12 @@ func IsUnavailable(err error) bool {
 	return isRefused || isUnexpectedResponse(err) || isBrokenConnection(err)
 }
 
+// IsDialError reports whether a request failed before it had a connection.
+func IsDialError(err error) bool {
+	opErr, ok := errors.AsType[*net.OpError](err)
+	return ok && opErr.Op == "dial"
+}
+
 func isBrokenConnection(err error) bool {
 	return errors.Is(err, io.EOF) ||
 		errors.Is(err, io.ErrUnexpectedEOF) ||

@@ -2,10 +2,8 @@ package stream
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 
@@ -33,10 +31,8 @@ func (e Exec) handshake(ctx context.Context, p *protocol, query url.Values) (io.
 // handshakeError classifies a failure other than a refusal. SPDY starts the command only when its channels open. A
 // WebSocket starts it at the handshake, so there only a failed dial proves that it did not.
 func handshakeError(p *protocol, err error) error {
-	netErr, ok := errors.AsType[*net.OpError](err)
-	dialFailed := ok && netErr.Op == "dial"
 	switch {
-	case !p.spdy && !dialFailed:
+	case !p.spdy && !kube.IsDialError(err):
 		return err
 	case kube.IsUnavailable(err):
 		return &NotStartedError{transientError{err}}

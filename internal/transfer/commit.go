@@ -136,7 +136,7 @@ func (c committer) delete(paths []string, toUnlock []fstree.Entry) error {
 	}
 	c.record.changed = true
 	// If a rejection matters, the removal fails next.
-	if err := fstree.IgnoreRejection(c.destDir.Chmod(fstree.ModesOf(toUnlock, fstree.OwnerAll))); err != nil {
+	if err := unlockDirs(c.destDir, toUnlock); err != nil {
 		return err
 	}
 	return c.destDir.Remove(paths)
@@ -151,7 +151,7 @@ func (c committer) finishDirs(changes []attrChange) error {
 	onlyUnlocked := slices.DeleteFunc(slices.Clone(c.destDir.stages.unlocked), func(dir fstree.Entry) bool {
 		return hasChange[dir.Path]
 	})
-	if err := fstree.IgnoreRejection(c.destDir.Chmod(fstree.ModesOf(onlyUnlocked, 0))); err != nil {
+	if err := relockDirs(c.destDir, onlyUnlocked); err != nil {
 		return err
 	}
 	return c.setAttrs(changes)

@@ -97,13 +97,11 @@ func (s *stageSet) unlock(dirs []fstree.Entry) error {
 	s.unlocked = slices.SortedFunc(maps.Values(byPath), fstree.ComparePaths)
 	s.registerCleanup()
 	// If a rejection matters, staging fails next.
-	return fstree.IgnoreRejection(s.writer.Chmod(fstree.ModesOf(s.unlocked, fstree.OwnerAll)))
+	return unlockDirs(s.writer, s.unlocked)
 }
 
 // relock restores the modes of the unlocked directories.
-func (s *stageSet) relock() error {
-	return fstree.IgnoreRejection(s.writer.Chmod(fstree.ModesOf(s.unlocked, 0)))
-}
+func (s *stageSet) relock() error { return relockDirs(s.writer, s.unlocked) }
 
 // undo removes the stages and restores the modes at once, and leaves nothing for Close to do.
 func (s *stageSet) undo() error {
@@ -115,4 +113,14 @@ func (s *stageSet) undo() error {
 	}
 	s.writer.SetCleanup(fstree.Cleanup{})
 	return nil
+}
+
+// unlockDirs gives the owner all permissions in the directories. A rejection is no error.
+func unlockDirs(tree fstree.Committer, dirs []fstree.Entry) error {
+	return fstree.IgnoreRejection(tree.Chmod(fstree.ModesOf(dirs, fstree.OwnerAll)))
+}
+
+// relockDirs undoes unlockDirs.
+func relockDirs(tree fstree.Committer, dirs []fstree.Entry) error {
+	return fstree.IgnoreRejection(tree.Chmod(fstree.ModesOf(dirs, 0)))
 }

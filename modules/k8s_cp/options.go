@@ -59,9 +59,9 @@ func (o options) Validate() error {
 		return errors.New("one of the following is required: local_path, content")
 	case o.LocalPath == nil && o.isDownload():
 		return errors.New("state is from_pod but all of the following are missing: local_path")
-	case !isPath(o.RemotePath):
+	case paths.IsMalformed(&o.RemotePath):
 		return errors.New("remote_path must not be empty or hold a NUL character")
-	case o.LocalPath != nil && !isPath(*o.LocalPath):
+	case paths.IsMalformed(o.LocalPath):
 		return errors.New("local_path must not be empty or hold a NUL character")
 	}
 	_, contentErr := o.content()
@@ -69,8 +69,6 @@ func (o options) Validate() error {
 	return cmp.Or(contentErr, o.Selection.Validate(), copyErr,
 		paths.CheckLength("remote_path", &o.RemotePath), paths.CheckLength("local_path", o.LocalPath))
 }
-
-func isPath(s string) bool { return s != "" && !strings.Contains(s, "\x00") }
 
 func (o options) content() (string, error) {
 	if o.Content == nil {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"ferry.kube/internal/ansible"
 	"ferry.kube/internal/command"
 	"ferry.kube/modules/internal/connect"
@@ -62,7 +64,7 @@ func (o commandOptions) validateCommand() error {
 		return errors.New("timeout must not be negative; 0 means no limit")
 	case hasNUL(o.Chdir + o.Creates + o.Removes):
 		return errors.New("chdir, creates and removes must not hold a NUL character")
-	case isInvalidPath(o.StdinFile) || isInvalidPath(o.StdoutFile):
+	case paths.IsMalformed(o.StdinFile) || paths.IsMalformed(o.StdoutFile):
 		return errors.New("stdin_file and stdout_file must not be empty or hold a NUL character")
 	}
 	return cmp.Or(
@@ -97,8 +99,6 @@ func validateEnv(env map[string]string) error {
 
 func hasNUL(s string) bool { return strings.Contains(s, "\x00") }
 
-func isInvalidPath(path *string) bool { return path != nil && (*path == "" || hasNUL(*path)) }
-
 // toCommand converts options that are valid.
 func (o commandOptions) toCommand() (command.Command, error) {
 	argv, err := o.words()
@@ -110,21 +110,14 @@ func (o commandOptions) toCommand() (command.Command, error) {
 		Dir:        o.Chdir,
 		Env:        o.Env,
 		Timeout:    ansible.Seconds(o.Timeout),
-		Stdin:      valueOrEmpty(o.Stdin),
-		StdinFile:  valueOrEmpty(o.StdinFile),
-		StdoutFile: valueOrEmpty(o.StdoutFile),
+		Stdin:      ptr.Deref(o.Stdin, ""),
+		StdinFile:  ptr.Deref(o.StdinFile, ""),
+		StdoutFile: ptr.Deref(o.StdoutFile, ""),
 	}
 	if cmd.Stdin != "" && o.StdinAddNewline { // As in ansible.builtin.command, an empty text is no input.
 		cmd.Stdin += "\n"
 	}
 	return cmd, nil
-}
-
-func valueOrEmpty(option *string) string {
-	if option == nil {
-		return ""
-	}
-	return *option
 }
 
 // words returns the program and its arguments.

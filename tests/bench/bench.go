@@ -33,7 +33,7 @@ type Race struct {
 type Tool struct {
 	Name    string
 	RunOnce func() (Run, error)
-	// MostRuns, if set, saves time on a tool that is slow.
+	// MaxRuns, if set, saves time on a tool that is slow.
 	MaxRuns int
 }
 

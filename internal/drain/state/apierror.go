@@ -1,8 +1,6 @@
 package state
 
 import (
-	"errors"
-	"net"
 	"net/http"
 	"strings"
 	"time"
@@ -21,17 +19,11 @@ type Outage struct{ lastDialErrAt time.Time }
 // IsTransient reports whether a request is worth a retry. That includes a 403 just after an outage, as an API server
 // that is starting responds before it has loaded the RBAC roles.
 func (o *Outage) IsTransient(err error, now time.Time) bool {
-	if IsDialError(err) {
+	if kube.IsDialError(err) {
 		o.lastDialErrAt = now
 	}
 	justRestarted := now.Sub(o.lastDialErrAt) < retry.RequestTimeout
 	return kube.IsTransient(err) || (justRestarted && apierrors.IsForbidden(err))
-}
-
-// IsDialError reports whether a request failed before it had a connection.
-func IsDialError(err error) bool {
-	opErr, ok := errors.AsType[*net.OpError](err)
-	return ok && opErr.Op == "dial"
 }
 
 // IsAmbiguous reports whether a write that failed may have been carried out.
@@ -40,7 +32,7 @@ func IsAmbiguous(err error) bool {
 		// These come from a gateway that has given up on the API server's response.
 		return status.Code == http.StatusBadGateway || status.Code == http.StatusGatewayTimeout
 	}
-	return err != nil && !IsDialError(err)
+	return err != nil && !kube.IsDialError(err)
 }
 
 // IsBudgetRefusal reports whether an eviction was refused by one disruption budget.

@@ -14,6 +14,11 @@ const (
 	maxNameLength = 255
 )
 
+// IsMalformed reports whether a path is empty or holds a NUL. path is nil for an option that is not set.
+func IsMalformed(path *string) bool {
+	return path != nil && (*path == "" || strings.Contains(*path, "\x00"))
+}
+
 // CheckLength refuses a path that no system call would take. path is nil for an option that is not set.
 func CheckLength(option string, path *string) error {
 	if path == nil {
