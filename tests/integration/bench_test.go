@@ -246,8 +246,7 @@ func (f podGroup) race(work, module string, options args, kubectl []string, outc
 	names := writeFile(f.t, "pods", strings.Join(f.pods, "\n"))
 	return bench.Race{Work: work, Tools: []bench.Tool{
 		{Name: bench.Ours, RunOnce: func() (bench.Run, error) {
-			allPods := args{"namespace": f.namespace.name, "pod": "deploy/fleet", "all_pods": true}
-			return checked(f.ours(module, allPods, options))
+			return checked(f.ours(module, args{"namespace": f.namespace.name, "pod": "deploy/fleet"}, allPods, options))
 		}},
 		{Name: bench.Kubectl, RunOnce: func() (bench.Run, error) {
 			loop := []string{

@@ -140,6 +140,14 @@ func container(name, image, more string) string {
 	return fmt.Sprintf(`{name: %s, image: %q, imagePullPolicy: IfNotPresent, %s}`, name, image, more)
 }
 
+// mainContainer returns the containers field of a pod with one container, "main". more adds fields to that.
+func mainContainer(image, more string) string {
+	return "containers: [" + container("main", image, more) + "]"
+}
+
+// idleContainer is mainContainer with busybox.
+func idleContainer(more string) string { return mainContainer(busybox, more) }
+
 // startPod starts a pod from the YAML fields of its spec, and returns when the named container runs.
 func (n namespace) startPod(name, running, spec string) pod {
 	n.t.Helper()
@@ -155,7 +163,7 @@ func newPod(t testing.TB, image string) pod {
 	if image != busybox && image != debian {
 		needsThrowaway(t)
 	}
-	return newNamespace(t).startPod("app", "main", "containers: ["+container("main", image, "")+"]")
+	return newNamespace(t).startPod("app", "main", mainContainer(image, ""))
 }
 
 const sharedVolume = "volumeMounts: [{name: shared, mountPath: /shared}]"

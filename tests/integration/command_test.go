@@ -28,7 +28,7 @@ func eachShell(t *testing.T, more string, test func(*testing.T, pod)) {
 	for shell, image := range map[string]string{"ash": busybox, "dash": debian, "bash": debian} {
 		t.Run(shell, func(t *testing.T) {
 			t.Parallel()
-			p := newNamespace(t).startPod("app", "main", "containers: ["+container("main", image, more)+"]")
+			p := newNamespace(t).startPod("app", "main", mainContainer(image, more))
 			if shell == "bash" {
 				p.sh("ln -sf bash /bin/sh")
 			}
@@ -133,8 +133,7 @@ func TestInputAndTrimming(t *testing.T) {
 
 func TestInputThroughEachProtocolStaysOutOfRequests(t *testing.T) {
 	t.Parallel()
-	spec := "containers: [" + container("main", debian, "env: [{name: a.b, value: kept}]") + "]"
-	p := newNamespace(t).startPod("app", "main", spec)
+	p := newNamespace(t).startPod("app", "main", mainContainer(debian, "env: [{name: a.b, value: kept}]"))
 	options := args{"env": args{"V": "hush-env"}, "chdir": "/tmp/hush-dir", "removes": ".", "_ansible_verbosity": 3}
 	p.sh("mkdir /tmp/hush-dir")
 	for _, protocol := range []string{"", "v4.channel.k8s.io", "v5.channel.k8s.io"} {

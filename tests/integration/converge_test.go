@@ -117,7 +117,7 @@ func TestOddPermissionsForAUserWhoIsNotRoot(t *testing.T) {
 	p := newNamespace(t).startPod("app", "main", "volumes: [{name: v, emptyDir: {}}], "+
 		"initContainers: [{name: seed, image: "+busybox+", "+
 		"command: [sh, -c, 'printf same >/v/f; chmod 666 /v/f; chmod 1777 /v'], "+mount+"}], "+
-		"containers: ["+container("main", busybox, mount+", securityContext: {runAsUser: 1000}")+"]")
+		idleContainer(mount+", securityContext: {runAsUser: 1000}"))
 	same := args{"content": "same", "remote_path": "/v/f"}
 	p.copy(same, checkMode).changed(false)
 	p.copy(same).changed(false)

@@ -150,8 +150,7 @@ func TestOwners(t *testing.T) {
 	root.copy(up(dir, "/tmp/own"), args{"no_preserve": true}).succeeded()
 	equal(t, "with no_preserve", root.sh("cd /tmp/own"+show), "0:0 755,0:0 644,0:0 755,")
 
-	limited := n.startPod("limited", "main",
-		"containers: ["+container("main", debian, "securityContext: {capabilities: {drop: [ALL]}}")+"]")
+	limited := n.startPod("limited", "main", mainContainer(debian, "securityContext: {capabilities: {drop: [ALL]}}"))
 	contains(t, "the warnings", limited.copy(up(dir, "/tmp/d")).succeeded().warnings(), "owner", "no_preserve")
 	equal(t, "as a root that may not chown", limited.sh("cd /tmp/d"+show), "0:0 755,0:0 666,0:0 755,")
 
@@ -166,8 +165,7 @@ func TestOwners(t *testing.T) {
 	equal(t, "as a root that may only chown", chowner.sh("cd /tmp; ls -A; stat -c %u a sub"), "a\nsub\n1234\n1234\n")
 
 	user := n.startPod("user", "main", "securityContext: {runAsUser: 1000, runAsGroup: 1000, fsGroup: 2000}, "+
-		"volumes: [{name: shared, emptyDir: {}}], "+
-		"containers: ["+container("main", busybox, sharedVolume)+"]")
+		"volumes: [{name: shared, emptyDir: {}}], "+idleContainer(sharedVolume))
 	equal(t, "the warnings", user.copy(up(dir, "/shared/d"), args{"no_preserve": true}).succeeded().warnings(), "")
 	equal(t, "on a volume with a group", user.sh("cd /shared/d"+show), "1000:2000 2755,1000:2000 644,1000:2000 755,")
 	user.copy(up(dir, "/etc/d")).

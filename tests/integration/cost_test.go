@@ -76,8 +76,7 @@ func TestAStreamTakesOverTheConnectionThatReadItsPod(t *testing.T) {
 func TestACopyStartsNoProgramForEachFile(t *testing.T) {
 	t.Parallel()
 	needsThrowaway(t) // for the image's PATH
-	spec := "containers: [" + container("main", debian, "env: [{name: PATH, value: '/tmp/bin:/bin'}]") + "]"
-	p := newNamespace(t).startPod("app", "main", spec)
+	p := newNamespace(t).startPod("app", "main", mainContainer(debian, "env: [{name: PATH, value: '/tmp/bin:/bin'}]"))
 	p.sh(`mkdir /tmp/bin && cd /bin && for name in *; do
 		printf '#!/bin/sh\necho %s >>/tmp/started\nexec /bin/%s "$@"\n' "$name" "$name" >"/tmp/bin/$name"
 	done && /bin/rm /tmp/bin/sh && /bin/chmod +x /tmp/bin/*`)

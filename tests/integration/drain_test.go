@@ -28,7 +28,7 @@ func TestCordonAndUncordon(t *testing.T) {
 func TestDrainFilters(t *testing.T) {
 	n, node := newNamespaceAndNode(t)
 	n.deployOn(node, app{kind: "DaemonSet", name: "agent"}, app{name: "web", grace: 6})
-	n.startPod("bare", "main", fmt.Sprintf("nodeName: %s, containers: [%s]", node, container("main", busybox, "")))
+	n.startPod("bare", "main", "nodeName: "+node+", "+idleContainer(""))
 	n.startPod("cache", "main", "nodeName: "+node+", volumes: [{name: shared, emptyDir: {}}], "+idleContainer(""))
 
 	for _, mode := range []args{checkMode, nil} {

@@ -25,11 +25,6 @@ func (n namespace) applyWorkload(kind, name, fields, labels, spec string) {
 		spec: {terminationGracePeriodSeconds: 1, %s}}}}`, version, kind, name, fields, selector, labels, spec))
 }
 
-// idleContainer returns the containers field of a pod with one busybox container. more adds fields to that.
-func idleContainer(more string) string {
-	return "containers: [" + container("main", busybox, more) + "]"
-}
-
 // awaitReadyPods returns the names of a selector's pods, sorted, once that many are ready.
 func (n namespace) awaitReadyPods(selector string, count int) []string {
 	n.t.Helper()
@@ -166,8 +161,8 @@ func TestAllPods(t *testing.T) {
 	n.applyWorkload("Deployment", "web", "replicas: 6,", "app: web", idleContainer(""))
 	all := merged(allPods, args{"namespace": n.name, "pod": "deploy/web"})
 	found := n.hostname(all, wait).podNames()
-	equal(t, "the pods right after the apply", found, strings.Join(n.awaitReadyPods("app=web", 6), " "))
 	names := n.awaitReadyPods("app=web", 6)
+	equal(t, "the pods right after the apply", found, strings.Join(names, " "))
 
 	upload := merged(all,
 		args{"local_path": writeFile(t, "f", "text\n"), "remote_path": "/tmp/d/f", "_ansible_diff": true})
@@ -265,8 +260,7 @@ func TestWaitForAllPodsFailsWhileSomeAreMissing(t *testing.T) {
 func TestWaitGivesUpOnWhatWillNeverRun(t *testing.T) {
 	t.Parallel()
 	n := newNamespace(t)
-	n.applyWorkload("Deployment", "typo", "", "app: typo",
-		"containers: ["+container("main", "ferry-no-such-image", "")+"]")
+	n.applyWorkload("Deployment", "typo", "", "app: typo", mainContainer("ferry-no-such-image", ""))
 	n.applyWorkload("Job", "done", "", "app: done",
 		`containers: [{name: main, image: busybox, imagePullPolicy: IfNotPresent, command: ["true"]}]`)
 	n.applyWorkload("Deployment", "nowhere", "", "app: nowhere", "nodeSelector: {absent: label}, "+idleContainer(""))

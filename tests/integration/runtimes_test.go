@@ -56,7 +56,7 @@ func TestAFirstWordThatHoldsASecret(t *testing.T) {
 	needsThrowaway(t)
 	n := newNamespace(t)
 	for name, spec := range map[string]string{"runc": "", "crun": "runtimeClassName: crun,"} {
-		p := n.startPod(name, "main", spec+" containers: ["+container("main", busybox, "")+"]")
+		p := n.startPod(name, "main", spec+" "+idleContainer(""))
 		for _, wrapped := range []args{nil, {"timeout": 600}} {
 			for want, command := range map[string]args{
 				`"PGPASSWORD=...", is taken as the program's name; to set a variable, use the option env`: {
