@@ -1,32 +1,14 @@
+# GNU General Public License v3.0 or later; see LICENSE.
 """Logs every task's result, in the format of the modules' own log."""
 
 from __future__ import annotations
-
-import json
-import os
-import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from datetime import datetime, timezone
-from typing import TYPE_CHECKING, Any
-
-from ansible.plugins.callback import CallbackBase
-
-from ansible_collections.ferry.kube.plugins.plugin_utils import logfile
-from ansible_collections.ferry.kube.plugins.plugin_utils.redact import PAYLOAD_KEYS, Redactor
-
-if TYPE_CHECKING:
-    from ansible.executor.task_result import TaskResult
-    from ansible.inventory.host import Host
-    from ansible.playbook.play import Play
-    from ansible.playbook.task import Task
 
 DOCUMENTATION = r"""
 name: full_log
 type: notification
 short_description: Log the result of every task as a JSON line
 version_added: 0.1.0
-author: The ferry.kube maintainers
+author: The ferry.kube maintainers (!UNKNOWN)
 description:
   - Appends one line for each task, loop item and retry when it ends, with the play, task, path, host, status,
     duration and result. It runs beside any stdout callback.
@@ -44,6 +26,25 @@ options:
     env:
       - name: FERRY_LOG_FILE
 """
+
+import json
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime, timezone
+from typing import TYPE_CHECKING, Any
+
+from ansible.plugins.callback import CallbackBase
+
+from ansible_collections.ferry.kube.plugins.plugin_utils import compat, logfile
+from ansible_collections.ferry.kube.plugins.plugin_utils.redact import PAYLOAD_KEYS, Redactor
+
+if TYPE_CHECKING:
+    from ansible.executor.task_result import TaskResult
+    from ansible.inventory.host import Host
+    from ansible.playbook.play import Play
+    from ansible.playbook.task import Task
 
 LEVELS = {"failed": "error", "unreachable": "error", "retry": "warn"}
 
@@ -98,13 +99,13 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]  # ansible-core ships 
             self._fail(error)
 
     def v2_playbook_on_task_start(self, task: Task, is_conditional: bool = False) -> None:
-        self._task_names[task._uuid] = task.get_name()
+        self._task_names[compat.task_id(task)] = task.get_name()
 
     def v2_playbook_on_handler_task_start(self, task: Task) -> None:
         self.v2_playbook_on_task_start(task)
 
     def v2_runner_on_start(self, host: Host, task: Task) -> None:
-        self._runs[host.get_name(), task._uuid] = Run()
+        self._runs[host.get_name(), compat.task_id(task)] = Run()
 
     def v2_runner_on_ok(self, result: TaskResult) -> None:
         self._log(result, TASK, "changed" if result.is_changed() else "ok")
@@ -116,16 +117,16 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]  # ansible-core ships 
         self._log(result, TASK, "skipped")
 
     def v2_runner_on_unreachable(self, result: TaskResult) -> None:
-        self._log(result, TASK, "unreachable", result._task.ignore_unreachable is True)
+        self._log(result, TASK, "unreachable", compat.result_task(result).ignore_unreachable is True)
 
     def v2_runner_item_on_ok(self, result: TaskResult) -> None:
         self._log(result, ITEM, "changed" if result.is_changed() else "ok")
 
     def v2_runner_item_on_failed(self, result: TaskResult) -> None:
         if result.is_unreachable():
-            self._log(result, ITEM, "unreachable", result._task.ignore_unreachable is True)
+            self._log(result, ITEM, "unreachable", compat.result_task(result).ignore_unreachable is True)
         else:
-            self._log(result, ITEM, "failed", result._task.ignore_errors is True)
+            self._log(result, ITEM, "failed", compat.result_task(result).ignore_errors is True)
 
     def v2_runner_item_on_skipped(self, result: TaskResult) -> None:
         self._log(result, ITEM, "skipped")
@@ -137,9 +138,9 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]  # ansible-core ships 
         self._use_file(logfile.LogFile.flush)
 
     def _log(self, result: TaskResult, scope: str, status: str, ignored: bool = False) -> None:
-        task = result._task
-        host = result._host.get_name()
-        key = (host, task._uuid)
+        task = compat.result_task(result)
+        host = compat.result_host(result).get_name()
+        key = (host, compat.task_id(task))
         run = self._runs.pop(key, Run()) if scope == TASK else self._runs.setdefault(key, Run())
         record = {
             "@level": "warn" if ignored else LEVELS.get(status, "info"),
@@ -148,7 +149,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]  # ansible-core ships 
             "@timestamp": datetime.now(timezone.utc).astimezone().isoformat("T", "microseconds").replace("+00:00", "Z"),
             "pid": os.getpid(),
             "play": self._play,
-            "task_id": task._uuid,
+            "task_id": compat.task_id(task),
             "action": task.resolved_action or task.action,
             "path": task.get_path(),
             "host": host,
@@ -161,8 +162,8 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]  # ansible-core ships 
         self._write(record | self._outcome(result, scope, run))
 
     def _outcome(self, result: TaskResult, scope: str, run: Run) -> dict[str, Any]:
-        task = result._task
-        values = result._result
+        task = compat.result_task(result)
+        values = compat.result_values(result)
         # A template that was not evaluated counts as true. At the end of a loop, its items decide.
         asked = run.no_log if scope == TASK and run.no_log is not None else task.no_log
         no_log = bool(asked or values.get("_ansible_no_log") or "censored" in values)
@@ -170,7 +171,8 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]  # ansible-core ships 
             run.no_log = no_log
         if no_log:
             # Ansible's own censoring keeps warnings and errors, and by now the name has a loop's item filled in.
-            return {"task": self._task_names.get(task._uuid, ""), "result": {"censored": "the task has no_log"}}
+            name = self._task_names.get(compat.task_id(task), "")
+            return {"task": name, "result": {"censored": "the task has no_log"}}
         run.redactor.learn([task.args, task.environment, os.environ])
         # Before Ansible 2.19, nothing tells whether the file of variables was a vault.
         hidden_keys = PAYLOAD_KEYS | {"ansible_facts"} if task.action.endswith("include_vars") else PAYLOAD_KEYS

@@ -12,9 +12,8 @@ from typing import Any
 from ansible.errors import AnsibleActionFail, AnsibleFileNotFound
 from ansible.module_utils.common.text.converters import to_text
 from ansible.plugins.action import ActionBase
-from ansible.utils.unsafe_proxy import wrap_var
 
-from ansible_collections.ferry.kube.plugins.plugin_utils import executable, logfile, progress
+from ansible_collections.ferry.kube.plugins.plugin_utils import compat, executable, logfile, progress
 from ansible_collections.ferry.kube.plugins.plugin_utils.cache import MAY_CREATE, UnavailableError
 
 # A kubeconfig's text where paths belong. The module reports that without quoting it, as a failed search would.
@@ -64,9 +63,10 @@ class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no typ
             local = self._connection.transport == "local"
             if local:
                 self.find_local_files(args)
-            # Before Ansible 2.19 a plain string here is a template, and this path contains text from the host.
-            launcher_variables = wrap_var({"FERRY_KUBE_EXECUTABLE": self._executable(local)})
-            self._task.environment = [wrap_var(log_variables(local)), *(environment or []), launcher_variables]
+            # Ansible templates the environment, and this path contains text from the host.
+            launcher_variables = compat.never_templated({"FERRY_KUBE_EXECUTABLE": self._executable(local)})
+            log_settings = compat.never_templated(log_variables(local))
+            self._task.environment = [log_settings, *(environment or []), launcher_variables]
             host = str(task_vars.get("inventory_hostname", ""))
             with self._progress(host, local) as progress_file:
                 args["_ansible_ferry_kube"] = self._task_info(host) | {"progress_file": progress_file}
@@ -89,7 +89,7 @@ class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no typ
             if getattr(self._connection._shell, "_IS_WINDOWS", False):
                 raise UnavailableError("there is none for Windows. Add delegate_to: localhost to the task.")
             # Another user may be unable to reach the collection.
-            if local and not self._is_become_unprivileged():
+            if local and not compat.becomes_unprivileged(self):
                 path = executable.on_controller(self.module)
                 if path:
                     return path
@@ -107,13 +107,13 @@ class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no typ
         """Return what the module's log needs to know of the task."""
         task = self._task
         name = task.get_name().encode(errors="replace").decode()  # the module refuses what is not UTF-8
-        return {"task": name, "task_id": task._uuid, "host": host, "no_log": bool(task.no_log)}
+        return {"task": name, "task_id": compat.task_id(task), "host": host, "no_log": bool(task.no_log)}
 
     def _progress(self, host: str, local: bool) -> AbstractContextManager[str | None]:
         if not local or self._task.async_val or self._task.no_log or not progress.is_enabled():
             return nullcontext()
         directory = self._connection._shell.tmpdir or self._make_tmp_path()
-        return progress.following(os.path.join(directory, "progress"), host, shared=self._is_become_unprivileged())
+        return progress.following(os.path.join(directory, "progress"), host, shared=compat.becomes_unprivileged(self))
 
     def _upstream_defaults(self, task_vars: dict[str, Any]) -> dict[str, Any]:
         """Return what module_defaults would have given kubernetes.core's module.

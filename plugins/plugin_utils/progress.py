@@ -6,12 +6,13 @@ import json
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import Any, BinaryIO
 
 from ansible import constants
-from ansible.utils.display import Display
+
+from . import compat
 
 POLL_SECONDS = 0.25
 
@@ -42,17 +43,16 @@ def follow(file: BinaryIO, host: str, ended: threading.Event) -> None:
     while not ended.wait(POLL_SECONDS):
         *lines, unfinished = (unfinished + file.read()).split(b"\n")
         for line in lines:
-            show(describe(json.loads(line), host))
+            # A record that cannot be read must not cost the later ones.
+            with suppress(ValueError, KeyError, TypeError):
+                show(describe(json.loads(line), host))
 
 
 def show(line: str) -> None:
-    # Ansible does not flush stdout, so behind a pipe a line there would come only with the next task.
-    display = Display()
-    if queue := getattr(display, "_final_q", None):
-        # display() would do the same, but ansible-runner's wrapper of it writes to the worker's own stderr.
-        queue.send_display("display", line, stderr=True)
-    else:
-        display.display(line, stderr=True)
+    """Print a line if that is possible. No failure to print it may fail the task."""
+    with suppress(Exception):
+        # Ansible does not flush stdout, so behind a pipe a line there would come only with the next task.
+        compat.display_on_stderr(line)
 
 
 def describe(record: dict[str, Any], host: str) -> str:
