@@ -8,6 +8,8 @@ ARCHIVE := $(if $(filter linux_amd64,$(PLATFORM)),$(GALAXY_ARCHIVE),$(FULL_ARCHI
 TOOLS := tests/cluster/tools
 PACK := $(if $(shell command -v ansible-galaxy),,$(TOOLS) client) scripts/pack
 WITH_PYTHON := $(if $(shell command -v python3),,$(TOOLS) client)
+CHANGELOG := $(TOOLS) client python3 scripts/changelog.py
+PYTHON_TESTS := python3 -B -m unittest discover --verbose --start-directory tests/unit
 # Shell scripts at any depth, known by their names or by their shebang lines.
 SCRIPT_DIRS := .ci internal modules plugins scripts tests
 SCRIPTS = $(sort $(shell find $(SCRIPT_DIRS) -name '*.sh'; grep -rIlE '^.!/(usr/)?bin/(env )?(ba)?sh$$' $(SCRIPT_DIRS)))
@@ -33,7 +35,7 @@ RACE ?= false
 # BUILT=true says that "make dist" has just run, so that tests need not pack the archives again.
 unless-built = $(if $(filter true,$(BUILT)),,$1)
 
-.PHONY: build build-all dist install demo test unit integration molecule bench soak lint clean
+.PHONY: build build-all dist install demo test unit integration molecule bench soak lint sanity docs changelog clean
 .PHONY: $(GALAXY_ARCHIVE) $(FULL_ARCHIVE)
 .NOTPARALLEL:
 
@@ -52,7 +54,11 @@ $(GALAXY_ARCHIVE): build-linux_amd64
 $(FULL_ARCHIVE): build-all
 	$(PACK) $@ $(PLATFORMS)
 
+# REPOSITORY=URL names the repository in the archives. The default is the git remote "origin".
 dist: $(GALAXY_ARCHIVE) $(FULL_ARCHIVE)
+	@test -n "$$(scripts/repository)" || printf '%s\n' >&2 \
+		'The archives name no repository, as REPOSITORY is not set and no git remote "origin" has a web address.' \
+		'They can be installed, but Galaxy will refuse them. To publish, run: make dist REPOSITORY=https://HOST/PATH'
 
 # It goes where the user's own Ansible looks for collections.
 install: build
@@ -62,14 +68,21 @@ install: build
 demo: $(call unless-built,$(ARCHIVE))
 	tests/cluster/with $(ARCHIVE) ansible-playbook examples/demo.yml
 
+# The unit tests and molecule start together, and must not both install the tools.
 test: $(call unless-built,dist)
+	$(TOOLS) client true
+	$(TOOLS) oldest true
 	tests/cluster/hold tests/run
 
 # Lint runs go vet, so the tests do not: it would analyse all libraries once more.
+# Python's tests run under the newest and the oldest ansible-core, unless RUN picks Go tests.
 unit:
 	$(if $(filter true,$(RACE)),CGO_ENABLED=1) $(WITH_PYTHON) \
 		go run ./tests/gotest -race=$(RACE) -vet=off -run '$(RUN)' ./...
-	$(WITH_PYTHON) python3 -B -m unittest discover --verbose --start-directory tests/unit
+ifeq ($(RUN),.)
+	$(TOOLS) client $(PYTHON_TESTS)
+	$(TOOLS) oldest $(PYTHON_TESTS)
+endif
 
 # The throwaway cluster has no network, so what the tests need is fetched first.
 on-cluster = go mod download && tests/cluster/with $(ARCHIVE)
@@ -95,7 +108,8 @@ vet-%:
 # mypy and ansible-lint need the collection under its name.
 # "go list" fails if an archive lacks a package that it imports.
 lint: export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/dist/lint
-lint: $(PLATFORMS:%=vet-%)
+lint: $(PLATFORMS:%=vet-%) sanity
+	$(CHANGELOG) check
 	$(TOOLS) lint golangci-lint run
 	$(TOOLS) lint shellcheck $(SCRIPTS)
 	$(TOOLS) lint actionlint
@@ -105,8 +119,19 @@ lint: $(PLATFORMS:%=vet-%)
 	$(TOOLS) client ansible-galaxy collection install --force --offline dist/lint/ferry-kube-source.tar.gz
 	go -C dist/lint/ansible_collections/ferry/kube list -deps ./... >/dev/null
 	MYPYPATH=dist/lint $(TOOLS) lint mypy --package ansible_collections.ferry.kube.plugins
-	$(TOOLS) lint mypy tests/cluster/registry.py
+	$(TOOLS) lint mypy scripts/changelog.py tests/cluster/registry.py
 	$(TOOLS) client ansible-lint
+
+sanity:
+	$(PACK) dist/sanity/ferry-kube-source.tar.gz
+	$(TOOLS) lint $(TOOLS) client scripts/sanity dist/sanity/ferry-kube-source.tar.gz
+	$(TOOLS) lint $(TOOLS) oldest scripts/sanity dist/sanity/ferry-kube-source.tar.gz
+
+docs: changelog
+	go run ./tests/docs/reference
+
+changelog:
+	$(CHANGELOG) write
 
 clean:
 	rm -rf dist plugins/bin

@@ -1,4 +1,5 @@
 ---
+# scripts/pack adds "repository", which Galaxy requires, to the archives.
 namespace: ferry
 name: kube
 version: 0.1.0
@@ -23,4 +24,4 @@ build_ignore:
   - internal/fstree/fstreetest
   - pyproject.toml
   - scripts
-  - tests
+  - tests/[!s]* # all but tests/sanity, whose ignore files ansible-test needs

@@ -72,7 +72,7 @@ def compile_into(directory: str, platform: str, announce: Callable[[str], None])
     if not go:
         raise missing_executables(platform, "the controller has no Go on its PATH to build them.")
     announce(f"ferry.kube: building its executables for {platform}. This happens once, and can take a few minutes.")
-    system, _, architecture = platform.partition("_")
+    system, _separator, architecture = platform.partition("_")
     try:
         subprocess.run(
             [go, "build", *FLAGS, "-o", f"{directory}/", *(f"./modules/{name}" for name in MODULES)],
@@ -106,5 +106,7 @@ def version() -> str:
 
 
 def local_shell(line: str) -> tuple[int, str, str]:
-    done = subprocess.run(line, shell=True, stdin=subprocess.DEVNULL, capture_output=True, errors="surrogateescape")
+    done = subprocess.run(
+        line, shell=True, stdin=subprocess.DEVNULL, capture_output=True, errors="surrogateescape", check=False
+    )
     return done.returncode, done.stdout, done.stderr

@@ -59,7 +59,7 @@ class Cache:
                 f"({'; '.join(answers['refused'])}). Set XDG_CACHE_HOME to one that is, "
                 "give a shared one the sticky bit (chmod +t), or delegate the task to another host."
             )
-        system, _, machine = answers["platform"][0].partition(" ")
+        system, _separator, machine = answers["platform"][0].partition(" ")
         self.platform = go_platform(system, machine)
         self.host = answers["host"][0]
         self.directory = answers["directory"][0]
