@@ -24,4 +24,4 @@ build_ignore:
   - internal/fstree/fstreetest
   - pyproject.toml
   - scripts
-  - tests/[!s]* # all but tests/sanity, whose ignore files ansible-test needs
+  - tests
