@@ -3,6 +3,7 @@ module ferry.kube
 go 1.26.0
 
 require (
+	github.com/agnivade/levenshtein v1.2.2
 	github.com/git-pkgs/gitignore v1.4.0
 	github.com/go-logr/logr v1.4.3
 	github.com/gobwas/ws v1.6.1

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -17,6 +16,7 @@ type Validator interface{ Validate() error }
 // message is printed.
 type decoder struct {
 	task        *Task
+	spec        []Option // of the whole module
 	problems    []string
 	unsupported []string
 }
@@ -31,9 +31,9 @@ func Check[O any](arguments []byte) error {
 }
 
 func (t *Task) decode(args map[string]value, options any) error {
-	d := decoder{task: t}
 	target := reflect.ValueOf(options).Elem()
-	d.fill(target, specOf(target.Type()), args, "")
+	d := decoder{task: t, spec: specOf(target.Type())}
+	d.fill(target, d.spec, args, "")
 	if v, ok := options.(Validator); ok && len(d.problems) == 0 {
 		if err := v.Validate(); err != nil {
 			d.problems = append(d.problems, err.Error())
@@ -44,7 +44,10 @@ func (t *Task) decode(args map[string]value, options any) error {
 	if len(messages) == 0 {
 		return nil
 	}
-	return errors.New(strings.Join(messages, ". "))
+	if len(d.problems) > 0 && len(d.unsupported) > 0 {
+		messages[0] = strings.TrimSuffix(messages[0], ".") + "."
+	}
+	return errors.New(strings.Join(messages, " "))
 }
 
 func (d *decoder) fill(target reflect.Value, spec []Option, args map[string]value, parent string) {
@@ -71,7 +74,7 @@ func (d *decoder) fill(target reflect.Value, spec []Option, args map[string]valu
 // lookUp returns the option's value or default, or nil. As in Ansible, an alias beats the option's name.
 func (d *decoder) lookUp(option Option, args map[string]value) value {
 	var found value
-	for _, name := range append([]string{option.Name}, option.Aliases...) {
+	for _, name := range option.names() {
 		v := args[name]
 		if v == nil || pythonType(v) == "NoneType" {
 			continue
@@ -148,31 +151,6 @@ func coerce(option Option, v value) (any, error) {
 		err := json.Unmarshal(v, &raw)
 		return raw, err
 	}
-}
-
-func (d *decoder) rejectUnknown(spec []Option, args map[string]value, parent string) {
-	var names, aliases, unknown []string
-	for _, option := range spec {
-		names = append(names, option.Name)
-		aliases = append(aliases, option.Aliases...)
-	}
-	for _, name := range slices.Sorted(maps.Keys(args)) {
-		if !slices.Contains(names, name) && !slices.Contains(aliases, name) && !isAnsibleKey(name) {
-			unknown = append(unknown, strings.TrimPrefix(parent+"."+name, "."))
-		}
-	}
-	if len(unknown) == 0 {
-		return
-	}
-	slices.Sort(names)
-	slices.Sort(aliases)
-	supported := strings.Join(names, ", ")
-	if len(aliases) > 0 {
-		supported += " (" + strings.Join(aliases, ", ") + ")"
-	}
-	problem := fmt.Sprintf("Unsupported parameters for (%s) module: %s. Supported parameters include: %s.",
-		d.task.module, strings.Join(unknown, ", "), supported)
-	d.unsupported = append(d.unsupported, problem)
 }
 
 func isAnsibleKey(name string) bool { return strings.HasPrefix(name, "_ansible_") }

@@ -61,14 +61,15 @@ func TestWhenTheResultHasALog(t *testing.T) {
 	}{
 		{`"_ansible_verbosity": 2`, "", nil, -1},
 		{`"_ansible_verbosity": 3`, "", nil, recordsKept},
-		{``, "", failure, recordsOnFailure},
+		{``, "", failure, 1},
+		{`"_ansible_verbosity": 1`, "", failure, recordsOnFailure},
 		{``, "True", nil, recordsKept},
 		{``, "yes\r\n", failure, recordsKept},
 		{``, "false", nil, -1},
 		{`"log_level": "error"`, "1", nil, 0},
 		{`"log_level": "error"`, "", failure, 1},
 		{`"_ansible_no_log": true`, "1", failure, 0},
-		{`"_ansible_no_log": true, "_ansible_ferry_kube": {"no_log": false}`, "", failure, recordsOnFailure},
+		{`"_ansible_no_log": true, "_ansible_ferry_kube": {"no_log": false}`, "", failure, 1},
 	} {
 		t.Setenv("ANSIBLE_DEBUG_LOGS", c.debugLogs)
 		log, present := logged(t, c.args, c.failure, func(task *Task) {
@@ -79,6 +80,27 @@ func TestWhenTheResultHasALog(t *testing.T) {
 		if present != (c.want >= 0) || len(log) != max(c.want, 0) {
 			t.Errorf("%+v: got %d records (%v)", c, len(log), present)
 		}
+	}
+}
+
+func TestAFailureWithoutVerbosityHasAFewShortRecords(t *testing.T) {
+	long := strings.Repeat("x", maxFieldLength)
+	result := logged(t, ``, errors.New(long), func(task *Task) {
+		for i := range 10 {
+			task.Log.Warn(fmt.Sprint("trouble ", i), "error", long)
+			task.Log.Info("step")
+		}
+		task.Warn("Ansible prints this")
+	})
+	var log []record
+	for _, entry := range result["log"].([]any) {
+		log = append(log, entry.(record))
+	}
+	if got := column(log, "@message"); got != "trouble 7,trouble 8,trouble 9,module ended" {
+		t.Errorf("the result has %s", got)
+	}
+	if text, _ := json.Marshal(log); len(text) > 1500 || result["msg"] != long {
+		t.Errorf("the log has %d bytes, and msg %d", len(text), len(result["msg"].(string)))
 	}
 }
 

@@ -9,7 +9,11 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 )
 
-const progressInterval = 4 * time.Second
+const (
+	progressInterval = 4 * time.Second
+	// unchangedInterval is the time after which a line that has not changed is repeated.
+	unchangedInterval = 30 * time.Second
+)
 
 // Progress is where long work stands: a line for people, and the same facts as a log record's fields.
 type Progress struct {
@@ -18,7 +22,7 @@ type Progress struct {
 }
 
 // ProgressReporter shows and logs the latest progress every few seconds, so short work reports nothing. It has a
-// ticker of its own, so that work which is stuck in a call is reported too.
+// timer of its own, so that work which is stuck in a call is reported too.
 type ProgressReporter struct {
 	log     hclog.Logger
 	latest  atomic.Pointer[func() Progress]
@@ -53,15 +57,21 @@ func (r *ProgressReporter) Stop() {
 func (r *ProgressReporter) report() {
 	defer utilruntime.HandleCrash()
 	began := time.Now()
-	ticks := time.Tick(progressInterval)
+	var lastDetail string
+	repeatAt := began.Add(unchangedInterval)
 	for {
 		select {
-		case <-ticks:
-			describe := *r.latest.Load()
-			now := describe()
-			r.log.With(now.Fields...).Info("progress", "detail", now.Detail, "duration", time.Since(began).Seconds())
+		case <-time.After(min(progressInterval, time.Until(repeatAt))):
 		case <-r.stop:
 			return
 		}
+		describe := *r.latest.Load()
+		now := describe()
+		if now.Detail == lastDetail && time.Now().Before(repeatAt) {
+			continue
+		}
+		r.log.With(now.Fields...).Info("progress", "detail", now.Detail, "duration", time.Since(began).Seconds())
+		lastDetail = now.Detail
+		repeatAt = time.Now().Add(unchangedInterval)
 	}
 }

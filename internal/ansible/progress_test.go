@@ -51,7 +51,7 @@ func TestWhenProgressIsShown(t *testing.T) {
 
 func TestProgressRecordsReplaceEachOtherInTheResult(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		result := logged(t, ``, errors.New("no"), func(task *Task) {
+		result := logged(t, `"_ansible_verbosity": 1`, errors.New("no"), func(task *Task) {
 			reportProgress(task, 2*recordsOnFailure)
 			task.Log.Info("step")
 			reportProgress(task, 2)
@@ -65,6 +65,26 @@ func TestProgressRecordsReplaceEachOtherInTheResult(t *testing.T) {
 		}
 		if got := fmt.Sprintln(log[1]["pod"], log[1]["n"], log[1]["duration"], log[3]["n"]); got != "p 40 160 2\n" {
 			t.Errorf("the progress records have %s", got)
+		}
+	})
+}
+
+func TestAnUnchangedLineIsRepeatedEvery30Seconds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		logFile := filepath.Join(t.TempDir(), "log")
+		logged(t, fmt.Sprintf(`"log_file": %q`, logFile), nil, func(task *Task) {
+			reporter := task.NewProgressReporter()
+			defer reporter.Stop()
+			reporter.Set(func() Progress { return Progress{Detail: "first"} })
+			time.Sleep(70 * time.Second)
+			reporter.Set(func() Progress { return Progress{Detail: "second"} })
+			time.Sleep(35 * time.Second)
+		})
+		all := records(t, logFile)
+		progress := all[1 : len(all)-1]
+		const want = "first,first,first,second,second at 4,34,64,72,102"
+		if got := column(progress, "detail") + " at " + column(progress, "duration"); got != want {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	})
 }

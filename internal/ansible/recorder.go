@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 
@@ -16,6 +17,10 @@ const (
 	recordsKept      = 200
 	recordsOnFailure = 20
 	maxFieldLength   = 2000 // in bytes
+
+	// Ansible prints the log ahead of msg, so a failure without -v gets only a brief one.
+	briefRecords     = 4
+	briefFieldLength = 200
 )
 
 type record = map[string]any
@@ -94,14 +99,14 @@ func maskAndClip(entry record, hidden secrets) {
 	for key, v := range entry {
 		// hclog's own fields are constants and the time, which a password such as 2026 must not spoil.
 		if !strings.HasPrefix(key, "@") {
-			entry[key] = clip(hidden.maskAll(v))
+			entry[key] = clip(hidden.maskAll(v), maxFieldLength)
 		}
 	}
 }
 
-func clip(v any) any {
-	if text, ok := v.(string); ok && len(text) > maxFieldLength {
-		return strings.ToValidUTF8(text[:maxFieldLength], "") + "..."
+func clip(v any, length int) any {
+	if text, ok := v.(string); ok && len(text) > length {
+		return strings.ToValidUTF8(text[:length], "") + "..."
 	}
 	return v
 }
@@ -146,6 +151,24 @@ func (r *recorder) last(n int) []record {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return append([]record{}, lastN(r.latest, n)...)
+}
+
+// brief returns the last few records that tell of trouble, with short texts. It leaves out the task's warnings, which
+// Ansible prints anyway.
+func (r *recorder) brief() []record {
+	troubles := slices.DeleteFunc(r.last(recordsKept), func(entry record) bool {
+		isTrouble := entry["@level"] == hclog.Warn.String() || entry["@level"] == hclog.Error.String()
+		return !isTrouble || entry["@message"] == warningMessage
+	})
+	brief := []record{}
+	for _, entry := range lastN(troubles, briefRecords) {
+		short := record{}
+		for key, v := range entry {
+			short[key] = clip(v, briefFieldLength)
+		}
+		brief = append(brief, short)
+	}
+	return brief
 }
 
 // decodeExactly keeps the digits of numbers, which a float64 could lose.

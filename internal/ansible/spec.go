@@ -9,11 +9,12 @@ import (
 // Option describes one module option. It is declared by a struct field's tags:
 //
 //	State string `option:"state" default:"drain" choices:"cordon,drain"`
-//	CA    string `option:"ca_cert,path" aliases:"ssl_ca_cert"`
+//	CA    string `option:"ca_cert,path" aliases:"ssl_ca_cert" suggestFor:"ca_file"`
 //
 // The flags after the name are required, path, secret, and word for a choice that may come in any case. A pointer
 // field stays nil when the option is omitted, a struct field is a dict with suboptions, a map is a dict of any texts,
-// and an embedded struct adds its options to the outer one.
+// and an embedded struct adds its options to the outer one. suggestFor lists names that users try for the option.
+// They are refused, and the message suggests the option.
 type Option struct {
 	Name       string
 	Type       string // Ansible's name for it
@@ -24,8 +25,9 @@ type Option struct {
 	Choices    []string
 	Suboptions []Option
 
-	index  []int
-	isWord bool // the value is trimmed and lowercased before it is compared with Choices
+	index      []int
+	suggestFor []string
+	isWord     bool // the value is trimmed and lowercased before it is compared with Choices
 }
 
 // Spec lists the options that the struct type O declares.
@@ -40,15 +42,16 @@ func specOf(t reflect.Type) []Option {
 		}
 		name, flags := tag[0], tag[1:]
 		option := Option{
-			Name:     name,
-			Type:     typeName(field.Type),
-			Required: slices.Contains(flags, "required"),
-			Secret:   slices.Contains(flags, "secret"),
-			Default:  field.Tag.Get("default"),
-			Aliases:  splitTag(field.Tag.Get("aliases")),
-			Choices:  splitTag(field.Tag.Get("choices")),
-			index:    field.Index,
-			isWord:   slices.Contains(flags, "word"),
+			Name:       name,
+			Type:       typeName(field.Type),
+			Required:   slices.Contains(flags, "required"),
+			Secret:     slices.Contains(flags, "secret"),
+			Default:    field.Tag.Get("default"),
+			Aliases:    splitTag(field.Tag.Get("aliases")),
+			Choices:    splitTag(field.Tag.Get("choices")),
+			index:      field.Index,
+			suggestFor: splitTag(field.Tag.Get("suggestFor")),
+			isWord:     slices.Contains(flags, "word"),
 		}
 		if slices.Contains(flags, "path") {
 			option.Type = "path"

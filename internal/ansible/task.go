@@ -23,6 +23,12 @@ type Result map[string]any
 // deprecates "skipped" in a module's own result.
 const Skipped = "ferry_kube_skipped"
 
+// warningMessage is the message of the log record that repeats a warning.
+const warningMessage = "warning"
+
+// wholeLogVerbosity is Ansible's -vvv, from which every result has the log.
+const wholeLogVerbosity = 3
+
 // Task is one run of a module. Its methods are safe for concurrent use.
 type Task struct {
 	CheckMode bool
@@ -37,7 +43,7 @@ type Task struct {
 	mu          sync.Mutex
 	origin      origin
 	noLog       bool
-	verbose     bool
+	verbosity   int
 	warnings    []string
 	secrets     secrets
 	credentials secrets
@@ -63,7 +69,7 @@ func (t *Task) Warn(warning string) {
 	}
 	t.mu.Unlock()
 	if isNew {
-		t.Log.Warn("warning", "detail", warning)
+		t.Log.Warn(warningMessage, "detail", warning)
 	}
 }
 
@@ -124,7 +130,7 @@ func (t *Task) loadInternalArgs(args map[string]value) error {
 	t.module = cmp.Or(internal.Module, t.module)
 	t.CheckMode = internal.CheckMode
 	t.Diff = internal.Diff
-	t.verbose = internal.Verbosity >= 3
+	t.verbosity = internal.Verbosity
 	t.origin = internal.Origin
 	t.noLog = internal.NoLog
 	if internal.Origin.NoLog != nil {
@@ -138,7 +144,7 @@ func (t *Task) begin(o Logging) {
 	level := o.level(t.Warn)
 	t.mu.Lock()
 	if debugLogsWanted() {
-		t.verbose = true
+		t.verbosity = wholeLogVerbosity
 	}
 	from := t.origin
 	noLog := t.noLog
@@ -152,7 +158,7 @@ func (t *Task) begin(o Logging) {
 	t.progressLog.SetLevel(hclog.Info)
 	t.Log.Info("module started", "check_mode", t.CheckMode)
 	for _, warning := range earlyWarnings {
-		t.Log.Warn("warning", "detail", warning)
+		t.Log.Warn(warningMessage, "detail", warning)
 	}
 }
 
@@ -187,23 +193,17 @@ func (t *Task) print(w io.Writer, result Result, failure error) error {
 	if len(t.warnings) > 0 {
 		all["warnings"] = t.warnings
 	}
-	if shown := t.recordsShown(failure); shown > 0 {
-		all["log"] = t.recorder.last(shown)
+	switch {
+	case t.verbosity >= wholeLogVerbosity:
+		all["log"] = t.recorder.last(recordsKept)
+	case failure != nil && t.verbosity > 0:
+		all["log"] = t.recorder.last(recordsOnFailure)
+	case failure != nil:
+		all["log"] = t.recorder.brief()
 	}
 	out, err := all.masked(t.secrets, t.secrets.with(t.credentials...))
 	if err != nil {
 		out = Result{"changed": all["changed"], "failed": true, "msg": "internal error: " + err.Error()}
 	}
 	return writeResult(w, out)
-}
-
-func (t *Task) recordsShown(failure error) int {
-	switch {
-	case t.verbose:
-		return recordsKept
-	case failure != nil:
-		return recordsOnFailure
-	default:
-		return 0
-	}
 }

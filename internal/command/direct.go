@@ -57,9 +57,13 @@ func (inv invocation) runDirectly(ctx context.Context) (int, error) {
 	}
 }
 
-// directRunError adds what may have become of the command to the error of its stream.
+// directRunError says what has become of the command, as far as the error of its stream tells.
 func (inv invocation) directRunError(err error) error {
 	switch {
+	case stream.Lacks(err, inv.argv[0]):
+		return &stream.NotStartedError{Err: &ProgramError{Program: Program(inv.argv)}}
+	case stream.MayNotRun(err, inv.argv[0]):
+		return &stream.NotStartedError{Err: &ProgramError{Program: Program(inv.argv), Denied: true}}
 	case !stream.Started(err):
 		return err
 	case errors.As(err, new(*TimeoutError)):

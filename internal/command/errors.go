@@ -3,6 +3,7 @@ package command
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -35,6 +36,22 @@ func (e *StopError) Error() string {
 // Unwrap leaves Failure out. That may be a stream.NotStartedError, for example, which is not true of the command.
 func (e *StopError) Unwrap() error { return e.Reason }
 
+// UnknownOutcomeError means that a command may have started, and that nothing more is known of it.
+type UnknownOutcomeError struct {
+	Err      error
+	HadInput bool
+}
+
+func (e *UnknownOutcomeError) Error() string {
+	text := fmt.Sprintf("%v. The command may have run or still be running, and was not started again", e.Err)
+	if e.HadInput {
+		text += ". It may have taken a part of its input for the whole"
+	}
+	return text
+}
+
+func (e *UnknownOutcomeError) Unwrap() error { return e.Err }
+
 // ShellRequiredError means that a command has a directory or variables, and the container has no shell to set them.
 type ShellRequiredError struct{ Err error }
 
@@ -43,6 +60,25 @@ func (e *ShellRequiredError) Error() string {
 }
 
 func (e *ShellRequiredError) Unwrap() error { return e.Err }
+
+// ProgramError means that the command's program is missing from the container, or may not be run.
+type ProgramError struct {
+	// Program is shortened as the function Program does it.
+	Program string
+	Denied  bool
+}
+
+// Error ends with the runtime's own words, by which users search.
+func (e *ProgramError) Error() string {
+	switch {
+	case e.Denied:
+		return fmt.Sprintf("the container's user may not run %q (permission denied)", e.Program)
+	case strings.Contains(e.Program, "/"):
+		return fmt.Sprintf("the container's image lacks the program %q (no such file or directory)", e.Program)
+	default:
+		return fmt.Sprintf("the container's image lacks the program %q (executable file not found in $PATH)", e.Program)
+	}
+}
 
 // DirError means that the command's directory cannot be entered.
 type DirError struct {

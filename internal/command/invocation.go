@@ -3,7 +3,6 @@ package command
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"time"
 
@@ -41,9 +40,5 @@ func (inv invocation) run(ctx context.Context) (int, error) {
 
 // unknownOutcomeError is for a failure after which nothing more is known of the command.
 func (inv invocation) unknownOutcomeError(cause error) error {
-	err := fmt.Errorf("%w. The command may have run or still be running, and was not started again", cause)
-	if inv.stdin != nil {
-		err = fmt.Errorf("%w. It may have taken a part of its input for the whole", err)
-	}
-	return err
+	return &UnknownOutcomeError{Err: cause, HadInput: inv.stdin != nil}
 }

@@ -2,7 +2,6 @@ package command
 
 import (
 	_ "embed"
-	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -149,7 +148,7 @@ func splitVariables(env map[string]string) (setByShell, setByEnv []string) {
 	return setByShell, setByEnv
 }
 
-// startError says why the wrapper did not start the command. For the program it uses the runtime's own messages.
+// startError says why the wrapper did not start the command.
 func (w *wrapper) startError(inv invocation) error {
 	switch w.startFailure {
 	case "directory":
@@ -157,11 +156,9 @@ func (w *wrapper) startError(inv invocation) error {
 	case "denied":
 		return &DirError{Dir: inv.dir, Denied: true}
 	case "program":
-		return fmt.Errorf("exec: %q: executable file not found in $PATH", Program(inv.argv))
-	case "file":
-		return fmt.Errorf("exec: %q: no such file or directory", Program(inv.argv))
+		return &ProgramError{Program: Program(inv.argv)}
 	case "permission":
-		return fmt.Errorf("exec: %q: permission denied", Program(inv.argv))
+		return &ProgramError{Program: Program(inv.argv), Denied: true}
 	default:
 		return ErrCannotSetEnv
 	}

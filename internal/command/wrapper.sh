@@ -64,7 +64,7 @@ _exec_command() {
   _read_word || exit # only the last word proves that the settings are whole
   [ ! "$_word" ] || cd -P "$_word" || { [ -d "$_word" ] && _fail denied; } || _fail directory
   case $_program in
-  */*) [ -e "$_program" ] || _fail file && [ -f "$_program" ] && [ -x "$_program" ] || _fail permission ;;
+  */*) [ -e "$_program" ] || _fail program && [ -f "$_program" ] && [ -x "$_program" ] || _fail permission ;;
   *) _find_program "$_program" || _fail program ;;
   esac
   [ $# = "$_n" ] || { [ "$_env" ] && set -- "$_env" -- "$@"; } || _fail env

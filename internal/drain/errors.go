@@ -11,6 +11,11 @@ import (
 // was still waited for.
 var ErrTimeout = errors.New("timeout reached while pods were still running")
 
+// NodeNotFoundError has kubernetes.core's text.
+type NodeNotFoundError struct{ Node string }
+
+func (e *NodeNotFoundError) Error() string { return "Node " + e.Node + " not found." }
+
 // BlockedError means that the drain did not begin, because pods that have to leave may not be removed.
 type BlockedError struct {
 	// Pods each have a state.Action for their Reason.

@@ -26,7 +26,29 @@ func (n Node) list(ctx context.Context, options Options) (tracker *state.Tracker
 	tracker = state.NewTracker(pods.Items, selector, options.Options, now)
 	n.Log.Info("planned", "node", n.Name, "pods", tracker.Len(),
 		"to_remove", len(tracker.ToRemove()), "blocking", len(tracker.Blocking(now)))
+	if options.Selector != "" && len(pods.Items) == 0 {
+		n.warnIfBusy(ctx, options.Selector)
+	}
 	return tracker, pods.ResourceVersion, nil
+}
+
+// warnIfBusy is for a selector that matches nothing. A typo in it would leave a full node, and the drain would succeed.
+func (n Node) warnIfBusy(ctx context.Context, selector string) {
+	pods, err := n.listAll(ctx)
+	if err != nil {
+		n.Log.Warn("the other pods could not be listed", "error", err)
+		return
+	}
+	removeAll := state.Options{Force: true, IgnoreDaemonSets: true, DeleteEmptyDirData: true}
+	removable := 0
+	for _, pod := range pods.Items {
+		if state.Classify(&pod, removeAll) == state.Remove {
+			removable++
+		}
+	}
+	if removable > 0 {
+		n.Warn(&NoMatchWarning{Node: n.Name, Selector: selector, Pods: removable})
+	}
 }
 
 // listAll lists the node's pods without the label selector, under which a relabelled pod would look deleted.

@@ -15,8 +15,7 @@ type Node struct {
 	DryRun bool
 
 	Log hclog.Logger
-	// Warn takes what does not fail the work: a *PodsWarning, *PermissionWarning, *RecordWarning or
-	// *NotReadyWarning, or a plain error.
+	// Warn takes what does not fail the work: one of the types in warnings.go, or a plain error.
 	Warn func(error)
 	// OnProgress is called by Drain and AwaitReady, up to several times a second. It may keep the value, and read it
 	// on another goroutine.
@@ -27,7 +26,7 @@ type Node struct {
 
 func (n Node) readError(err error) error {
 	if apierrors.IsNotFound(err) {
-		return fmt.Errorf("Node %s not found.", n.Name)
+		return &NodeNotFoundError{Node: n.Name}
 	}
 	return fmt.Errorf("Failed to retrieve node '%s' due to: %w", n.Name, err)
 }

@@ -90,7 +90,7 @@ func (n Node) keepDenied(
 		return err == nil && !allowed, err
 	})
 	if err != nil {
-		n.Log.Warn("rights could not be checked", "error", err)
+		n.Log.Warn("permissions could not be checked", "error", err)
 	}
 	return slices.DeleteFunc(requirements, func(r Requirement) bool { return !denied[permissionOf(r)] })
 }

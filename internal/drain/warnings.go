@@ -17,6 +17,17 @@ func (w *PodsWarning) Error() string {
 	return fmt.Sprintf("%d pods of node %s: %s", len(w.Pods), w.Node, w.Kind)
 }
 
+// NoMatchWarning means that the selector matches no pod, on a node that a drain without it would change.
+type NoMatchWarning struct {
+	Node, Selector string
+	// Pods counts the pods that a drain without the selector would remove.
+	Pods int
+}
+
+func (w *NoMatchWarning) Error() string {
+	return fmt.Sprintf("the selector %s matches none of the %d pods on node %s", w.Selector, w.Pods, w.Node)
+}
+
 // PermissionWarning tells a dry run that the drain would lack RBAC permissions to write.
 type PermissionWarning struct{ Missing []Requirement }
 

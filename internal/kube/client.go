@@ -21,6 +21,7 @@ import (
 type Client struct {
 	core      *rest.RESTClient
 	transport http.RoundTripper
+	cluster   string
 }
 
 // Observer receives what a client has to tell besides results.
@@ -38,19 +39,24 @@ func NewClient(endpoint *Endpoint, observer Observer) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	credentials, subject := describeCredentials(endpoint.restConfig)
+	credential := endpoint.credential()
 	observer.Log.Info("connecting", "server", endpoint.Server.String(), "from", context.source, "proxy", hostOf(proxy),
-		"user", cmp.Or(subject, context.userName), "credentials", credentials, "as", context.user.Impersonate)
+		"user", cmp.Or(credential.Subject, context.userName), "credentials", credential.logName(),
+		"as", context.user.Impersonate)
 
 	transport, err := newTransport(endpoint.restConfig, proxy, endpoint.config.ProxyHeaders, observer)
 	if err != nil {
 		return nil, err
 	}
+	transport = unauthorizedChecker{next: transport, server: endpoint.Server.String(), credential: credential}
 	// statusChecker fails a redirect too. Following one would take the credentials along to wherever it points.
 	httpClient := &http.Client{Transport: statusChecker{transport}}
 	core, err := rest.NewRESTClient(endpoint.Server, "/api/v1", contentConfig(), nil, httpClient)
-	return &Client{core: core, transport: transport}, err
+	return &Client{core: core, transport: transport, cluster: endpoint.describeCluster()}, err
 }
+
+// Cluster names the cluster for a message, as in "context prod" or "server https://host:6443".
+func (c *Client) Cluster() string { return c.cluster }
 
 // contentConfig registers the kinds that are sent or watched.
 func contentConfig() rest.ClientContentConfig {

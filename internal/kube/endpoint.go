@@ -52,6 +52,14 @@ func (e environment) resolve(config Config) (*Endpoint, error) {
 	return &Endpoint{Server: server, config: config, context: context, restConfig: restConfig}, nil
 }
 
+// describeCluster names the context, unless its server was overridden.
+func (e *Endpoint) describeCluster() string {
+	if e.context.name == "" || e.config.Server != "" {
+		return "server " + e.Server.String()
+	}
+	return "context " + e.context.name
+}
+
 func hasHeaderCredentials(config *rest.Config) bool {
 	return config.BearerToken != "" || config.Username != "" || config.ExecProvider != nil || config.AuthProvider != nil
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"regexp"
 	"strings"
 	"syscall"
 
@@ -55,6 +56,14 @@ func StatusOf(err error) (metav1.Status, bool) {
 		return statusErr.Status(), true
 	}
 	return metav1.Status{}, false
+}
+
+var rbacDenial = regexp.MustCompile(`User ".*" cannot \w+ resource "`)
+
+// IsDeniedByRBAC tells a missing permission from other causes of a 403, such as an admission rule or a proxy.
+func IsDeniedByRBAC(err error) bool {
+	status, _ := StatusOf(err)
+	return status.Code == http.StatusForbidden && rbacDenial.MatchString(status.Message)
 }
 
 // IsTransient reports whether a retry may succeed. It is meant for an API server that has answered before, and so it

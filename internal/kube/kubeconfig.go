@@ -21,9 +21,12 @@ import (
 // would quote the credentials in it. The action plugin's FILE_TEXT must match the same.
 var fileText = regexp.MustCompile(`\n|^\s*\{|[^/:]{256}|^[\w+/=]{512}`)
 
+const serviceAccountSource = "service account"
+
 // kubeContext is a cluster and a user, as a kubeconfig's context pairs them.
 type kubeContext struct {
 	source   string // where they come from, for the log
+	name     string // "" unless they come from a kubeconfig
 	cluster  api.Cluster
 	user     api.AuthInfo
 	userName string
@@ -59,7 +62,7 @@ func (e environment) inClusterContext() (kubeContext, bool) {
 		return kubeContext{}, false
 	}
 	return kubeContext{
-		source:  "service account",
+		source:  serviceAccountSource,
 		cluster: api.Cluster{Server: "https://" + net.JoinHostPort(host, port), CertificateAuthority: caFile},
 		user:    api.AuthInfo{TokenFile: tokenFile},
 	}, true
@@ -124,5 +127,7 @@ func findContext(kubeconfig *api.Config, name string) (kubeContext, error) {
 		return kubeContext{}, err
 	}
 	user := cmp.Or(kubeconfig.AuthInfos[context.AuthInfo], api.NewAuthInfo())
-	return kubeContext{source: "context " + name, cluster: *cluster, user: *user, userName: context.AuthInfo}, nil
+	return kubeContext{
+		source: "context " + name, name: name, cluster: *cluster, user: *user, userName: context.AuthInfo,
+	}, nil
 }

@@ -30,8 +30,9 @@ func TestDescribeCredentials(t *testing.T) {
 		"plugin aws/":                     {ExecProvider: plugin},
 		"none/":                           {},
 	} {
-		kind, subject := describeCredentials(&config)
-		subject, _, _ = strings.Cut(subject, "@") // the generator adds the time
+		credential := (&Endpoint{restConfig: &config}).credential()
+		kind := credential.logName()
+		subject, _, _ := strings.Cut(credential.Subject, "@") // the generator adds the time
 		if kind+"/"+subject != want {
 			t.Errorf("got %s/%s, want %s", kind, subject, want)
 		}

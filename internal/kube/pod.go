@@ -20,6 +20,13 @@ func (c *Client) Pod(ctx context.Context, namespace, name string) (*corev1.Pod, 
 	return pod, call(ctx, request, expected{kind: "Pod", name: name}, pod)
 }
 
+// Namespace reads a namespace.
+func (c *Client) Namespace(ctx context.Context, name string) (*corev1.Namespace, error) {
+	namespace := &corev1.Namespace{}
+	request := c.core.Get().Resource("namespaces").Name(name)
+	return namespace, call(ctx, request, expected{kind: "Namespace", name: name}, namespace)
+}
+
 // PodsMatching lists a namespace's pods by a label selector.
 func (c *Client) PodsMatching(ctx context.Context, namespace, selector string) (*corev1.PodList, error) {
 	request := func() *rest.Request {

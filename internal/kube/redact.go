@@ -12,11 +12,32 @@ var urlQuery = regexp.MustCompile(`\?[\w.-]+=[^\s"]*`)
 // hold a secret.
 func WithoutQueries(text string) string { return urlQuery.ReplaceAllString(text, "") }
 
+var (
+	htmlPage  = regexp.MustCompile(`(?i)^\s*(<\?xml[^>]*>\s*)?<(!doctype html|!--|html|head|body|title|h1|a )`)
+	htmlTitle = regexp.MustCompile(`(?is)<title[^>]*>(.*?)</title>`)
+	// An element or a tag may have lost its end, as a page is cut short.
+	htmlMarkup = regexp.MustCompile(`(?is)<(script|style)\b.*?(</(script|style)>|$)|<!--.*?(-->|$)|<[^>]*(>|$)`)
+)
+
 // Excerpt returns the beginning of a proxy's error page, on one line. It ends before the first query, because a page
-// may show the query decoded, and then nothing marks where the query ends.
+// may show the query decoded, and then nothing marks where the query ends. Of an HTML page it returns the title.
 func Excerpt(page string) string {
 	if at := urlQuery.FindStringIndex(page); at != nil {
 		page = page[:at[0]]
 	}
-	return fmt.Sprintf("%.300s", strings.Join(strings.Fields(page), " "))
+	if !isHTML(page) {
+		return fmt.Sprintf("%.300s", oneLine(page))
+	}
+	if title := htmlTitle.FindStringSubmatch(page); title != nil {
+		page = title[1]
+	}
+	text := oneLine(htmlMarkup.ReplaceAllString(page, " "))
+	if text == "" {
+		return "an HTML page"
+	}
+	return fmt.Sprintf("an HTML page that says %.150q", text)
 }
+
+func isHTML(page string) bool { return htmlPage.MatchString(page) }
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

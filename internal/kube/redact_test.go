@@ -19,7 +19,11 @@ func TestWithoutQueries(t *testing.T) {
 
 func TestExcerpt(t *testing.T) {
 	for _, row := range []struct{ name, page, want string }{
-		{"one line", "<h1>Bad\n\tGateway</h1>\n", "<h1>Bad Gateway</h1>"},
+		{"one line", "Bad\n\tGateway\n", "Bad Gateway"},
+		{"a title", "<!DOCTYPE html><head><title>Sign\nin</title></head><p>More", `an HTML page that says "Sign in"`},
+		{"no title", "<html><style>p {}</style><h1>Bad</h1><!-- x -->Gateway<a", `an HTML page that says "Bad Gateway"`},
+		{"no text", "<html><script>go()", "an HTML page"},
+		{"a query in HTML", "<h1>No /exec?command=<title>secret</title>", `an HTML page that says "No /exec"`},
 		{"a decoded query", "cannot get /exec?command=echo my secret</p>", "cannot get /exec"},
 		{"a long page", strings.Repeat("é", 301), strings.Repeat("é", 300)},
 	} {

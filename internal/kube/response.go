@@ -25,6 +25,13 @@ func (e *unexpectedResponseError) Error() string {
 
 func isUnexpectedResponse(err error) bool { return errors.As(err, new(*unexpectedResponseError)) }
 
+func unexpectedSuccess(path, body string) error {
+	if isHTML(body) {
+		return &unexpectedResponseError{path, Excerpt(body)}
+	}
+	return &unexpectedResponseError{path, fmt.Sprintf("a success with the text %q", Excerpt(body))}
+}
+
 // expected describes the API server's response to a call that has succeeded.
 type expected struct {
 	kind, name string
@@ -42,7 +49,7 @@ func (want expected) decode(path string, body []byte, into any) error {
 		Status   json.RawMessage
 	}
 	if err := json.Unmarshal(body, &got); err != nil || got.Kind == "" {
-		return &unexpectedResponseError{path, fmt.Sprintf("a success with the text %q", Excerpt(string(body)))}
+		return unexpectedSuccess(path, string(body))
 	}
 	if want.orSuccess && got.Kind == "Status" && string(got.Status) == `"`+metav1.StatusSuccess+`"` {
 		return nil
@@ -69,11 +76,19 @@ type statusChecker struct{ next http.RoundTripper }
 
 func (c statusChecker) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := c.next.RoundTrip(request)
-	if err != nil || response.StatusCode/100 == 2 {
-		return response, err
+	if err != nil {
+		return nil, err
+	}
+	isSuccess := response.StatusCode/100 == 2
+	// client-go would report a login page as a missing decoder, if it came in answer to a watch.
+	if isSuccess && !strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
+		return response, nil
 	}
 	defer response.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20)) // a part of a Status is taken for a proxy's text
+	if isSuccess {
+		return nil, unexpectedSuccess(request.URL.Path, string(body))
+	}
 	return nil, retry.WithHeader(responseError(request.URL.Path, response.StatusCode, body), response.Header)
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"regexp"
 	"strconv"
 	"strings"
@@ -31,6 +32,23 @@ func Started(err error) bool {
 	return !notStarted
 }
 
+// TooLargeError means that a command does not fit into an exec request.
+type TooLargeError struct {
+	// Size counts the bytes of the command as it is encoded in the URL.
+	Size int
+	// RefusedWith is the server's status code, or 0 if the request was not sent.
+	RefusedWith int
+}
+
+func (e *TooLargeError) Error() string {
+	text := fmt.Sprintf("the command did not run, because its request of %d bytes is too large", e.Size)
+	if e.RefusedWith != 0 {
+		text += fmt.Sprintf(" (%d %s)", e.RefusedWith, http.StatusText(e.RefusedWith))
+	}
+	return fmt.Sprintf("%s. The API server accepts %d MiB, and a proxy in front of it often only 8 KiB",
+		text, MaxRequestSize>>20)
+}
+
 // transientError marks a failure that has started nothing, and that is retried.
 type transientError struct{ error }
 
@@ -53,17 +71,27 @@ func NoShellError(rc int, stderr string) error {
 
 var programNotFound = regexp.MustCompile(`executable file .*not found|(?i:no such file or directory)`)
 
-// NotFound reports whether Run failed because the runtime did not find a program.
-func NotFound(err error) bool { return !Started(err) && programNotFound.MatchString(err.Error()) }
-
-// Lacks reports whether Run failed because the container has no such program. runc quotes its name, and crun puts
-// it in backticks.
+// Lacks reports whether Run failed because the container has no such program.
 func Lacks(err error, program string) bool {
 	if errors.Is(err, ErrNoShell) {
 		return program == "sh"
 	}
-	if !NotFound(err) {
+	return failedToStart(err, program) && programNotFound.MatchString(err.Error())
+}
+
+// MayNotRun reports whether Run failed because the container's user has no permission to run the program.
+func MayNotRun(err error, program string) bool {
+	return failedToStart(err, program) && strings.Contains(strings.ToLower(err.Error()), "permission denied")
+}
+
+// failedToStart reports whether nothing has started, and the runtime names the program. runc quotes the name, crun
+// puts it in backticks, and redactProgram may have shortened it.
+func failedToStart(err error, program string) bool {
+	if Started(err) {
 		return false
+	}
+	if shown, hidden := SplitProgram(program); hidden != "" {
+		return strings.Contains(err.Error(), shown+"...")
 	}
 	return strings.Contains(err.Error(), strconv.Quote(program)) || strings.Contains(err.Error(), "`"+program+"`")
 }

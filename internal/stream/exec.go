@@ -80,8 +80,6 @@ func (e Exec) checkFallback(ctx context.Context, p *protocol, refused *refusal, 
 		return refused.asTransient()
 	case p.spdy && refused.isOutage() && e.confirmOutage(ctx): // A WebSocket's refusal would prove less.
 		return refused.asTransient()
-	case refused.code == http.StatusUnauthorized:
-		return &NotStartedError{refused}
 	default:
 		return nil
 	}

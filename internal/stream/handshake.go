@@ -2,16 +2,35 @@ package stream
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"ferry.kube/internal/kube"
 )
 
+const (
+	// MaxRequestSize is the API server's limit for the URL and the headers of a request. The command is in the URL.
+	MaxRequestSize = 1 << 20
+	// requestSizeSlack is how far the buffers of the server's net/http may let a request pass that limit.
+	requestSizeSlack = 8 << 10
+)
+
+// With these codes a server refuses a request that it has not read to its end, and so has not passed on.
+var tooLargeCodes = []int{
+	http.StatusRequestEntityTooLarge, http.StatusRequestURITooLong, http.StatusRequestHeaderFieldsTooLarge,
+}
+
 // handshake returns the upgraded connection.
 func (e Exec) handshake(ctx context.Context, p *protocol, query url.Values) (io.ReadWriteCloser, error) {
+	size := len(query.Encode())
+	if size > MaxRequestSize+requestSizeSlack {
+		// The server would close the connection under the rest of the request, and its answer could be lost.
+		return nil, &NotStartedError{&TooLargeError{Size: size}}
+	}
 	method, header := p.upgradeRequest()
 	response, err := e.API.Exec(ctx, e.Namespace, e.Pod, query, method, header)
 	if err != nil {
@@ -22,6 +41,9 @@ func (e Exec) handshake(ctx context.Context, p *protocol, query url.Values) (io.
 		return socket, nil
 	}
 	defer response.Body.Close()
+	if slices.Contains(tooLargeCodes, response.StatusCode) {
+		return nil, &NotStartedError{&TooLargeError{Size: size, RefusedWith: response.StatusCode}}
+	}
 	if response.StatusCode != http.StatusSwitchingProtocols {
 		return nil, readRefusal(response)
 	}
@@ -29,9 +51,11 @@ func (e Exec) handshake(ctx context.Context, p *protocol, query url.Values) (io.
 }
 
 // handshakeError classifies a failure other than a refusal. SPDY starts the command only when its channels open. A
-// WebSocket starts it at the handshake, so there only a failed dial proves that it did not.
+// WebSocket starts it at the handshake, so there only a failed dial or a 401 proves that it did not.
 func handshakeError(p *protocol, err error) error {
 	switch {
+	case errors.As(err, new(*kube.UnauthorizedError)):
+		return &NotStartedError{err}
 	case !p.spdy && !kube.IsDialError(err):
 		return err
 	case kube.IsUnavailable(err):

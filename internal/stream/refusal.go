@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"ferry.kube/internal/kube"
@@ -17,11 +18,16 @@ import (
 
 // refusal is any answer to a handshake but 101.
 type refusal struct {
-	code          int
-	message       string
-	fromAPIServer bool // and not from a proxy or gateway
-	header        http.Header
+	code    int
+	message string
+	header  http.Header
+	status  error // nil if a proxy or a gateway has answered, and not the API server
 }
+
+// Unwrap lets a caller treat the refusal as that of any other API call.
+func (r *refusal) Unwrap() error { return r.status }
+
+func (r *refusal) fromAPIServer() bool { return r.status != nil }
 
 func (r *refusal) Error() string {
 	return strings.TrimSuffix(fmt.Sprintf("%d %s: %s", r.code, http.StatusText(r.code), r.message), ": ")
@@ -33,7 +39,9 @@ func readRefusal(response *http.Response) *refusal {
 	var status metav1.Status
 	if json.Unmarshal(body, &status) == nil && status.Kind == "Status" {
 		r.message = kube.WithoutQueries(status.Message)
-		r.fromAPIServer = true
+		status.Code = int32(r.code)
+		status.Message = r.message
+		r.status = &apierrors.StatusError{ErrStatus: status}
 	}
 	return r
 }
@@ -53,7 +61,7 @@ var (
 
 // asksToWait reports whether the request was turned away for now. Another protocol would fare no better.
 func (r *refusal) asksToWait() bool {
-	overloaded := r.code == http.StatusServiceUnavailable && (r.fromAPIServer || r.header.Get("Retry-After") != "")
+	overloaded := r.code == http.StatusServiceUnavailable && (r.fromAPIServer() || r.header.Get("Retry-After") != "")
 	return overloaded || r.code == http.StatusTooManyRequests || nodeRestarting.MatchString(r.message)
 }
 
@@ -66,7 +74,7 @@ func (r *refusal) isOutage() bool {
 
 // mayBeTransient also counts a 404 that is not the API server's, as from a proxy that has no route for a moment.
 func (r *refusal) mayBeTransient() bool {
-	return r.isOutage() || (!r.fromAPIServer && r.code == http.StatusNotFound)
+	return r.isOutage() || (!r.fromAPIServer() && r.code == http.StatusNotFound)
 }
 
 // mayHaveReachedRuntime reports whether the command may have started. A time-out or a server error may have come
@@ -77,10 +85,9 @@ func (r *refusal) mayHaveReachedRuntime() bool {
 	}
 	switch r.code {
 	case http.StatusServiceUnavailable: // A gateway also says so when it has lost the answer.
-		return !r.fromAPIServer
-	case http.StatusTooManyRequests, http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden,
-		http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusRequestURITooLong, http.StatusUpgradeRequired,
-		http.StatusNotImplemented:
+		return !r.fromAPIServer()
+	case http.StatusTooManyRequests, http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound,
+		http.StatusMethodNotAllowed, http.StatusUpgradeRequired, http.StatusNotImplemented:
 		return false
 	default:
 		return true
@@ -101,7 +108,7 @@ const (
 
 func (r *refusal) origin() int {
 	switch {
-	case !r.fromAPIServer:
+	case !r.fromAPIServer():
 		return refusedByProxy
 	case r.code == http.StatusForbidden:
 		return refusedByRole

@@ -20,6 +20,7 @@ import (
 	"k8s.io/streaming/pkg/httpstream/wsstream"
 	utilexec "k8s.io/utils/exec"
 
+	"ferry.kube/internal/kube"
 	"ferry.kube/tests/relay"
 )
 
@@ -150,7 +151,12 @@ func (a plainAPI) Exec(
 ) (*http.Response, error) {
 	target := &url.URL{Scheme: "http", Host: string(a), Path: "/", RawQuery: query.Encode()}
 	request := &http.Request{Method: method, URL: target, Header: header}
-	return (&http.Transport{DisableKeepAlives: true}).RoundTrip(request.WithContext(ctx))
+	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request.WithContext(ctx))
+	if err == nil && response.StatusCode == http.StatusUnauthorized { // as kube.Client does
+		_ = response.Body.Close()
+		return nil, &kube.UnauthorizedError{Server: "s", Credential: kube.Credential{Kind: kube.Token}}
+	}
+	return response, err
 }
 
 var shortTimeouts = timeouts{

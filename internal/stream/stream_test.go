@@ -143,8 +143,32 @@ func apiStatus(code int, message string) http.HandlerFunc {
 
 func dropConnection(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
 
+func TestARequestThatIsTooLargeStartsNothing(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ size, code, offers int }{
+		{10, http.StatusRequestHeaderFieldsTooLarge, 2},
+		{10, http.StatusRequestURITooLong, 2},
+		{10, http.StatusRequestEntityTooLarge, 2},
+		{20 * MaxRequestSize, 0, 0},
+	} {
+		// A WebSocket starts the command at its handshake, so its refusal is the one that must prove something.
+		r := &fakeRuntime{refuse: map[*protocol]http.HandlerFunc{
+			spdyV4: apiStatus(403, "verb"), webSocketV4: plainAnswer(c.code, ""),
+		}}
+		e, _ := r.start(t, relay.Link{})
+		err := runScript(t, e, strings.Repeat("x", c.size), Streams{}).err
+		tooLarge, ok := errors.AsType[*TooLargeError](err)
+		r.mu.Lock()
+		if !ok || tooLarge.RefusedWith != c.code || Started(err) || len(r.offered) != c.offers {
+			t.Errorf("%+v: got %v, started %v, after %d offers", c, err, Started(err), len(r.offered))
+		}
+		r.mu.Unlock()
+	}
+}
+
 func TestFallback(t *testing.T) {
 	t.Parallel()
+	const unauthorized = "401 Unauthorized: s refused the credential (token)"
 	forbidden, undialled := apiStatus(403, "verb"), apiStatus(500, "error dialing backend")
 	for _, c := range []struct {
 		name    string
@@ -152,7 +176,8 @@ func TestFallback(t *testing.T) {
 		want    string
 		started bool
 	}{
-		{"401 ends it", []http.HandlerFunc{apiStatus(401, "who")}, "401 Unauthorized: who", false},
+		{"401 ends it", []http.HandlerFunc{apiStatus(401, "who")}, unauthorized, false},
+		{"401 to a WebSocket", []http.HandlerFunc{forbidden, apiStatus(401, "who")}, unauthorized, false},
 		{
 			"a cause beats forbidden",
 			[]http.HandlerFunc{forbidden, apiStatus(404, "no pod"), apiStatus(404, "again")},

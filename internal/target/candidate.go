@@ -1,7 +1,6 @@
 package target
 
 import (
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -36,11 +35,11 @@ func (u Use) chooseContainer(pod *corev1.Pod, requested string) candidate {
 		name = u.defaultContainer(pod)
 	}
 	if name == "" {
-		return candidate{pod: pod, problem: ErrAmbiguousContainer, isPermanent: true}
+		return candidate{pod: pod, problem: &NoContainerError{Containers: containerNames(pod)}, isPermanent: true}
 	}
 	c := candidate{pod: pod, container: name}
 	if !hasContainer(pod, name) {
-		c.problem = UnusableError("Pod has no container " + name)
+		c.problem = &NoContainerError{Name: name, Containers: containerNames(pod)}
 		c.isPermanent = true
 		return c
 	}
@@ -51,12 +50,10 @@ func (u Use) chooseContainer(pod *corev1.Pod, requested string) candidate {
 	if status.State.Running != nil && !awaitsProbe {
 		return c
 	}
-	c.whyNotRunning, c.isPermanent = whyNotRunning(pod, name)
-	if u == ForExec {
-		c.problem = fmt.Errorf("container %s is not running: %s", name, c.whyNotRunning)
-	} else {
-		c.problem = UnusableError("Pod container " + name + " is not started")
-	}
+	notRunning := newNotRunningError(pod, name)
+	c.problem = notRunning
+	c.whyNotRunning = notRunning.Why
+	c.isPermanent = notRunning.IsPermanent
 	return c
 }
 

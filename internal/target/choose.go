@@ -33,7 +33,7 @@ func (q Query) choose(s snapshot) choice {
 		}
 	}
 	if len(candidates) == 0 {
-		c := choice{noPods: s.noPodsError(q.Namespace), status: neverUsable}
+		c := choice{noPods: s.noPodsError(), status: neverUsable}
 		if s.expectsNewPod() {
 			c.status = pending
 		}

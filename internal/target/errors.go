@@ -1,60 +1,120 @@
 package target
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// UnusableError says why a pod has no container to work with. Its texts are those of kubernetes.core.
-type UnusableError string
-
-func (e UnusableError) Error() string { return string(e) }
-
-// ErrAmbiguousContainer means that a copy names no container, and the pod has several and no default.
-const ErrAmbiguousContainer UnusableError = "Pod contains more than 1 container"
-
-// UnreadableError is the API server's refusal to show a pod.
-type UnreadableError struct {
-	Status         int
-	namespace, pod string
-	body           []byte
+// Scope says where pods were looked for.
+type Scope struct {
+	Namespace string
+	// Cluster names the context or the server.
+	Cluster string
+	// IsMissing is set if the namespace is known not to exist.
+	IsMissing bool
 }
 
-func newUnreadableError(namespace, pod string, status metav1.Status) *UnreadableError {
-	status.Kind = "Status"
-	status.APIVersion = "v1"
-	body, _ := json.Marshal(status) // it came from JSON
-	return &UnreadableError{Status: int(status.Code), namespace: namespace, pod: pod, body: body}
+// String has a second sentence for a missing namespace, so it must end a message.
+func (s Scope) String() string {
+	text := fmt.Sprintf("namespace %s (%s)", s.Namespace, s.Cluster)
+	if s.IsMissing {
+		text += ". That namespace does not exist"
+	}
+	return text
+}
+
+// NotFoundError means that the pod, the workload or the Service does not exist.
+type NotFoundError struct {
+	Scope Scope
+	// SameName is an object of another kind that has the name. Its Kind is "" if none was found.
+	SameName Reference
+	// Err is the API server's 404.
+	Err error
+}
+
+func (e *NotFoundError) Error() string {
+	text := fmt.Sprintf("%v in %v", e.Err, e.Scope)
+	if e.SameName.Kind != "" {
+		text += fmt.Sprintf(". The %s %s exists there", e.SameName.Kind, e.SameName.Name)
+	}
+	return text
+}
+
+func (e *NotFoundError) Unwrap() error { return e.Err }
+
+// NoPodsError means that a reference leads to no pod that can be used.
+type NoPodsError struct {
+	Reference Reference // with a workload's selector filled in
+	Scope     Scope
+	// Ended describes the pods that have finished or are terminating. It is "" if there are no pods at all.
+	Ended string
+	// OwnerErr says why the owner of a pod could not be read, if a pod was left out for that.
+	OwnerErr error
+}
+
+func (e *NoPodsError) Error() string {
+	noPod := "no pod"
+	if e.Ended != "" {
+		noPod = "no usable pod"
+	}
+	var text string
+	switch ref := e.Reference; ref.Kind {
+	case KindPod:
+		return e.Ended
+	case "":
+		text = fmt.Sprintf("%s matches the label selector %s in %v", noPod, ref.Selector, e.Scope)
+	default:
+		text = fmt.Sprintf("%s %s, with the selector %s, has %s in %v", ref.Kind, ref.Name, ref.Selector, noPod, e.Scope)
+	}
+	text = withDetails(text, e.Ended)
+	if e.OwnerErr != nil {
+		text += ". A pod of a ReplicaSet that it may have adopted was left out, as " + e.OwnerErr.Error()
+	}
+	return text
+}
+
+func (e *NoPodsError) Unwrap() error { return e.OwnerErr }
+
+// UnreadableError is the API server's refusal to show a pod. Its text begins as that of kubernetes.core.
+type UnreadableError struct {
+	Namespace, Pod string
+	Status         int
+	Err            error
 }
 
 func (e *UnreadableError) Error() string {
-	return fmt.Sprintf("Namespace=%s Kind=Pod Name=%s: Failed requested object: %s", e.namespace, e.pod, e.body)
+	return fmt.Sprintf("Namespace=%s Kind=Pod Name=%s: Failed requested object: %v", e.Namespace, e.Pod, e.Err)
 }
 
-// Forbidden reports whether the pod may exist all the same.
-func (e *UnreadableError) Forbidden() bool { return e.Status == http.StatusForbidden }
+func (e *UnreadableError) Unwrap() error { return e.Err }
 
-// NoMatchError means that a label selector matches no pod that can be used.
-type NoMatchError struct {
-	Namespace, Selector string
-	// MatchesUnusable is set if it does match pods that have finished or are terminating.
-	MatchesUnusable bool
+// NoContainerError means that a pod has no container of the name. Without a Name, it means that a copy names none, and
+// that the pod has several and no default.
+type NoContainerError struct {
+	Name string
+	// Containers names those that the pod has, the regular ones first.
+	Containers []string
 }
 
-func (e *NoMatchError) Error() string {
-	return fmt.Sprintf("%s in namespace %s matches %s", noPod(e.MatchesUnusable), e.Namespace, e.Selector)
-}
-
-func noPod(hasUnusable bool) string {
-	if hasUnusable {
-		return "no usable pod"
+func (e *NoContainerError) Error() string {
+	if e.Name == "" {
+		return "the pod has more than 1 container"
 	}
-	return "no pod"
+	return "Pod has no container " + e.Name
+}
+
+// NotRunningError means that a container does not run.
+type NotRunningError struct {
+	Container string
+	// Why describes its state, and how it has last exited.
+	Why string
+	// IsPermanent is set if it will never run, and HasExited if it has run before.
+	IsPermanent, HasExited bool
+}
+
+func (e *NotRunningError) Error() string {
+	return fmt.Sprintf("container %s is not running: %s", e.Container, e.Why)
 }
 
 // TooFewPodsError means that a workload has fewer pods than it should. It is a warning, unless a wait for the others
@@ -75,8 +135,8 @@ func (e *WaitTimeoutError) Error() string {
 // ErrWaitExpired is the cause of an API call that was cut off by Query.WaitTimeout. It shows only in the log.
 var ErrWaitExpired = errors.New("the wait has expired")
 
-// errGaveUp ends a wait for pods that will never be usable.
-var errGaveUp = errors.New("gave up waiting")
+// ErrGaveUp ends a wait for pods that will never be usable.
+var ErrGaveUp = errors.New("gave up waiting")
 
 // noSelectorError is about a workload or Service that has no pods by its nature.
 type noSelectorError struct{ Reference }

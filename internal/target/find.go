@@ -48,14 +48,14 @@ func (f Finder) Find(ctx context.Context) ([]Container, error) {
 	}
 	current, err := retry.Get(ctx, kube.IsUnavailable, func() (snapshot, error) { return f.readSnapshot(ctx) })
 	if err != nil {
-		return nil, err
+		return nil, f.diagnoseNoPods(ctx, err)
 	}
-	return f.containersOf(f.choose(current), nil)
+	return f.containersOf(ctx, f.choose(current), nil)
 }
 
 // findInNamedPod reads the pod at most, and a command in a named container does not even need that.
 func (f Finder) findInNamedPod(ctx context.Context) Container {
-	c := Container{Namespace: f.Namespace, Pod: f.Reference.Name, Name: f.Container, pods: f.API}
+	c := Container{Namespace: f.Namespace, Pod: f.Reference.Name, Name: f.Container, api: f.API}
 	if f.Use == ForExec && c.Name != "" {
 		return c
 	}
@@ -63,7 +63,7 @@ func (f Finder) findInNamedPod(ctx context.Context) Container {
 		return f.API.Pod(ctx, c.Namespace, c.Pod)
 	})
 	if err != nil {
-		c.Problem = f.unreadPodProblem(err)
+		c.Problem = f.unreadPodProblem(ctx, err)
 		return c
 	}
 	chosen := f.Use.chooseContainer(pod, f.Container)
@@ -76,11 +76,12 @@ func (f Finder) findInNamedPod(ctx context.Context) Container {
 }
 
 // unreadPodProblem returns the Problem of a container whose pod could not be read.
-func (f Finder) unreadPodProblem(err error) error {
+func (f Finder) unreadPodProblem(ctx context.Context, err error) error {
 	status, hasStatus := kube.StatusOf(err)
 	switch {
 	case hasStatus && f.Use == ForCopy:
-		return newUnreadableError(f.Namespace, f.Reference.Name, status)
+		cause := f.diagnoseNoPods(ctx, err)
+		return &UnreadableError{Namespace: f.Namespace, Pod: f.Reference.Name, Status: int(status.Code), Err: cause}
 	case hasStatus && !kube.IsUnavailable(err):
 		return nil // the response to the exec request will tell whether the refusal matters
 	default:
@@ -90,12 +91,12 @@ func (f Finder) unreadPodProblem(err error) error {
 
 // containersOf turns a choice into Find's result. waitErr is nil without a wait. After a wait, it says why that ended
 // for whatever is still missing or not running.
-func (f Finder) containersOf(c choice, waitErr error) ([]Container, error) {
+func (f Finder) containersOf(ctx context.Context, c choice, waitErr error) ([]Container, error) {
 	if c.noPods != nil && waitErr != nil {
-		return nil, fmt.Errorf("%w: %w", waitErr, c.noPods)
+		return nil, fmt.Errorf("%w: %w", waitErr, f.diagnoseNoPods(ctx, c.noPods))
 	}
 	if c.noPods != nil {
-		return nil, c.noPods
+		return nil, f.diagnoseNoPods(ctx, c.noPods)
 	}
 	if c.desired > 0 {
 		tooFew := &TooFewPodsError{Desired: c.desired, Found: len(c.candidates)}
@@ -117,7 +118,7 @@ func (f Finder) containersOf(c choice, waitErr error) ([]Container, error) {
 			Pod:       chosen.pod.Name,
 			Name:      chosen.container,
 			Problem:   problem,
-			pods:      f.API,
+			api:       f.API,
 			pod:       chosen.pod,
 		}
 		f.Log.Info("pod chosen", "pod", chosen.pod.Name, "container", chosen.container, "problem", problem)

@@ -32,14 +32,14 @@ func TestWhyNotRunning(t *testing.T) {
 	for _, c := range []struct{ policy, init, main, target, want string }{
 		{"Always", running, idle, "a", "init container i is still running false"},
 		{"Always", pull, idle, "a", "init container i cannot pull its image x: ErrImagePull: denied true"},
-		{"Always", failed, idle, "a", "init container i has finished, with status 1 false"},
+		{"Always", failed, idle, "a", "init container i has ended with exit code 1 false"},
 		{"Always", done, limited, "a", "it cannot pull its image x: ErrImagePull: pull QPS exceeded false"},
-		{"Always", done, "waiting: {reason: CrashLoopBackOff}", "a", "it is waiting: CrashLoopBackOff false"},
-		{"Always", done, done, "a", "it has finished, with status 0 false"},
-		{"Always", done, running, "i", "it has finished, with status 0 true"},
-		{"OnFailure", done, done, "a", "it has finished, with status 0 true"},
-		{"OnFailure", done, failed, "a", "it has finished, with status 1 false"},
-		{"Never", done, failed, "a", "it has finished, with status 1 true"},
+		{"Always", done, "waiting: {reason: CrashLoopBackOff}", "a", "it is in CrashLoopBackOff false"},
+		{"Always", done, done, "a", "it has ended with exit code 0 false"},
+		{"Always", done, running, "i", "it has ended with exit code 0 true"},
+		{"OnFailure", done, done, "a", "it has ended with exit code 0 true"},
+		{"OnFailure", done, failed, "a", "it has ended with exit code 1 false"},
+		{"Never", done, failed, "a", "it has ended with exit code 1 true"},
 	} {
 		pod := parsePod(t, fmt.Sprintf(`
 			spec: {nodeName: node, restartPolicy: %s, initContainers: [{name: i}], containers: [{name: a}]},
@@ -103,6 +103,12 @@ func (l podTimeline) PodsMatching(context.Context, string, string) (*corev1.PodL
 	return list, nil
 }
 
+var testScope = Scope{Namespace: "n", Cluster: "context c"}
+
+func (podTimeline) Cluster() string { return testScope.Cluster }
+
+func (podTimeline) Namespace(context.Context, string) (*corev1.Namespace, error) { return nil, nil }
+
 func TestWaiting(t *testing.T) {
 	down := errors.New("connection refused")
 	busy := apierrors.NewServiceUnavailable("busy")
@@ -122,9 +128,9 @@ func TestWaiting(t *testing.T) {
 		{"a bad image", false, []any{"broken"},
 			"broken gave up waiting: container a has not started: it cannot pull", 4},
 		{"a finished pod", false, []any{"done"},
-			"gave up waiting: no usable pod in namespace n matches k=v: pod done has finished", 4},
+			"gave up waiting: no usable pod matches the label selector k=v in namespace n (context c): pod done has finished", 4},
 		{"nothing comes", false, []any{""},
-			"timed out waiting after 20 s: no pod in namespace n matches k=v", 20},
+			"timed out waiting after 20 s: no pod matches the label selector k=v in namespace n (context c)", 20},
 		{"the API server restarts", false, []any{busy, down, "pending", down, "ready"}, "ready <nil>", 5},
 		{"it stays away", false, []any{"", down}, "timed out waiting after 20 s: connection refused", 20},
 		{"a wrong address", false, []any{down}, "connection refused", 0},
@@ -177,10 +183,10 @@ func TestAWaitWithoutALimitOutlastsAnHour(t *testing.T) {
 
 func TestProgressSaysWhatAWaitIsFor(t *testing.T) {
 	for pods, want := range map[string]string{
-		"":                "{no pod in namespace n matches k=v [] 0 0}",
+		"":                "{no pod matches the label selector k=v in namespace n (context c) [] 0 0}",
 		"1ready 2pending": "{<nil> [{2pending a it has not been created yet}] 2 0}",
 	} {
-		s := snapshot{Reference: Reference{Selector: "k=v"}}
+		s := snapshot{Reference: Reference{Selector: "k=v"}, scope: testScope}
 		for name := range strings.FieldsSeq(pods) {
 			s.pods = append(s.pods, podIn(t, name))
 		}
@@ -192,8 +198,9 @@ func TestProgressSaysWhatAWaitIsFor(t *testing.T) {
 }
 
 func TestWhyThereIsNoPod(t *testing.T) {
-	const workload = "Deployment web in namespace n, with the selector k=v, has "
-	const leftOut = "a pod of a ReplicaSet that it may have adopted was left out, as denied"
+	const workload = "Deployment web, with the selector k=v, has "
+	const where = " in namespace n (context c)"
+	const leftOut = ". A pod of a ReplicaSet that it may have adopted was left out, as denied"
 	denied := errors.New("denied")
 	for _, c := range []struct {
 		kind     Kind
@@ -202,18 +209,20 @@ func TestWhyThereIsNoPod(t *testing.T) {
 		want     string
 	}{
 		{KindPod, "done", nil, "pod done has finished (Succeeded)"},
-		{KindDeployment, "", nil, workload + "no pod"},
-		{KindDeployment, "", denied, workload + "no pod: " + leftOut},
-		{KindDeployment, "terminating", denied, workload + "no usable pod: pod terminating is terminating, " + leftOut},
-		{"", "1done 2done 3done 4done", nil, "no usable pod in namespace n matches k=v: " +
-			"pod 1done has finished (Succeeded), pod 2done has finished (Succeeded), " +
-			"pod 3done has finished (Succeeded), and 1 more like those"},
+		{KindDeployment, "", nil, workload + "no pod" + where},
+		{KindDeployment, "", denied, workload + "no pod" + where + leftOut},
+		{KindDeployment, "terminating", denied,
+			workload + "no usable pod" + where + ": pod terminating is terminating" + leftOut},
+		{"", "1done 2done 3done 4done", nil, "no usable pod matches the label selector k=v" + where + ": " +
+			"pod 1done has finished (Succeeded); pod 2done has finished (Succeeded); " +
+			"pod 3done has finished (Succeeded); and 1 more like those"},
 	} {
 		s := snapshot{Reference: Reference{Kind: c.kind, Name: "web", Selector: "k=v"}, ownerErr: c.ownerErr}
+		s.scope = testScope
 		for name := range strings.FieldsSeq(c.pods) {
 			s.pods = append(s.pods, podIn(t, name))
 		}
-		if got := s.noPodsError("n").Error(); got != c.want {
+		if got := s.noPodsError().Error(); got != c.want {
 			t.Errorf("got %s, want %s", got, c.want)
 		}
 	}

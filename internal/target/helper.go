@@ -71,7 +71,7 @@ func (c Container) Helper(
 	err := policy.Poll(ctx, func() (bool, error) {
 		// Each attempt reads the pod anew, so a helper is not added twice if a response was lost.
 		pod, err := retry.Get(ctx, isUnavailableOrConflict, func() (*corev1.Pod, error) {
-			pod, err := c.pods.Pod(ctx, c.pod.Namespace, c.pod.Name)
+			pod, err := c.api.Pod(ctx, c.pod.Namespace, c.pod.Name)
 			if err != nil {
 				return nil, err
 			}

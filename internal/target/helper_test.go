@@ -70,6 +70,7 @@ func TestAHelperIsReusedUntilItEnds(t *testing.T) {
 
 // helperPod is a pod whose helper, once it is added, is being created for a second and then has a given state.
 type helperPod struct {
+	API
 	pod       *corev1.Pod
 	state     corev1.ContainerState
 	addErrors []error // for the first requests to add one
@@ -121,7 +122,7 @@ func TestWaitingForAHelper(t *testing.T) {
 			pod := parsePod(t, "metadata: {uid: u}, spec: {containers: [{name: a}]}")
 			api := &helperPod{pod: pod, state: c.state, addErrors: c.addErrors}
 			began := time.Now()
-			helper, err := Container{Name: "a", pods: api, pod: pod}.Helper(t.Context(), api, "x", nil)
+			helper, err := Container{Name: "a", api: api, pod: pod}.Helper(t.Context(), api, "x", nil)
 			got := fmt.Sprint(helper.MountMarker, " ", err)
 			seconds := int(time.Since(began).Seconds())
 			if !strings.HasSuffix(got, c.want) || seconds != c.seconds || len(pod.Spec.EphemeralContainers) > 1 {
@@ -133,7 +134,7 @@ func TestWaitingForAHelper(t *testing.T) {
 
 func TestNoHelperIsAddedWithoutAnAdder(t *testing.T) {
 	pod := parsePod(t, "spec: {containers: [{name: a}]}")
-	container := Container{Name: "a", pods: &helperPod{pod: pod}, pod: pod}
+	container := Container{Name: "a", api: &helperPod{pod: pod}, pod: pod}
 	if _, err := container.Helper(t.Context(), nil, "x", nil); !errors.Is(err, ErrNoHelper) {
 		t.Errorf("got %v", err)
 	}

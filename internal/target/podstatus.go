@@ -37,7 +37,52 @@ func WhyNotReady(pod *corev1.Pod) string {
 		}
 		return why
 	}
-	return cmp.Or(kube.Condition(pod, corev1.PodReady).Message, "its node or a readiness gate does not vouch for it")
+	return cmp.Or(kube.Condition(pod, corev1.PodReady).Message, "its node or a readiness gate has not reported it as ready")
+}
+
+func newNotRunningError(pod *corev1.Pod, name string) *NotRunningError {
+	err := &NotRunningError{Container: name}
+	err.Why, err.IsPermanent = whyNotRunning(pod, name)
+	status := statusOf(pod, name)
+	err.HasExited = status.State.Terminated != nil || status.LastTerminationState.Terminated != nil
+	if kube.Finished(pod) {
+		err.Why = "the pod " + describeFinished(pod)
+		err.IsPermanent = true
+	}
+	return err
+}
+
+// describeFinished gives a finished pod's phase, and the exit of its first container that has failed.
+func describeFinished(pod *corev1.Pod) string {
+	text := "has finished (" + withDetails(string(pod.Status.Phase), pod.Status.Reason) + ")"
+	var shown *corev1.ContainerStatus
+	for _, status := range slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses) {
+		exit := status.State.Terminated
+		if exit != nil && (shown == nil || (shown.State.Terminated.ExitCode == 0 && exit.ExitCode != 0)) {
+			shown = &status
+		}
+	}
+	if shown == nil {
+		return text
+	}
+	return text + ", and its container " + shown.Name + " ended with " + describeExit(shown.State.Terminated)
+}
+
+// describeExit leaves out a reason that says no more than the exit code does.
+func describeExit(exit *corev1.ContainerStateTerminated) string {
+	text := fmt.Sprint("exit code ", exit.ExitCode)
+	if !slices.Contains([]string{"", "Completed", "Error"}, exit.Reason) {
+		text += " (" + exit.Reason + ")"
+	}
+	return text
+}
+
+// lastExit returns a clause about a container's previous run, or "" if it had none.
+func lastExit(status corev1.ContainerStatus) string {
+	if exit := status.LastTerminationState.Terminated; exit != nil {
+		return ", and its last run ended with " + describeExit(exit)
+	}
+	return ""
 }
 
 // whyNotRunning says why a container does not run, and whether it never will.
@@ -68,8 +113,11 @@ func whyNotRunning(pod *corev1.Pod, name string) (why string, isPermanent bool) 
 
 func describeState(status corev1.ContainerStatus) (why string, isPermanent bool) {
 	switch state := status.State; {
+	case state.Terminated != nil && status.RestartCount > 0:
+		// Between two runs of a crash loop the kubelet may report this state, and not CrashLoopBackOff.
+		return fmt.Sprintf("has ended with %s, after restart %d", describeExit(state.Terminated), status.RestartCount), false
 	case state.Terminated != nil:
-		return fmt.Sprintf("has finished, with status %d", state.Terminated.ExitCode), false
+		return "has ended with " + describeExit(state.Terminated), false
 	case state.Running != nil && status.Started != nil && !*status.Started:
 		return "has not passed its startup probe", false
 	case state.Running != nil:
@@ -79,8 +127,10 @@ func describeState(status corev1.ContainerStatus) (why string, isPermanent bool)
 	case slices.Contains(pullErrors, state.Waiting.Reason):
 		why := withDetails("cannot pull its image "+status.Image, state.Waiting.Reason, state.Waiting.Message)
 		return why, !pullRateLimit.MatchString(state.Waiting.Message)
+	case state.Waiting.Reason == "CrashLoopBackOff": // its message only repeats the names
+		return "is in CrashLoopBackOff" + lastExit(status), false
 	default:
-		return withDetails("is waiting", state.Waiting.Reason, state.Waiting.Message), false
+		return withDetails("is waiting", state.Waiting.Reason, state.Waiting.Message) + lastExit(status), false
 	}
 }
 
@@ -120,12 +170,18 @@ func willRestart(pod *corev1.Pod, name string, exitCode int32) bool {
 }
 
 func hasContainer(pod *corev1.Pod, name string) bool {
-	isNamed := func(c corev1.Container) bool { return c.Name == name }
-	return slices.ContainsFunc(pod.Spec.InitContainers, isNamed) ||
-		slices.ContainsFunc(pod.Spec.Containers, isNamed) ||
-		slices.ContainsFunc(pod.Spec.EphemeralContainers, func(c corev1.EphemeralContainer) bool {
-			return c.Name == name
-		})
+	return slices.Contains(containerNames(pod), name)
+}
+
+func containerNames(pod *corev1.Pod) []string {
+	var names []string
+	for _, container := range slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers) {
+		names = append(names, container.Name)
+	}
+	for _, container := range pod.Spec.EphemeralContainers {
+		names = append(names, container.Name)
+	}
+	return names
 }
 
 func statusOf(pod *corev1.Pod, name string) corev1.ContainerStatus {

@@ -46,5 +46,8 @@ func ParseKind(text string) (Kind, bool) {
 	return "", false
 }
 
+// ShortName is kubectl's, such as "deploy".
+func (k Kind) ShortName() string { return kinds[k].shortName }
+
 func (k Kind) group() string    { return kinds[k].group }
 func (k Kind) resource() string { return strings.ToLower(string(k)) + "s" }

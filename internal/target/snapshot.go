@@ -2,7 +2,6 @@ package target
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,13 +20,14 @@ const maxPodsDescribed = 3
 // snapshot is what the API server shows of a reference at one time.
 type snapshot struct {
 	Reference // with a workload's selector filled in
+	scope     Scope
 	pods      []corev1.Pod
 	workload  *kube.Workload // if the reference is to one
 	ownerErr  error          // why a pod's owner could not be read
 }
 
 func (f Finder) readSnapshot(ctx context.Context) (snapshot, error) {
-	s := snapshot{Reference: f.Reference}
+	s := snapshot{Reference: f.Reference, scope: scopeOf(f.API, f.Namespace)}
 	if s.Kind == KindPod {
 		pod, err := f.API.Pod(ctx, f.Namespace, s.Name)
 		if err != nil {
@@ -99,28 +99,8 @@ func (s snapshot) desiredPods() int {
 }
 
 // noPodsError explains a snapshot in which every pod, if it has any, is finished or terminating.
-func (s snapshot) noPodsError(namespace string) error {
-	hasUnusable := len(s.pods) > 0
-	var err error
-	switch s.Kind {
-	case KindPod:
-		return errors.New(describeEndedPods(s.pods))
-	case "":
-		err = &NoMatchError{Namespace: namespace, Selector: s.Selector, MatchesUnusable: hasUnusable}
-	default:
-		err = fmt.Errorf("%s %s in namespace %s, with the selector %s, has %s",
-			s.Kind, s.Name, namespace, s.Selector, noPod(hasUnusable))
-	}
-	separator := ": "
-	if hasUnusable {
-		err = fmt.Errorf("%w: %s", err, describeEndedPods(s.pods))
-		separator = ", "
-	}
-	if s.ownerErr != nil {
-		err = fmt.Errorf("%w%sa pod of a ReplicaSet that it may have adopted was left out, as %w",
-			err, separator, s.ownerErr)
-	}
-	return err
+func (s snapshot) noPodsError() error {
+	return &NoPodsError{Reference: s.Reference, Scope: s.scope, Ended: describeEndedPods(s.pods), OwnerErr: s.ownerErr}
 }
 
 func describeEndedPods(pods []corev1.Pod) string {
@@ -128,14 +108,14 @@ func describeEndedPods(pods []corev1.Pod) string {
 	for _, pod := range pods[:min(len(pods), maxPodsDescribed)] {
 		state := "is terminating"
 		if kube.Finished(&pod) {
-			state = "has finished (" + withDetails(string(pod.Status.Phase), pod.Status.Reason) + ")"
+			state = describeFinished(&pod)
 		}
 		descriptions = append(descriptions, "pod "+pod.Name+" "+state)
 	}
 	if more := len(pods) - maxPodsDescribed; more > 0 {
 		descriptions = append(descriptions, fmt.Sprintf("and %d more like those", more))
 	}
-	return strings.Join(descriptions, ", ")
+	return strings.Join(descriptions, "; ")
 }
 
 // expectsNewPod reports whether a snapshot without a usable pod may yet get one.

@@ -28,7 +28,7 @@ func (c Container) CurrentState(ctx context.Context) State {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	now, err := c.pods.Pod(ctx, c.pod.Namespace, c.pod.Name)
+	now, err := c.api.Pod(ctx, c.pod.Namespace, c.pod.Name)
 	switch {
 	case apierrors.IsNotFound(err):
 		return Gone

@@ -9,16 +9,14 @@ import (
 	"ferry.kube/internal/kube"
 )
 
-// PodGetter reads pods. *kube.Client is one.
-type PodGetter interface {
-	Pod(ctx context.Context, namespace, name string) (*corev1.Pod, error)
-}
-
-// API also finds them. *kube.Client is one.
+// API reads pods, and what leads to them. *kube.Client is one.
 type API interface {
-	PodGetter
+	Pod(ctx context.Context, namespace, name string) (*corev1.Pod, error)
 	PodsMatching(ctx context.Context, namespace, selector string) (*corev1.PodList, error)
 	Workload(ctx context.Context, group, resource, namespace, name string) (*kube.Workload, error)
+	Namespace(ctx context.Context, name string) (*corev1.Namespace, error)
+	// Cluster names the context or the server, for messages.
+	Cluster() string
 }
 
 // Container is a container that was chosen to work in.
@@ -29,6 +27,6 @@ type Container struct {
 	// Problem says why it cannot be used. It is this pod's failure alone.
 	Problem error
 
-	pods PodGetter
-	pod  *corev1.Pod // as it was when the container was chosen
+	api API
+	pod *corev1.Pod // as it was when the container was chosen
 }

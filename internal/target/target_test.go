@@ -19,11 +19,11 @@ func parsePod(t *testing.T, text string) *corev1.Pod {
 func TestChooseForCopy(t *testing.T) {
 	const (
 		one     = "spec: {initContainers: [{name: i}], containers: [{name: a}]},"
-		two     = "spec: {containers: [{name: a}, {name: b}]},"
+		two     = "spec: {nodeName: node, containers: [{name: a}, {name: b}]},"
 		running = `status: {containerStatuses: [
 			{name: a, started: true, state: {running: {}}},
 			{name: b, started: false, state: {running: {}}}]},`
-		several = string(ErrAmbiguousContainer)
+		several = "the pod has more than 1 container"
 	)
 	prefer := func(name string) string {
 		return "metadata: {annotations: {" + defaultContainerAnnotation + ": " + name + "}},"
@@ -34,9 +34,10 @@ func TestChooseForCopy(t *testing.T) {
 		{"annotated, with a startup probe pending", prefer("b") + two + running, "", "b"},
 		{"a name beats the annotation", prefer("b") + two + running, "a", "a"},
 		{"a stale annotation", prefer("x") + two + running, "", several},
-		{"named, with a startup probe pending", two + running, "b", "Pod container b is not started"},
+		{"named, with a startup probe pending", two + running, "b",
+			"container b is not running: it has not passed its startup probe"},
 		{"unknown", one + running, "x", "Pod has no container x"},
-		{"not scheduled yet", one, "", "Pod container a is not started"},
+		{"not scheduled yet", one, "", "container a is not running: the pod is not scheduled"},
 		{"a running init container", one + "status: {initContainerStatuses: [{name: i, state: {running: {}}}]}",
 			"i", "i"},
 	} {

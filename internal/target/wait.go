@@ -21,19 +21,20 @@ var pollBackoff = retry.Exponential(100*time.Millisecond, 1.5, time.Second)
 var errNoAnswerYet = errors.New("the API server has not answered")
 
 func (f Finder) findWithWait(ctx context.Context) ([]Container, error) {
+	timed := ctx
 	if f.WaitTimeout != 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, f.WaitTimeout, ErrWaitExpired)
+		timed, cancel = context.WithTimeoutCause(ctx, f.WaitTimeout, ErrWaitExpired)
 		defer cancel()
 	}
-	latest, err := f.poll(ctx)
+	latest, err := f.poll(timed)
 	switch {
 	case errors.Is(err, ErrWaitExpired):
-		return f.containersOf(latest, &WaitTimeoutError{Timeout: f.WaitTimeout})
+		return f.containersOf(ctx, latest, &WaitTimeoutError{Timeout: f.WaitTimeout})
 	case err != nil:
 		return nil, err
 	default:
-		return f.containersOf(latest, errGaveUp)
+		return f.containersOf(ctx, latest, ErrGaveUp)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 
 	"github.com/hashicorp/go-hclog"
@@ -32,7 +33,7 @@ func newPodCopy(task *ansible.Task, o options, client *kube.Client, job fanout.J
 	if o.downloadsPerPod() {
 		o.LocalPath = new(strings.TrimSuffix(*o.LocalPath, "/") + "/" + job.Pod + "/")
 	}
-	words := wording{isDownload: o.isDownload(), volumeAt: job.VolumeAt}
+	words := wording{isDownload: o.isDownload(), volumeAt: job.VolumeAt, warn: job.Warn}
 	return podCopy{task: task, options: o, client: client, job: job, wording: words}
 }
 
@@ -40,7 +41,7 @@ func (c podCopy) run(ctx context.Context) (ansible.Result, error) {
 	subject := "pod " + c.job.Namespace + "/" + c.job.Pod
 	// A role that may exec but not get pods can copy all the same.
 	unreadablePod, isUnreadable := errors.AsType[*target.UnreadableError](c.job.Problem)
-	mayTryAnyway := isUnreadable && unreadablePod.Forbidden()
+	mayTryAnyway := isUnreadable && unreadablePod.Status == http.StatusForbidden
 	if c.job.Problem != nil && !mayTryAnyway {
 		return c.wording.failure(subject, false, c.job.Problem)
 	}
@@ -55,7 +56,7 @@ func (c podCopy) run(ctx context.Context) (ansible.Result, error) {
 		err = unreadablePod
 	}
 	if err != nil {
-		return c.wording.failure(subject, copied.Changed, err)
+		return c.wording.failure(subject, copied.Changed, c.job.Diagnose(ctx, err))
 	}
 	return resultOf(copied, c.summary()), nil
 }
@@ -126,9 +127,9 @@ func (c podCopy) helperFunc() podfs.HelperFunc {
 	}
 }
 
-func (c podCopy) log() hclog.Logger { return message.Logger(c.job.Log, c.wording.all()...) }
+func (c podCopy) log() hclog.Logger { return message.Logger(c.job.Log, c.wording.sentenceFor) }
 
-func (c podCopy) warn(warning error) { c.job.Warn(c.wording.explain(warning).Error()) }
+func (c podCopy) warn(warning error) { c.job.Warn(c.wording.explainWithRemedy(warning).Error()) }
 
 // summary has kubernetes.core's words.
 func (c podCopy) summary() string {

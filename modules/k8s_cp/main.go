@@ -26,7 +26,7 @@ func findPodsAndCopy(ctx context.Context, task *ansible.Task, o options) (ansibl
 	}
 	containers, err := fanout.Find(ctx, task, client, o.Selection, target.ForCopy)
 	if err != nil {
-		return wording{isDownload: o.isDownload()}.failure("pod "+o.Subject(), false, err)
+		return wording{isDownload: o.isDownload(), warn: task.Warn}.failure("pod "+o.Subject(), false, err)
 	}
 	created, err := makeSharedDownloadDir(o, task.CheckMode)
 	if err != nil {

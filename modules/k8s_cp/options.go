@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 
 	"ferry.kube/internal/ansible"
@@ -37,12 +38,12 @@ type options struct {
 	Verify        string   `option:"verify" default:"size" choices:"size,checksum"`
 	Compress      string   `option:"compress" default:"auto" choices:"auto,always,never"`
 
-	RemotePath   string  `option:"remote_path,required"`
+	RemotePath   string  `option:"remote_path,required" suggestFor:"dest"`
 	ContentIsB64 bool    `option:"content_is_b64" default:"false"`
 	HelperImage  string  `option:"helper_image"`
-	LocalPath    *string `option:"local_path,path"`
+	LocalPath    *string `option:"local_path,path" suggestFor:"src"`
 	Content      *string `option:"content"`
-	State        string  `option:"state" default:"to_pod" choices:"to_pod,from_pod"`
+	State        string  `option:"state" suggestFor:"direction" default:"to_pod" choices:"to_pod,from_pod"`
 }
 
 var compressions = map[string]podfs.Compression{
@@ -160,5 +161,20 @@ func parseMode(value any) (plan.ModeOption, error) {
 			return plan.ModeOption{Change: change}, nil
 		}
 	}
-	return plan.ModeOption{}, fmt.Errorf(`%#v is neither octal, like "0644", nor symbolic, like "u=rw,go=r"`, value)
+	return plan.ModeOption{}, fmt.Errorf(`%s is neither octal, like "0644", nor symbolic, like "u=rw,go=r"`,
+		describeValue(value))
+}
+
+// describeValue names a raw option's value as a playbook's author knows it.
+func describeValue(value any) string {
+	switch value := value.(type) {
+	case []any:
+		return "a list"
+	case map[string]any:
+		return "a dict"
+	case string:
+		return strconv.Quote(value)
+	default:
+		return fmt.Sprint(value)
+	}
 }

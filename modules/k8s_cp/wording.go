@@ -22,15 +22,23 @@ type wording struct {
 	isDownload bool
 	// volumeAt names what is mounted at a mount point of the container.
 	volumeAt func(mountPoint string) string
+	warn     func(string)
 }
 
-func (w wording) all() []message.Wording { return []message.Wording{w.sentenceFor, withWayOut} }
+func (w wording) explain(err error) error { return message.Explain(err, w.sentenceFor) }
 
-func (w wording) explain(err error) error { return message.Explain(err, w.all()...) }
+func (w wording) explainWithRemedy(err error) error {
+	return message.WithRemedy(w.explain(err), w.remedyFor)
+}
 
 // failure begins a message as kubernetes.core does.
 func (w wording) failure(subject string, changed bool, cause error) (ansible.Result, error) {
-	result, err := ansible.Result{"changed": changed}, w.explain(cause)
+	result := ansible.Result{"changed": changed}
+	if isComparedByPlaybooks(cause) {
+		w.warnOfRemedy(cause)
+		return result, w.explain(cause)
+	}
+	err := w.explainWithRemedy(cause)
 	if unreadable, ok := errors.AsType[*target.UnreadableError](err); ok {
 		result["status"] = unreadable.Status
 		result["reason"] = http.StatusText(unreadable.Status)
@@ -38,8 +46,6 @@ func (w wording) failure(subject string, changed bool, cause error) (ansible.Res
 	}
 	failedInContainer := is[*shell.ExitError](err)
 	switch {
-	case isComparedByPlaybooks(err):
-		return result, err
 	case w.isDownload && failedInContainer:
 		return result, fmt.Errorf("Failed to copy file from Pod: %w", err)
 	case !w.isDownload && (failedInContainer || is[*plan.ReadOnlyError](err)):
@@ -54,7 +60,17 @@ func isComparedByPlaybooks(err error) bool {
 	if unnamed, ok := errors.AsType[*plan.UnnamedSourceError](err); ok {
 		return unnamed.Exists
 	}
-	return is[target.UnusableError](err) || is[*fstree.NotFoundError](err) || is[*fstree.UnreadableError](err)
+	return is[*target.NoContainerError](err) || is[*target.NotRunningError](err) ||
+		is[*fstree.NotFoundError](err) || is[*fstree.UnreadableError](err)
+}
+
+// warnOfRemedy gives the help for which a message that playbooks compare has no room.
+func (w wording) warnOfRemedy(err error) {
+	var state string
+	if notRunning, ok := errors.AsType[*target.NotRunningError](err); ok {
+		state = fmt.Sprintf("Container %s is not running: %s", notRunning.Container, notRunning.Why)
+	}
+	w.warn(message.Paragraph(state, message.RemedyFor(err, w.remedyFor)))
 }
 
 func is[E error](err error) bool {
@@ -73,6 +89,13 @@ func (w wording) sentenceFor(err error) string {
 		return "the container exited cleanly as the copy was put in place, so that last step went unconfirmed"
 	}
 	switch err := err.(type) {
+	case *target.NoContainerError:
+		if err.Name == "" {
+			return "Pod contains more than 1 container, option 'container' should be set"
+		}
+		return "Pod has no container " + err.Name
+	case *target.NotRunningError:
+		return "Pod container " + err.Container + " is not started"
 	case *fstree.NotFoundError:
 		if w.isDownload {
 			return err.Path + " does not exist in remote pod filesystem"
@@ -91,14 +114,15 @@ func (w wording) sentenceFor(err error) string {
 	case *scan.DeleteInRootError:
 		return fmt.Sprintf("delete refuses the destination %s, which is the root directory", err.Path)
 	case *scan.MountsKeptWarning:
-		return fmt.Sprintf("delete leaves alone what is mounted in %s: %s; exclude that to do without this warning",
-			err.Root, fstree.QuotePaths(err.Mounts))
+		return fmt.Sprintf("delete leaves alone what is mounted in %s: %s", err.Root, fstree.QuotePaths(err.Mounts))
 	case *transfer.InterruptedCommitError:
 		if !err.DestinationExited {
 			return ""
 		}
 		return fmt.Sprintf("the container exited while the copy was being put in place in %s, so some of it may be "+
-			"missing; have it wait for a file that a later task copies", err.Base)
+			"missing", err.Base)
+	case *transfer.OwnerLostWarning:
+		return err.Error() + ", as the container does not permit that"
 	case *transfer.LocatedError:
 		return w.withLocation(err)
 	case *transfer.UnreachableError:
@@ -119,58 +143,4 @@ func (w wording) withLocation(err *transfer.LocatedError) string {
 	default:
 		return ""
 	}
-}
-
-// withWayOut is the message.Wording that adds to an engine's text what the user can do.
-func withWayOut(err error) string {
-	if wayOut := wayOutOf(err); wayOut != "" {
-		return err.Error() + wayOut
-	}
-	return ""
-}
-
-//nolint:errorlint // a Wording looks at one error of the chain
-func wayOutOf(err error) string {
-	switch err {
-	case fstree.ErrTooManyEntries:
-		return "; copy it in parts, or exclude some"
-	case transfer.ErrAttrIgnored:
-		return "; leave the option out"
-	case transfer.ErrConcurrentWrite:
-		return "; stop that, and run the task again"
-	}
-	switch err := err.(type) {
-	case *fstree.ChangedError:
-		return "; stop what writes it, copy a snapshot, or exclude it"
-	case *fstree.EndlessFileError:
-		return "; exclude it"
-	case *podfs.NoShellError:
-		return "; set helper_image to reach it through an ephemeral container"
-	case *shell.ExitError:
-		if err.ProgramNotFound() {
-			return "; a copy needs the basic file utilities in the container, or else helper_image"
-		}
-	case *plan.ConflictError:
-		if err.DeleteWouldHelp {
-			return ", or set delete"
-		}
-	case *plan.UnsearchableError:
-		return ", or set force"
-	case *scan.UnfollowableLinkError:
-		return "; exclude it, or turn follow off"
-	case *scan.NameCollisionError:
-		return "; rename or exclude one, or copy to another file system"
-	case *scan.NestedCopyWarning:
-		return "; to update it in place, end the source with a trailing slash or set contents_only"
-	case *transfer.OwnerLostWarning:
-		return ", as the container does not permit that; " +
-			"set no_preserve to use the container's user without this warning"
-	case *transfer.DestinationMovedError:
-		return "; run the task again"
-	case *transfer.SourceRemovedError:
-		return "; run the task again when it is at rest"
-	case *transfer.InterruptedCommitError:
-		return "; run the task again"
-	}
-	return ""
 }

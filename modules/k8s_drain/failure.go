@@ -35,99 +35,112 @@ func nameOption(err error) string {
 	}
 }
 
-// describeFailure returns the task's msg: what went wrong, and then what has become of the cordon. wait is the value
-// of delete_options.wait.
+// describeFailure returns the task's msg: what went wrong, what has become of the cordon, and what to do. wait is the
+// value of delete_options.wait.
 func describeFailure(err error, cordonUndone, wait bool) string {
 	if failed, ok := errors.AsType[*drain.UncordonError](err); ok {
-		stays := "The node stays cordoned: " + describeError(failed.UncordonErr)
-		return paragraph(describeCause(failed.DrainErr, wait), stays)
+		cause := describeCause(failed.DrainErr, wait)
+		cause.add("The node stays cordoned: "+describeError(failed.UncordonErr), "Uncordon the node by hand")
+		return cause.String()
 	}
 	cause := describeCause(err, wait)
 	incomplete, hasBegun := errors.AsType[*drain.IncompleteError](err)
 	switch {
 	case !hasBegun || incomplete.CordonLifted:
-		return cause
 	case cordonUndone:
-		return paragraph(cause, "The cordon of node "+incomplete.Node+" was undone")
+		cause.add("The cordon of node "+incomplete.Node+" was undone", "")
 	case incomplete.Refusal != nil && !wait:
 		// This is kubernetes.core's behaviour, so it has that message alone.
-		return cause
 	default:
-		return paragraph(cause, "Node "+incomplete.Node+" stays cordoned")
+		cause.add("Node "+incomplete.Node+" stays cordoned", "")
 	}
+	return cause.String()
 }
 
-func describeCause(err error, wait bool) string {
+func describeCause(err error, wait bool) summary {
 	if blocked, ok := errors.AsType[*drain.BlockedError](err); ok {
 		return describeBlocked(blocked.Pods)
-	}
-	if denied, ok := errors.AsType[*drain.PermissionError](err); ok {
-		missing := describeRequirements(denied.Missing)
-		return paragraph("No pod was touched, because the user lacks rights: "+missing,
-			"Grant them, or leave the option out")
-	}
-	if unprepared, ok := errors.AsType[*drain.PrepareError](err); ok {
-		return paragraph(describeError(unprepared.Err), "No pod of node "+unprepared.Node+" was touched")
 	}
 	if incomplete, ok := errors.AsType[*drain.IncompleteError](err); ok {
 		return describeIncomplete(incomplete, wait)
 	}
-	if notReady, ok := errors.AsType[*drain.NotReadyError](err); ok {
-		return fmt.Sprintf("Node %s did not become Ready, and was not uncordoned: %s: %s. "+
-			"Check its kubelet, or raise wait_ready_timeout.",
-			notReady.Node, describeError(notReady.Interruption), describeError(notReady.Problem))
+	var cause summary
+	if denied, ok := errors.AsType[*drain.PermissionError](err); ok {
+		cause.add("No pod was touched, because the user lacks RBAC permissions: "+describeRequirements(denied.Missing),
+			"Grant them, or leave the option out")
+	} else if unprepared, ok := errors.AsType[*drain.PrepareError](err); ok {
+		cause.addError("", unprepared.Err)
+		cause.add("No pod of node "+unprepared.Node+" was touched", "")
+	} else if notReady, ok := errors.AsType[*drain.NotReadyError](err); ok {
+		cause.add(fmt.Sprintf("Node %s did not become Ready, and was not uncordoned: %s: %s",
+			notReady.Node, describeError(notReady.Interruption), describeError(notReady.Problem)),
+			"Check its kubelet, or raise wait_ready_timeout")
+	} else {
+		cause.addError("", err)
 	}
-	return describeError(err)
+	return cause
 }
 
-func describeIncomplete(err *drain.IncompleteError, wait bool) string {
-	details := summarize(err.Pods)
-	if err.LastReadErr != nil && !errors.Is(err.LastReadErr, err.Interruption) {
-		details = joinSentences(details, "The last look at the cluster failed: "+describeError(err.LastReadErr))
-	}
+func describeIncomplete(err *drain.IncompleteError, wait bool) summary {
+	var cause summary
 	switch {
 	case err.CordonLifted:
-		lifted := "Node " + err.Node + " is not drained: its cordon was lifted during the drain, " +
-			"so pods can land on it again"
-		return paragraph(lifted, "Find out who uncordoned it, and run the task again", details)
+		cause.add("Node "+err.Node+" is not drained: its cordon was lifted during the drain, "+
+			"so pods can land on it again", "Find out who uncordoned the node, and run the task again")
 	case err.Refusal != nil && !wait:
-		return fmt.Sprintf(leadRefused, err.Pods[0].Pod) + describeError(err.Refusal)
-	case err.Refusal != nil:
-		return details
+		cause.add(fmt.Sprintf(leadRefused, err.Pods[0].Pod)+describeError(err.Refusal), "")
+		return cause
+	case err.Refusal != nil: // the first pod's explanation quotes it
 	case err.Interruption != nil:
-		return paragraph(describeError(err.Interruption), details)
+		cause.addError("", err.Interruption)
 	default:
-		return joinSentences("Pods that may not be removed came to the node after the cordon", details)
+		cause.add("Pods that may not be removed came to the node after the cordon", "")
 	}
+	cause.addPods(err.Pods)
+	if err.LastReadErr != nil && !errors.Is(err.LastReadErr, err.Interruption) {
+		cause.addError("The last read of the cluster failed: ", err.LastReadErr)
+	}
+	if len(cause.remedies) == 0 {
+		cause.add("", "Run the task again")
+	}
+	return cause
 }
 
 // blockMessages are kubernetes.core's, in its order. They keep its misspelling of ignore_daemonsets, since playbooks
 // match them.
 var blockMessages = []struct {
 	action state.Action
+	option string
 	text   string
 }{
 	{
-		state.BlockUnmanaged,
+		state.BlockUnmanaged, "force",
 		"cannot delete Pods not managed by ReplicationController, ReplicaSet, Job, DaemonSet or StatefulSet " +
 			"(use option force set to yes)",
 	},
-	{state.BlockLocalStorage, "cannot delete Pods with local storage"},
-	{state.BlockDaemonSet, "cannot delete DaemonSet-managed Pods (use option ignore_daemonset set to yes)"},
+	{state.BlockLocalStorage, "delete_emptydir_data", "cannot delete Pods with local storage"},
+	{
+		state.BlockDaemonSet, "ignore_daemonsets",
+		"cannot delete DaemonSet-managed Pods (use option ignore_daemonset set to yes)",
+	},
 }
 
-func describeBlocked(pods []state.Entry) string {
+func describeBlocked(pods []state.Entry) summary {
 	names := map[state.Reason][]string{}
 	for _, entry := range pods {
 		names[entry.Reason] = append(names[entry.Reason], entry.Pod.String())
 	}
 	parts := []string{"Pod deletion errors:"}
+	var options []string
 	for _, block := range blockMessages {
 		if blocked := names[block.action]; len(blocked) > 0 {
 			parts = append(parts, block.text+": "+strings.Join(blocked, ",")+".")
+			options = append(options, "delete_options."+block.option)
 		}
 	}
-	return strings.Join(parts, " ")
+	var cause summary
+	cause.add(strings.Join(parts, " "), "To drain the node all the same, turn on "+strings.Join(options, ", "))
+	return cause
 }
 
 // describeRequirements says which option needs which verb on which resource, and in which namespaces.

@@ -16,14 +16,15 @@ import (
 )
 
 const (
+	grant         = "Grant the user that RBAC permission."
 	timedOut      = "timeout reached while pods were still running. "
-	staysCordoned = ". Node n stays cordoned."
+	staysCordoned = ". Node n stays cordoned. "
 )
 
 func TestRefusals(t *testing.T) {
 	const (
 		failed     = "Failed to delete pod ns/a due to: "
-		retryLater = ". Run the task again when that has passed" + staysCordoned
+		retryLater = staysCordoned + "Run the task again when that error is gone."
 		overlap    = "It has more than one PodDisruptionBudget"
 		modified   = "the budget was modified"
 	)
@@ -35,20 +36,21 @@ func TestRefusals(t *testing.T) {
 		touched bool
 	}{
 		{fake.ErrBudget, withDefaults, timedOut + byBudget +
-			" The disruption budget b needs 2 healthy pods and has 2 currently. " +
-			"Get the budget's pods ready, relax it, or raise delete_options.wait_timeout" + staysCordoned, false},
+			" The disruption budget b needs 2 healthy pods and has 2 currently" + staysCordoned +
+			"Get the budget's pods ready, relax it, or raise delete_options.wait_timeout.", false},
 		{fake.ErrBudget, withoutWait, byBudget, false},
-		{fake.ErrForbidden, withDefaults, failed + "denied. Grant the right that is missing" + staysCordoned, false},
+		{fake.ErrForbidden, withDefaults, failed + "denied" + staysCordoned + grant, false},
 		{fake.Status(500, overlap), withDefaults,
-			failed + overlap + ". Make one budget at most select each pod" + staysCordoned, false},
-		{fake.Status(400, "a webhook says no"), withDefaults, failed + "a webhook says no. " +
-			"Do what the admission rule asks, or have its owner exempt the pod" + staysCordoned, false},
+			failed + overlap + staysCordoned + "Make one budget at most select each pod.", false},
+		{fake.Status(400, "a webhook says no"), withDefaults, failed + "a webhook says no" + staysCordoned +
+			"Do what the admission rule asks, or have its owner exempt the pod.", false},
 		{fake.ErrUnavailable, withoutWait, timedOut + failed + "restarting" + retryLater, false},
 		{fake.Status(409, modified), withoutWait, timedOut + failed + modified + retryLater, false},
 		{fake.ErrCut, withDefaults, timedOut + failed + "cut" + retryLater, true},
-		{fake.ErrDial, withDefaults, timedOut + failed + "dial: refused" + retryLater, false},
+		{fake.ErrDial, withDefaults, timedOut + failed + "dial: refused" + staysCordoned +
+			"Check the address, and that this host reaches it, through a VPN or a proxy if it needs one.", false},
 		{fake.Status(404, "says a proxy"), withDefaults, timedOut + "Pod ns/a is still terminating: the request to " +
-			"remove it was not refused, but it was not seen to go. Run the task again" + staysCordoned, true},
+			"remove it was not refused, but it was not seen to go" + staysCordoned + "Run the task again.", true},
 		{fake.Status(404, "gone"), withoutWait, "<nil>", true},
 		{fake.Status(409, "the UID in the precondition (a-1) does not match"), withoutWait, "<nil>", true},
 	} {
@@ -69,10 +71,10 @@ func TestAPermanentRefusalSparesNoOtherPod(t *testing.T) {
 	task := runDrain(t, cluster, withUncordonOnFailure)
 	expect(t, "the drain", "50 50 false false true 403", len(cluster.Calls.Evictions), len(task.pods("remaining")),
 		cluster.Cordoned, task.cordoned, task.touched, task.result["status"])
-	expect(t, "the message", "Failed to delete pod ns/p0 due to: denied. Grant the right that is missing. "+
+	expect(t, "the message", "Failed to delete pod ns/p0 due to: denied. "+
 		"Pod ns/p1 is still terminating: its grace period of 30 s is still running. "+
-		"Likewise ns/p2, ns/p3 and 46 more. "+
-		"Run the task again later, or raise delete_options.wait_timeout. The cordon of node n was undone.", task.err)
+		"Likewise ns/p2, ns/p3 and 46 more. The cordon of node n was undone. "+
+		grant+" Run the task again later, or raise delete_options.wait_timeout.", task.err)
 }
 
 func TestADrainThatCannotBegin(t *testing.T) {
@@ -97,7 +99,9 @@ func TestADrainThatCannotBegin(t *testing.T) {
 			"Pod deletion errors: cannot delete Pods not managed by ReplicationController, ReplicaSet, Job, " +
 				"DaemonSet or StatefulSet (use option force set to yes): ns/b,ns/a. " +
 				"cannot delete Pods with local storage: ns/cache. " +
-				"cannot delete DaemonSet-managed Pods (use option ignore_daemonset set to yes): ns/agent.",
+				"cannot delete DaemonSet-managed Pods (use option ignore_daemonset set to yes): ns/agent. " +
+				"To drain the node all the same, turn on delete_options.force, " +
+				"delete_options.delete_emptydir_data, delete_options.ignore_daemonsets.",
 		},
 		{
 			"permissions are missing",
@@ -106,7 +110,7 @@ func TestADrainThatCannotBegin(t *testing.T) {
 				withVolumeDetach(task)
 				task.DeleteOptions.DisableEviction = true
 			},
-			"No pod was touched, because the user lacks rights: " +
+			"No pod was touched, because the user lacks RBAC permissions: " +
 				"delete_options.disable_eviction needs delete on pods in namespace ns; " +
 				"delete_options.wait_for_volume_detach needs get on persistentvolumeclaims in namespace ns; " +
 				"delete_options.wait_for_volume_detach needs list on volumeattachments.storage.k8s.io. " +
@@ -140,18 +144,18 @@ func TestADrainThatCannotBegin(t *testing.T) {
 }
 
 func TestTheConnectionsHintIsGivenOnce(t *testing.T) {
-	const hinted = "unknown CA; set ca_cert to the cluster's CA"
+	const hint = " Set ca_cert to the cluster's CA."
 	errs := slices.Repeat([]error{&kube.CertificateError{Err: errors.New("unknown CA")}}, 1000)
 	for _, c := range []struct {
 		call fake.Call
 		edit func(*testTask)
 		want string
 	}{
-		{fake.GetNode, withDefaults, "Failed to retrieve node 'n' due to: " + hinted},
+		{fake.GetNode, withDefaults, "Failed to retrieve node 'n' due to: unknown CA." + hint},
 		{
 			fake.GetClaim, withVolumeDetach,
-			"delete_options.wait_for_volume_detach could not read claim ns/data: " + hinted +
-				". No pod of node n was touched.",
+			"delete_options.wait_for_volume_detach could not read claim ns/data: unknown CA. " +
+				"No pod of node n was touched." + hint,
 		},
 	} {
 		cluster := fake.NewCluster(fake.Pod("a", fake.WithClaim))
@@ -162,7 +166,7 @@ func TestTheConnectionsHintIsGivenOnce(t *testing.T) {
 	cluster := fake.NewCluster(fake.Pod("a"))
 	cluster.RefuseWith(errs...)
 	task := runDrain(t, cluster)
-	expect(t, "a pod's reason", hinted, task.pods("remaining")[0].Reason)
+	expect(t, "a pod's reason", "unknown CA", task.pods("remaining")[0].Reason)
 	expect(t, "the hints in the message", "1", strings.Count(task.err.Error(), "ca_cert"))
 }
 
@@ -171,7 +175,9 @@ func TestACordonThatCannotBeUndone(t *testing.T) {
 	cluster.FailWith(fake.PatchNode, nil, fake.ErrForbidden)
 	task := runDrain(t, cluster)
 	expect(t, "the message", "Pod deletion errors: cannot delete Pods with local storage: ns/cache. "+
-		"The node stays cordoned: Failed to patch node due to: denied.", task.err)
+		"The node stays cordoned: Failed to patch node due to: denied. "+
+		"To drain the node all the same, turn on delete_options.delete_emptydir_data. Uncordon the node by hand.",
+		task.err)
 	expect(t, "the result", "true [{ns a the drain could not begin} {ns cache it has local storage}]",
 		task.result["changed"], task.pods("remaining"))
 }
@@ -182,7 +188,8 @@ func TestABlockingPodThatLandsAfterTheCordonFailsTheDrain(t *testing.T) {
 	task := runDrain(t, cluster)
 	expect(t, "the drain", "[db-0][][cache][] 7.01s", task.lists(), task.took)
 	expect(t, "the message", "Pods that may not be removed came to the node after the cordon. "+
-		"Pod ns/cache remains: it has local storage. Set delete_options.delete_emptydir_data"+staysCordoned, task.err)
+		"Pod ns/cache remains: it has local storage"+staysCordoned+"Set delete_options.delete_emptydir_data.",
+		task.err)
 }
 
 func TestAStoppedTaskUndoesTheCordonIfAsked(t *testing.T) {
@@ -201,7 +208,7 @@ func TestARestartThatIsForbidden(t *testing.T) {
 	task := runDrain(t, cluster, withSurge)
 	expect(t, "the drain", "0 [] false", cluster.Calls.Restarts, cluster.Calls.Evictions, task.touched)
 	expect(t, "the message", "Failed to delete pod ns/web-a due to: its Deployment could not be restarted for "+
-		"delete_options.surge: denied. Grant the right that is missing"+staysCordoned, task.err)
+		"delete_options.surge: denied"+staysCordoned+grant, task.err)
 }
 
 func TestReplacementsAreAwaitedForPodsThatAreSkippedOrWereTerminating(t *testing.T) {
@@ -215,14 +222,13 @@ func TestReplacementsAreAwaitedForPodsThatAreSkippedOrWereTerminating(t *testing
 		task := runDrain(t, cluster, withReplacements, withSkipAfter(3))
 		expect(t, name, timedOut+"Pod ns/web-a was evicted, but "+
 			"Deployment ns/web has 0 of the 1 ready pods that it had; "+
-			"not ready: web-a (it is terminating). Get the replacements ready, or raise delete_options.wait_timeout"+
-			staysCordoned, task.err)
+			"not ready: web-a (it is terminating)"+staysCordoned+
+			"Get the replacements ready, or raise delete_options.wait_timeout.", task.err)
 	}
 }
 
 func TestADrainFailsIfItsCordonIsLifted(t *testing.T) {
-	const lifted = "Node n is not drained: its cordon was lifted during the drain, so pods can land on it again. " +
-		"Find out who uncordoned it, and run the task again."
+	const lifted = "Node n is not drained: its cordon was lifted during the drain, so pods can land on it again. "
 	for _, c := range []struct {
 		name            string
 		edit            func(*testTask)
@@ -249,7 +255,9 @@ func TestADrainFailsIfItsCordonIsLifted(t *testing.T) {
 		if got := fmt.Sprint(task.lists(), " ", task.took); !strings.HasPrefix(got, c.want) {
 			t.Errorf("%s: got %s, want %s", c.name, got, c.want)
 		}
-		if text := fmt.Sprint(task.err); !strings.HasPrefix(text, lifted) || strings.Contains(text, "stays cordoned") {
+		text := fmt.Sprint(task.err)
+		hasRemedy := strings.Contains(text, "Find out who uncordoned the node, and run the task again.")
+		if !strings.HasPrefix(text, lifted) || !hasRemedy || strings.Contains(text, "stays cordoned") {
 			t.Errorf("%s: got the message %s", c.name, text)
 		}
 		expect(t, c.name, "[web-a-1] false true", cluster.Calls.Evictions, task.cordoned, task.touched)
@@ -257,7 +265,7 @@ func TestADrainFailsIfItsCordonIsLifted(t *testing.T) {
 }
 
 func TestTheLastCheckOfTheCordon(t *testing.T) {
-	const unchecked = "the cordon of node n could not be checked: denied" + staysCordoned
+	const unchecked = "the cordon of node n could not be checked: denied" + staysCordoned + "Run the task again."
 	for name, c := range map[string]struct {
 		errs []error
 		want string

@@ -3,6 +3,8 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"ferry.kube/internal/ansible"
 	"ferry.kube/internal/drain"
@@ -18,8 +20,17 @@ func run(ctx context.Context, task *ansible.Task, o options) (ansible.Result, er
 	if err != nil {
 		return newResult(o, task.CheckMode, outcome{err: err})
 	}
+	out := changeNode(ctx, task, client, o)
+	if errors.As(out.err, new(*drain.NodeNotFoundError)) { // playbooks compare its message, which has no room for help
+		task.Warn(fmt.Sprintf("The cluster (%s) has no node %s. Compare name with the output of kubectl get nodes.",
+			client.Cluster(), o.Name))
+	}
+	return newResult(o, task.CheckMode, out)
+}
+
+func changeNode(ctx context.Context, task *ansible.Task, api drain.API, o options) outcome {
 	node := drain.Node{
-		API:    client,
+		API:    api,
 		Name:   o.Name,
 		DryRun: task.CheckMode,
 		Log:    message.Logger(task.Log, nameOption),
@@ -30,15 +41,15 @@ func run(ctx context.Context, task *ansible.Task, o options) (ansible.Result, er
 		},
 	}
 	if o.State == stateDrain {
-		return newResult(o, task.CheckMode, drainNode(ctx, task, node, o))
+		return drainNode(ctx, task, node, o)
 	}
 	if o.State == stateUncordon && o.WaitReady {
 		if err := awaitReady(ctx, task, node, o); err != nil {
-			return newResult(o, task.CheckMode, outcome{err: err})
+			return outcome{err: err}
 		}
 	}
 	changed, err := node.SetUnschedulable(ctx, o.State == stateCordon)
-	return newResult(o, task.CheckMode, outcome{nodeChanged: changed, err: err})
+	return outcome{nodeChanged: changed, err: err}
 }
 
 func drainNode(ctx context.Context, task *ansible.Task, node drain.Node, o options) outcome {

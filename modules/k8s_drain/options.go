@@ -23,7 +23,7 @@ const (
 type options struct {
 	connect.Connection
 	ansible.Logging
-	Name              string        `option:"name,required"`
+	Name              string        `option:"name,required" suggestFor:"node,node_name"`
 	State             string        `option:"state" default:"drain" choices:"cordon,drain,uncordon"`
 	PodSelectors      []string      `option:"pod_selectors" aliases:"label_selectors"`
 	DeleteOptions     deleteOptions `option:"delete_options"`
@@ -38,11 +38,11 @@ type deleteOptions struct {
 	IgnoreDaemonSets         bool `option:"ignore_daemonsets" default:"false"`
 	DeleteEmptyDirData       bool `option:"delete_emptydir_data" default:"false"`
 	DisableEviction          bool `option:"disable_eviction" default:"false"`
-	TerminateGracePeriod     *int `option:"terminate_grace_period"`
+	TerminateGracePeriod     *int `option:"terminate_grace_period" suggestFor:"grace_period"`
 	Surge                    bool `option:"surge" default:"false"`
 	CriticalLast             bool `option:"critical_last" default:"false"`
 	Wait                     bool `option:"wait" default:"true"`
-	WaitTimeout              int  `option:"wait_timeout" default:"600"`
+	WaitTimeout              int  `option:"wait_timeout" default:"600" suggestFor:"timeout"`
 	WaitSleep                int  `option:"wait_sleep" default:"5"`
 	WaitForReplacements      bool `option:"wait_for_replacements" default:"false"`
 	WaitForVolumeDetach      bool `option:"wait_for_volume_detach" default:"false"`

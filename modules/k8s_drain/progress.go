@@ -22,7 +22,7 @@ func describeProgress(progress drain.Progress) ansible.Progress {
 	case drain.Cordoning:
 		return ansible.Progress{Detail: "cordoning node " + progress.Node}
 	case drain.Preparing:
-		return ansible.Progress{Detail: "looking at the pods of node " + progress.Node}
+		return ansible.Progress{Detail: "listing the pods of node " + progress.Node}
 	case drain.AwaitingReady:
 		problem := describeError(progress.NodeProblem)
 		return ansible.Progress{Detail: fmt.Sprintf("waiting for node %s to be Ready: %s", progress.Node, problem)}
@@ -42,7 +42,7 @@ func describeStatus(status state.Status) ansible.Progress {
 		detail = "the pods are gone; watching for any that come back"
 	}
 	if status.LastReadErr != nil {
-		detail += "; the last look at the cluster failed: " + describeError(status.LastReadErr)
+		detail += "; the last read of the cluster failed: " + describeError(status.LastReadErr)
 	}
 	return ansible.Progress{Detail: detail, Fields: []any{"done", status.Total - waiting, "total", status.Total}}
 }

@@ -40,12 +40,12 @@ func TestProgressWithoutPods(t *testing.T) {
 	down := errors.New("down")
 	for want, progress := range map[string]drain.Progress{
 		"cordoning node n":                     {Phase: drain.Cordoning},
-		"looking at the pods of node n":        {Phase: drain.Preparing},
+		"listing the pods of node n":           {Phase: drain.Preparing},
 		"waiting for node n to be Ready: down": {Phase: drain.AwaitingReady, NodeProblem: down},
 		"the pods are gone; watching for any that come back": {
 			Phase: drain.Draining, Status: state.Status{ExpectsSuccessor: true},
 		},
-		"waiting for 0 of 2 pods; the last look at the cluster failed: down": {
+		"waiting for 0 of 2 pods; the last read of the cluster failed: down": {
 			Phase: drain.Draining, Status: state.Status{Total: 2, LastReadErr: down},
 		},
 	} {

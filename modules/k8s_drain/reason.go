@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -8,6 +9,7 @@ import (
 
 	"ferry.kube/internal/drain/state"
 	"ferry.kube/internal/target"
+	"ferry.kube/modules/internal/message"
 )
 
 // explanation is a state.Reason in words.
@@ -84,21 +86,24 @@ var refusalRemedies = map[state.RefusalCause]string{
 	state.RefusedByBudget:    "Get the budget's pods ready, relax it, " + orRaiseTimeout,
 	state.RefusedByOverlap:   overlapRemedy,
 	state.RefusedByAdmission: "Do what the admission rule asks, or have its owner exempt the pod",
-	state.RefusedByRBAC:      "Grant the right that is missing",
-	state.RefusedOtherwise:   "Run the task again when that has passed",
+	state.RefusedByRBAC:      "Grant the user that RBAC permission",
+	state.RefusedOtherwise:   "Run the task again when that error is gone",
 }
 
 func explainRefusal(refused state.Refused) explanation {
 	detail := refused.BudgetMessage
 	remedy := refusalRemedies[refused.Cause]
+	if refused.Cause == state.RefusedOtherwise { // such as an expired token
+		remedy = cmp.Or(message.RemedyFor(refused.Err), remedy)
+	}
 	if refused.BudgetBlock != nil {
 		block := explainBudgetBlock(refused.BudgetBlock)
 		detail = block.reason
 		remedy = block.remedy
 	}
-	reason := joinSentences(describeError(refused.Err), detail)
+	reason := message.Sentences(describeError(refused.Err), detail)
 	if refused.Surge.FellBack() {
-		reason = joinSentences(reason, "The option "+describeSurge(refused.Surge))
+		reason = message.Sentences(reason, "The option "+describeSurge(refused.Surge))
 	}
 	return explanation{leadRefused, reason, remedy}
 }
@@ -149,9 +154,12 @@ func explainTermination(terminating state.Terminating) explanation {
 		// A shorter period is no remedy, as a kubelet does not shorten one that has begun.
 		reason = fmt.Sprintf("its grace period of %d s is still running", terminating.GracePeriodSeconds)
 		remedy = "Run the task again later, " + orRaiseTimeout
+	case state.AwaitsCleanup:
+		reason = "its grace period has just ended"
+		remedy = "Run the task again later, " + orRaiseTimeout
 	case state.AwaitsKubelet:
 		reason = "its grace period is over, but the kubelet has not confirmed its end"
-		remedy = "That can take some seconds; if the pod stays, check the node's kubelet and runtime, " + orSkipWait
+		remedy = "Check the node's kubelet and runtime, " + orSkipWait
 	}
 	if len(terminating.Finalizers) > 0 {
 		finalizers := "it waits for the finalizer " + strings.Join(terminating.Finalizers, ", ")

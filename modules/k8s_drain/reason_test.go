@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -77,6 +78,12 @@ func TestReasonsInWords(t *testing.T) {
 	}
 }
 
+func summarize(pods []state.Entry) string {
+	var all summary
+	all.addPods(pods)
+	return strings.TrimSuffix(all.String(), ".")
+}
+
 func TestWhyAPodIsStillTerminating(t *testing.T) {
 	const (
 		graceRuns     = "its grace period of 30 s is still running"
@@ -99,10 +106,11 @@ func TestWhyAPodIsStillTerminating(t *testing.T) {
 			fake.Pod("a", inGrace, finalizer, fake.Finished), nodeDown,
 			hasFinalizer + " / Check the controller behind the finalizer" + orSkipTimeout,
 		},
+		{fake.Pod("a", pastGrace), nil, "its grace period has just ended" + runLater},
 		{
-			fake.Pod("a", pastGrace), nil,
+			fake.Pod("a", fake.TerminatingUntil(fake.Epoch.Add(-time.Minute))), nil,
 			"its grace period is over, but the kubelet has not confirmed its end / " +
-				"That can take some seconds; if the pod stays, check the node's kubelet and runtime" + orSkipTimeout,
+				"Check the node's kubelet and runtime" + orSkipTimeout,
 		},
 		{
 			fake.Pod("a", inGrace), nodeDown,
@@ -181,8 +189,7 @@ func TestASummaryStaysShort(t *testing.T) {
 		entries = append(entries, state.Entry{Pod: state.NameOf(pod), Reason: state.Refused{Err: refusal}})
 	}
 	expect(t, "the summary", `Failed to delete pod ns/p0 due to: 0% of "p0". Likewise ns/p1, ns/p2 and 2 more. `+
-		`Run the task again when that has passed. `+
 		`Failed to delete pod ns/p5 due to: 1% of "p5". Failed to delete pod ns/p6 due to: 2% of "p6". `+
 		`Failed to delete pod ns/p7 due to: 3% of "p7". Failed to delete pod ns/p8 due to: 4% of "p8". `+
-		`The result's lists explain 3 more pods`, summarize(entries))
+		`The result's lists explain 3 more pods. Run the task again when that error is gone`, summarize(entries))
 }

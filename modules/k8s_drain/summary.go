@@ -19,24 +19,45 @@ func groupByCause(pods []state.Entry) []message.Group[explanation, state.Entry] 
 	})
 }
 
-// summarize explains the first pod of each of the first few causes, and gives each remedy once.
-func summarize(pods []state.Entry) string {
+// summary collects the sentences of a message. It puts all that went wrong before what to do.
+type summary struct{ facts, remedies []string }
+
+// add takes a fact, its remedy, or both. Each remedy is given once.
+func (s *summary) add(fact, remedy string) {
+	if fact != "" {
+		s.facts = append(s.facts, fact)
+	}
+	if remedy != "" && !slices.Contains(s.remedies, remedy) {
+		s.remedies = append(s.remedies, remedy)
+	}
+}
+
+func (s *summary) addError(lead string, err error) {
+	s.add(lead+describeError(err), message.RemedyFor(err))
+}
+
+// addPods explains the first pod of each of the first few causes.
+func (s *summary) addPods(pods []state.Entry) {
 	groups := groupByCause(pods)
-	var sentences []string
 	unexplained := len(pods)
 	for _, group := range groups[:min(len(groups), maxCauses)] {
 		first := group.Items[0]
-		sentences = append(sentences, fmt.Sprintf(group.Cause.lead, first.Pod)+plainReason(first))
+		s.add(fmt.Sprintf(group.Cause.lead, first.Pod)+plainReason(first), group.Cause.remedy)
 		if others := group.Items[1:]; len(others) > 0 {
-			sentences = append(sentences, "Likewise "+message.Some(podNames(others), maxNames-1))
-		}
-		if !slices.Contains(sentences, group.Cause.remedy) {
-			sentences = append(sentences, group.Cause.remedy)
+			s.add("Likewise "+message.Some(podNames(others), maxNames-1), "")
 		}
 		unexplained -= len(group.Items)
 	}
 	if unexplained > 0 {
-		sentences = append(sentences, fmt.Sprintf("The result's lists explain %d more pods", unexplained))
+		s.add(fmt.Sprintf("The result's lists explain %d more pods", unexplained), "")
 	}
-	return joinSentences(sentences...)
+}
+
+// String leaves a lone sentence as it is, because that may be one of kubernetes.core's.
+func (s *summary) String() string {
+	sentences := slices.Concat(s.facts, s.remedies)
+	if len(sentences) == 1 {
+		return sentences[0]
+	}
+	return message.Paragraph(sentences...)
 }

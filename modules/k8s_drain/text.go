@@ -26,26 +26,6 @@ func podNames(entries []state.Entry) []string {
 	return names
 }
 
-func withoutEmpty(parts []string) []string {
-	return slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" })
-}
-
 func joinNonEmpty(separator string, parts ...string) string {
-	return strings.Join(withoutEmpty(parts), separator)
+	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), separator)
 }
-
-// joinSentences joins parts that may or may not end in a full stop. The first keeps its case, and the last gets no
-// full stop.
-func joinSentences(parts ...string) string {
-	sentences := withoutEmpty(parts)
-	for i, sentence := range sentences {
-		if first := sentence[0]; i > 0 && first >= 'a' && first <= 'z' {
-			sentence = strings.ToUpper(sentence[:1]) + sentence[1:]
-		}
-		sentences[i] = strings.TrimSuffix(sentence, ".")
-	}
-	return strings.Join(sentences, ". ")
-}
-
-// paragraph is joinSentences with a full stop at the end.
-func paragraph(parts ...string) string { return joinSentences(parts...) + "." }

@@ -16,8 +16,13 @@ func describeWarning(warning error) []string {
 	if aboutPods, ok := errors.AsType[*drain.PodsWarning](warning); ok {
 		return describePodsWarning(aboutPods)
 	}
+	if noMatch, ok := errors.AsType[*drain.NoMatchWarning](warning); ok {
+		return []string{fmt.Sprintf("pod_selectors (%s) match no pod on node %s, so all %d of its pods stay. "+
+			"If that is not meant, compare the selectors with the pods' labels.",
+			noMatch.Selector, noMatch.Node, noMatch.Pods)}
+	}
 	if denied, ok := errors.AsType[*drain.PermissionWarning](warning); ok {
-		return []string{"With this user's rights the drain would fail: " + describeRequirements(denied.Missing) + "."}
+		return []string{"With this user's RBAC permissions the drain would fail: " + describeRequirements(denied.Missing) + "."}
 	}
 	if unsaved, ok := errors.AsType[*drain.RecordWarning](warning); ok {
 		return []string{fmt.Sprintf("The annotation %s of node %s could not be updated, "+
@@ -42,7 +47,9 @@ func describePodsWarning(warning *drain.PodsWarning) []string {
 	case state.WarnBudgetBlocks:
 		explain := func(entry state.Entry) explanation { return explainReason(entry.Reason) }
 		for _, group := range message.GroupByCause(warning.Pods, explain) {
-			add("%s.", summarize(group.Items))
+			var blocked summary
+			blocked.addPods(group.Items)
+			texts = append(texts, blocked.String())
 		}
 	case state.WarnMirror:
 		add("cannot delete mirror Pods using API server: %s.", strings.Join(names, ","))

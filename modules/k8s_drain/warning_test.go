@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 
 	"ferry.kube/internal/drain"
@@ -82,7 +83,7 @@ func TestCheckModeWarnsOfWhatItMayNotDo(t *testing.T) {
 	cluster.Deployment = fake.Deployment()
 	cluster.Denied = []string{"patch"}
 	task := runDrain(t, cluster, inCheckMode, withSurge)
-	expect(t, "the warnings", "[With this user's rights the drain would fail: "+
+	expect(t, "the warnings", "[With this user's RBAC permissions the drain would fail: "+
 		"delete_options.surge needs patch on deployments.apps in namespace ns. "+
 		"Disruption budgets could not be read, and may hold the drain up: no budgets]", task.warnings)
 }
@@ -91,4 +92,23 @@ func TestCheckModeWarnsOfANodeThatIsNotReady(t *testing.T) {
 	warning := &drain.NotReadyWarning{Node: "n", Problem: errors.New("it has no Ready condition")}
 	expect(t, "the warnings", "[Node n is not Ready now, so the task would wait: it has no Ready condition.]",
 		describeWarning(warning))
+}
+
+func TestASelectorThatMatchesNothingOnABusyNode(t *testing.T) {
+	const warning = "[pod_selectors (app=wbe) match no pod on node n, so all 2 of its pods stay. " +
+		"If that is not meant, compare the selectors with the pods' labels.]"
+	agent := fake.Pod("agent", fake.OwnedBy("DaemonSet"))
+	matching := fake.Pod("m", func(pod *corev1.Pod) { pod.Labels = map[string]string{"app": "wbe"} })
+	for _, c := range []struct {
+		name string
+		pods []*corev1.Pod
+		want string
+	}{
+		{"a busy node", []*corev1.Pod{fake.Pod("a"), fake.Pod("b", fake.EmptyDir), agent}, warning},
+		{"only a DaemonSet's pod", []*corev1.Pod{agent}, "[]"},
+		{"a match", []*corev1.Pod{fake.Pod("a"), matching}, "[]"},
+	} {
+		task := runDrain(t, fake.NewCluster(c.pods...), func(task *testTask) { task.PodSelectors = []string{"app=wbe"} })
+		expect(t, c.name, c.want+" <nil>", task.warnings, task.err)
+	}
 }

@@ -4,7 +4,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"ferry.kube/internal/ansible"
 	"ferry.kube/internal/command"
@@ -62,7 +61,7 @@ func (o options) execute(
 	reason, err := executor.SkipReason(ctx, cmd.Dir, o.preconditions())
 	switch {
 	case err != nil:
-		return newResult(cmd.Argv, command.Result{}), executionError(job.Pod, err)
+		return newResult(cmd.Argv, command.Result{}), executionError(job.Pod, job.Diagnose(ctx, err))
 	case reason != "":
 		job.Log.Info("command not needed", "detail", reason)
 		return skippedResult(cmd.Argv, reason), nil
@@ -80,11 +79,8 @@ func (o options) execute(
 	if errors.As(err, new(*command.TimeoutError)) {
 		result["timedout"] = map[string]int{"period": o.Timeout} // Ansible's test of that name reads this.
 	}
-	if hint := o.firstWordHint(cmd.Argv); hint != "" && stream.NotFound(err) {
-		err = fmt.Errorf("%w. %s", err, hint)
-	}
 	if err != nil {
-		return result, executionError(job.Pod, err)
+		return result, executionError(job.Pod, job.Diagnose(ctx, err), o.programRemedy)
 	}
 	setExitCode(result, ran.ExitCode)
 	if ran.ExitCode != 0 {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"ferry.kube/internal/command"
@@ -9,9 +10,10 @@ import (
 	"ferry.kube/modules/internal/message"
 )
 
-// executionError has kubernetes.core's sentence. It wraps the explained error, by which fanout groups failures.
-func executionError(pod string, err error) error {
-	return fmt.Errorf("Failed to execute on pod %s due to : %w", pod, explain(err))
+// executionError has kubernetes.core's sentence. It wraps the cause with its remedy, by which fanout groups failures.
+func executionError(pod string, err error, more ...message.Remedy) error {
+	cause := message.WithRemedy(explain(err), append(more, commandRemedy)...)
+	return fmt.Errorf("Failed to execute on pod %s due to : %w", pod, cause)
 }
 
 func explain(err error) error { return message.Explain(err, wordCommandError) }
@@ -22,8 +24,7 @@ func explain(err error) error { return message.Explain(err, wordCommandError) }
 func wordCommandError(err error) string {
 	switch err {
 	case command.ErrOutputTooLarge:
-		return fmt.Sprintf("it is more than the %d MiB that a result may hold; "+
-			"set stdout_file to stream stdout to a file", command.MaxOutput>>20)
+		return fmt.Sprintf("it is more than the %d MiB that a result may hold", command.MaxOutput>>20)
 	case command.ErrCannotSetEnv:
 		return "env has a name that sh cannot set; " +
 			`that needs the program env in the container, and a command whose name has no "="`
@@ -44,7 +45,7 @@ func wordCommandError(err error) string {
 	case *command.InputNotFileError:
 		return fmt.Sprintf("stdin_file %v, and must be a file", e)
 	case *command.InputChangedError:
-		return fmt.Sprintf("stdin_file %v; stop what writes it, or send a copy", e)
+		return "stdin_file " + e.Error()
 	case *command.CreateOutputError:
 		return "stdout_file " + e.Error()
 	case *command.CommitOutputError:
@@ -54,18 +55,52 @@ func wordCommandError(err error) string {
 	}
 }
 
-// firstWordHint names the likely mistake behind a first word that is no program, or returns "".
-func (o commandOptions) firstWordHint(argv []string) string {
-	shown, hidden := stream.SplitProgram(argv[0])
-	taken := fmt.Sprintf("The first word, %q, is taken as the program's name", command.Program(argv))
-	switch {
-	case strings.HasSuffix(shown, "="):
-		return taken + "; to set a variable, use the option env"
-	case hidden == "":
-		return ""
-	case o.Argv != nil:
-		return taken + "; split argv, so that the program and each argument is an item of its own"
+// commandRemedy is the message.Remedy for the errors of packages command and stream.
+//
+//nolint:errorlint // a Remedy looks at one error of the chain
+func commandRemedy(err error) string {
+	if err == command.ErrOutputTooLarge {
+		return "Set stdout_file to stream stdout to a file"
+	}
+	switch err.(type) {
+	case *command.TimeoutError:
+		return "Raise timeout if the command needs more time"
+	case *command.UnknownOutcomeError:
+		return "Check what it has done before you run the task again"
+	case *command.InputChangedError:
+		return "Stop what writes it, or send a copy"
+	case *command.ShellRequiredError:
+		return "Leave those options out, or use a container that has sh"
+	case *stream.TooLargeError:
+		return "Pass the data through stdin or stdin_file, or copy it with k8s_cp first"
 	default:
-		return taken + "; do not put the program and its arguments in one pair of quotes"
+		return ""
+	}
+}
+
+// shellBuiltins are the commands that users try most often, and that exist only inside a shell.
+var shellBuiltins = []string{"cd", "export", "source", ".", "set", "ulimit", "umask", "for", "if", "while"}
+
+// programRemedy is the message.Remedy that names the likely mistake behind a program that cannot start.
+func (o commandOptions) programRemedy(err error) string {
+	failed, ok := err.(*command.ProgramError) //nolint:errorlint // a Remedy looks at one error of the chain
+	if !ok {
+		return ""
+	}
+	const taken = "The first word is taken as the program's name. "
+	shown, hidden := stream.SplitProgram(failed.Program)
+	switch {
+	case failed.Denied:
+		return "Make the file executable, or run it through its interpreter"
+	case strings.HasSuffix(shown, "="):
+		return taken + "To set a variable, use the option env"
+	case hidden != "" && o.Argv != nil:
+		return taken + "Split argv, so that the program and each argument is an item of its own"
+	case hidden != "":
+		return taken + "Do not put the program and its arguments in one pair of quotes"
+	case slices.Contains(shellBuiltins, failed.Program):
+		return "No shell reads the command, so write it as sh -c '...', or use the options chdir and env"
+	default:
+		return "Check the name and the option container, or add the program to the image"
 	}
 }

@@ -12,6 +12,7 @@ import (
 )
 
 func TestErrorsNameTheirOptions(t *testing.T) {
+	const raise = "Raise timeout if the command needs more time."
 	cause := errors.New("CAUSE")
 	timedOut := &command.TimeoutError{Timeout: 2 * time.Second}
 	for _, c := range []struct {
@@ -20,8 +21,8 @@ func TestErrorsNameTheirOptions(t *testing.T) {
 	}{
 		{
 			fmt.Errorf("writing the command's output: %w", command.ErrOutputTooLarge),
-			"writing the command's output: it is more than the 256 MiB that a result may hold; " +
-				"set stdout_file to stream stdout to a file",
+			"writing the command's output: it is more than the 256 MiB that a result may hold. " +
+				"Set stdout_file to stream stdout to a file.",
 		},
 		{
 			&stream.NotStartedError{Err: command.ErrCannotSetEnv},
@@ -29,15 +30,27 @@ func TestErrorsNameTheirOptions(t *testing.T) {
 				`and a command whose name has no "="`,
 		},
 		{command.ErrCannotTestPath, "creates and removes need sh or test in the container"},
-		{timedOut, "the command timed out after 2 s (option timeout)"},
+		{timedOut, "the command timed out after 2 s (option timeout). " + raise},
 		{
 			&command.StopError{Reason: timedOut, Failure: stream.ErrNoShell},
 			"the command timed out after 2 s (option timeout). " +
-				"It could not be stopped, and may still be running: the container has no sh",
+				"It could not be stopped, and may still be running: the container has no sh. " + raise,
 		},
 		{
 			&command.ShellRequiredError{Err: stream.ErrNoShell},
-			"chdir and env need a shell, but the container has no sh",
+			"chdir and env need a shell, but the container has no sh. " +
+				"Leave those options out, or use a container that has sh.",
+		},
+		{
+			&command.UnknownOutcomeError{Err: cause},
+			"CAUSE. The command may have run or still be running, and was not started again. " +
+				"Check what it has done before you run the task again.",
+		},
+		{
+			&stream.TooLargeError{Size: 9000, RefusedWith: 414},
+			"the command did not run, because its request of 9000 bytes is too large (414 Request URI Too Long). " +
+				"The API server accepts 1 MiB, and a proxy in front of it often only 8 KiB. " +
+				"Pass the data through stdin or stdin_file, or copy it with k8s_cp first.",
 		},
 		{
 			&command.DirError{Dir: "/d"},
@@ -51,7 +64,7 @@ func TestErrorsNameTheirOptions(t *testing.T) {
 		{&command.InputNotFileError{Path: "/f"}, "stdin_file /f is a directory or a pipe, and must be a file"},
 		{
 			&command.InputChangedError{Path: "/f"},
-			"stdin_file /f was truncated or rewritten while it was read; stop what writes it, or send a copy",
+			"stdin_file /f was truncated or rewritten while it was read. Stop what writes it, or send a copy.",
 		},
 		{&command.CreateOutputError{Path: "/f", Err: cause}, "stdout_file /f cannot be written: CAUSE"},
 		{
@@ -75,15 +88,16 @@ func TestErrorsNameTheirOptions(t *testing.T) {
 
 func TestAFirstWordThatIsNoProgramGetsAHint(t *testing.T) {
 	for word, want := range map[string]string{
-		"psql":               "",
+		"psql":               "add the program to the image",
+		"cd":                 "No shell reads the command",
 		"URL=db://u:p@h?a=b": "use the option env",
 		"A=":                 "use the option env",
 		"PGPASSWORD=x y":     "use the option env",
-		`mysql -p"x=`:        "split argv",
+		`mysql -p"x=`:        "Split argv",
 	} {
 		argv := []string{word, "argument"}
-		hint := commandOptions{Argv: argv}.firstWordHint(argv)
-		if !strings.Contains(hint, want) || (hint == "") != (want == "") {
+		hint := commandOptions{Argv: argv}.programRemedy(&command.ProgramError{Program: command.Program(argv)})
+		if !strings.Contains(hint, want) {
 			t.Errorf("%s: got %q", word, hint)
 		}
 	}

@@ -29,14 +29,14 @@ type options struct {
 
 // commandOptions say what to run, and how.
 type commandOptions struct {
-	Command         *string           `option:"command"`
+	Command         *string           `option:"command" suggestFor:"cmd"`
 	Argv            []string          `option:"argv"`
 	Stdin           *string           `option:"stdin"`
 	StdinAddNewline bool              `option:"stdin_add_newline" default:"true"`
 	StdinFile       *string           `option:"stdin_file,path"`
 	StdoutFile      *string           `option:"stdout_file,path"`
-	Chdir           string            `option:"chdir"`
-	Env             map[string]string `option:"env"`
+	Chdir           string            `option:"chdir" suggestFor:"cwd,workdir"`
+	Env             map[string]string `option:"env" suggestFor:"environment"`
 	Creates         string            `option:"creates"`
 	Removes         string            `option:"removes"`
 	Timeout         int               `option:"timeout"`

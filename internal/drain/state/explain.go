@@ -12,6 +12,9 @@ import (
 	"ferry.kube/internal/kube"
 )
 
+// cleanupTime is how long a busy kubelet may take, after a pod's grace period, to remove its sandbox and volumes.
+const cleanupTime = 30 * time.Second
+
 // Details is what the cluster tells about the pods that remain. Any part may be missing.
 type Details struct {
 	// NodeProblem says why the node is not Ready.
@@ -96,6 +99,8 @@ func explainTermination(pod *corev1.Pod, nodeProblem error, now time.Time) Termi
 		reason.NodeProblem = nodeProblem
 	case pod.DeletionTimestamp.After(now):
 		reason.Cause = AwaitsGracePeriod
+	case pod.DeletionTimestamp.Add(cleanupTime).After(now):
+		reason.Cause = AwaitsCleanup
 	default:
 		reason.Cause = AwaitsKubelet
 	}

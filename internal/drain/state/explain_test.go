@@ -23,7 +23,8 @@ func TestWhatATerminatingPodWaitsFor(t *testing.T) {
 		{fake.Pod("in its grace period", inGrace), nil, AwaitsGracePeriod},
 		{fake.Pod("running, with a finalizer", inGrace, finalizer), nil, AwaitsGracePeriod},
 		{fake.Pod("finished, with a finalizer", inGrace, finalizer, fake.Finished), nodeDown, AwaitsFinalizers},
-		{fake.Pod("past its grace period", pastGrace), nil, AwaitsKubelet},
+		{fake.Pod("just past its grace period", pastGrace), nil, AwaitsCleanup},
+		{fake.Pod("late", fake.TerminatingUntil(fake.Epoch.Add(-cleanupTime))), nil, AwaitsKubelet},
 		{fake.Pod("on a node that is down", inGrace), nodeDown, AwaitsNode},
 	} {
 		if got := explainTermination(c.pod, c.nodeProblem, fake.Epoch).Cause; got != c.want {

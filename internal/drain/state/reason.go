@@ -77,7 +77,9 @@ const (
 	AwaitsNode
 	// AwaitsGracePeriod means that the grace period is still running.
 	AwaitsGracePeriod
-	// AwaitsKubelet means that the grace period is over, and the kubelet has not confirmed the pod's end.
+	// AwaitsCleanup means that the grace period has just ended. A healthy kubelet needs some seconds more.
+	AwaitsCleanup
+	// AwaitsKubelet means that the grace period is long over, and the kubelet has not confirmed the pod's end.
 	AwaitsKubelet
 )
 

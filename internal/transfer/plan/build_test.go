@@ -32,7 +32,7 @@ func (c planCase) check(t *testing.T, user fstree.User) {
 func TestWhatIsSentAndDeleted(t *testing.T) {
 	f, d, locked := file(0o644, root), dir(0o755, root), dir(0o555, root)
 	deleting, ignoring := Options{Delete: true}, Options{IgnoreExisting: true}
-	const conflict = "/base/a is a directory, and the source has a file there; remove it first"
+	const conflict = "/base/a is a directory, and the source has a file there"
 	for _, c := range []planCase{
 		{"a missing file", entries{"a": f}, entries{}, Options{}, "send a 0644"},
 		{"a file that is there", entries{"a": f}, entries{"a": f}, Options{}, ""},
@@ -114,7 +114,7 @@ func TestPlansForAUserWhoIsNotRoot(t *testing.T) {
 		{
 			"but not if existing files must stay",
 			entries{".": dir(0o644, me), "f": source["f"]}, entries{".": dir(0o644, me)}, Options{IgnoreExisting: true},
-			"cannot tell what exists in /base, as its mode is 0644; let its owner search it",
+			"cannot tell what exists in /base, as its mode is 0644",
 		},
 	} {
 		c.check(t, plainUser)
@@ -138,15 +138,15 @@ func TestPlansOnReadOnlyMounts(t *testing.T) {
 		want string // "" for a plan
 	}{
 		{"f", missing, ModeOption{}, "/base/f cannot be changed: Read-only file system: it is on a volume, " +
-			"which is mounted read-only at /;"},
+			"which is mounted read-only at /."},
 		{"f", edited(same), ModeOption{}, "/base/f can be neither replaced nor written"},
 		{"f", same, ModeOption{}, ""},
 		{"f", file(0o600, root), ModeOption{}, ""},
 		{"f", file(0o600, root), asked, "/base/f cannot be changed"},
 		{"subpath", edited(same), ModeOption{}, ""},
 		{"rw/f", missing, ModeOption{}, ""},
-		{"rw/config", edited(same), ModeOption{}, "read-only at /base/rw/config;"},
-		{"failed/f", missing, ModeOption{}, "read-only at /base/failed;"},
+		{"rw/config", edited(same), ModeOption{}, "read-only at /base/rw/config."},
+		{"failed/f", missing, ModeOption{}, "read-only at /base/failed."},
 		{"link/f", missing, ModeOption{}, ""},
 	} {
 		source := entries{".": d, "rw": d, "failed": d, "link": d, c.path: same}
@@ -156,7 +156,7 @@ func TestPlansOnReadOnlyMounts(t *testing.T) {
 		comparison := compare(source, dest, fstree.Superuser, options)
 		comparison.Dest.Mounts = mounts
 		p, err := Build(comparison, options)
-		if got := describe(p, err); (err == nil) != (c.want == "") || !strings.Contains(got, c.want) {
+		if got := describe(p, err) + "."; (err == nil) != (c.want == "") || !strings.Contains(got, c.want) {
 			t.Errorf("%+v: got %s", c, got)
 		}
 	}

@@ -16,7 +16,7 @@ type ConflictError struct {
 }
 
 func (e *ConflictError) Error() string {
-	return fmt.Sprintf("%s is %v, and the source has %v there; remove it first", e.Path, e.Have, e.Want)
+	return fmt.Sprintf("%s is %v, and the source has %v there", e.Path, e.Have, e.Want)
 }
 
 func (b *builder) conflictAt(pair *Pair) error {
@@ -41,8 +41,7 @@ func (e *ReadOnlyError) OnVolume(volume string) string {
 	if e.Replaces {
 		change = "can be neither replaced nor written"
 	}
-	return fmt.Sprintf("%s %s: Read-only file system: it is on %s, which is mounted read-only at %s; "+
-		"copy to a writable volume, or change what this one is made from",
+	return fmt.Sprintf("%s %s: Read-only file system: it is on %s, which is mounted read-only at %s",
 		e.Path, change, cmp.Or(volume, "a volume"), e.MountPoint)
 }
 
@@ -53,5 +52,5 @@ type UnsearchableError struct {
 }
 
 func (e *UnsearchableError) Error() string {
-	return fmt.Sprintf("cannot tell what exists in %s, as its mode is %04o; let its owner search it", e.Dir, e.Mode)
+	return fmt.Sprintf("cannot tell what exists in %s, as its mode is %04o", e.Dir, e.Mode)
 }

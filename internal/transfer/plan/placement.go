@@ -41,6 +41,16 @@ func (e *UnnamedSourceError) Error() string {
 	return fmt.Sprintf("the source has no name, and %s/ names a directory", e.Dir)
 }
 
+// DestinationKindError means that the destination is something that the source can neither replace nor go into.
+type DestinationKindError struct {
+	Path string
+	Kind fstree.Kind
+}
+
+func (e *DestinationKindError) Error() string {
+	return fmt.Sprintf("the destination %s is %v", e.Path, e.Kind)
+}
+
 // Place follows the rules of cp and rsync. found is what the destination's path leads to.
 func Place(from SourceRoot, to fstree.UserPath, found fstree.Kind) (Placement, error) {
 	parent, name := fstree.Split(to.Path)
@@ -49,7 +59,7 @@ func Place(from SourceRoot, to fstree.UserPath, found fstree.Kind) (Placement, e
 	case found == fstree.Missing && name == "..":
 		return Placement{}, fmt.Errorf("%s cannot be reached", to.Path)
 	case found == fstree.Special || (found == fstree.File && needsDir):
-		return Placement{}, fmt.Errorf("%s is %v; remove it, or choose another destination", to.Path, found)
+		return Placement{}, &DestinationKindError{Path: to.Path, Kind: found}
 	case found == fstree.Dir && from.IsDir && from.ContentsOnly:
 		return Placement{Base: to.Path}, nil
 	case found != fstree.Dir && (from.IsDir || !to.IsDir):

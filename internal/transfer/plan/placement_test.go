@@ -21,7 +21,7 @@ func TestAFileWithoutANameCannotGoIntoADirectory(t *testing.T) {
 func TestPlace(t *testing.T) {
 	aFile, aDir := SourceRoot{Name: "f"}, SourceRoot{Name: "d", IsDir: true}
 	contents, unnamed := SourceRoot{Name: "d", IsDir: true, ContentsOnly: true}, SourceRoot{}
-	const inTheWay = "p/D is a file; remove it, or choose another destination"
+	const inTheWay = "the destination p/D is a file"
 	for _, c := range []struct {
 		from  SourceRoot
 		to    string

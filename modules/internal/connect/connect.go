@@ -3,6 +3,7 @@
 package connect
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
@@ -14,6 +15,10 @@ import (
 // Client returns the client for a task's connection options. It makes no API call.
 func Client(task *ansible.Task, given Connection) (*kube.Client, error) {
 	client, err := newClient(task, given)
+	if errors.Is(err, kube.ErrNoKubeconfig) { // playbooks compare its message, which has no room for help
+		task.Warn("The task looks for a kubeconfig on the host that it runs on. Set the option kubeconfig or the " +
+			"variable KUBECONFIG to a file there, or add delegate_to: localhost to use the controller's.")
+	}
 	if err != nil {
 		return nil, fmt.Errorf("Could not create API client: %w", message.Explain(err, wording))
 	}

@@ -143,15 +143,12 @@ func TestALaterCallGetsItsHint(t *testing.T) {
 	}))
 	defer proxy.Close()
 
-	for _, c := range []struct {
-		proxy, want string
-		isLogged    bool
-	}{
-		{"", "; set ca_cert to the cluster's CA", false},
-		{proxy.URL, ": 407 Proxy Authentication Required; " +
-			"check the password in the proxy's URL or in proxy_headers.proxy_basic_auth", true},
+	for _, c := range []struct{ proxy, want string }{
+		{"", ". Set ca_cert to the cluster's CA."},
+		{proxy.URL, ": 407 Proxy Authentication Required. " +
+			"Check the password in the proxy's URL or in proxy_headers.proxy_basic_auth."},
 	} {
-		task, records := loggingTask()
+		task, _ := loggingTask()
 		client, err := Client(task, Connection{Host: server.URL, APIKey: "k", Proxy: c.proxy})
 		if err != nil {
 			t.Fatal(err)
@@ -160,12 +157,9 @@ func TestALaterCallGetsItsHint(t *testing.T) {
 		//nolint:bodyclose // there is none
 		_, execErr := client.Exec(t.Context(), "n", "p", nil, http.MethodPost, http.Header{})
 		for _, err := range []error{callErr, execErr} {
-			if got := fmt.Sprint(message.Explain(err)); !strings.HasSuffix(got, c.want) {
+			if got := fmt.Sprint(message.WithRemedy(message.Explain(err))); !strings.HasSuffix(got, c.want) {
 				t.Errorf("got %s, want the ending %s", got, c.want)
 			}
-		}
-		if strings.Contains(records.String(), c.want) != c.isLogged {
-			t.Errorf("the log is %s", records)
 		}
 	}
 }

@@ -12,7 +12,7 @@ type Connection struct {
 	Kubeconfig        any           `option:"kubeconfig"`
 	Context           string        `option:"context"`
 	Host              string        `option:"host"`
-	APIKey            string        `option:"api_key,secret"`
+	APIKey            string        `option:"api_key,secret" suggestFor:"token"`
 	Username          string        `option:"username"`
 	Password          string        `option:"password,secret"`
 	ValidateCerts     *bool         `option:"validate_certs" aliases:"verify_ssl"`

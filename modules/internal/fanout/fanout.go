@@ -42,6 +42,14 @@ func (j Job) Runner(api stream.API, container string) stream.Runner {
 	return stream.Exec{API: api, Namespace: j.Namespace, Pod: j.Pod, Container: container, Log: j.Log, Warn: j.Warn}
 }
 
+// Diagnose replaces the error of a stream that never started with the state of the pod, if that is the cause.
+func (j Job) Diagnose(ctx context.Context, err error) error {
+	if stream.Started(err) {
+		return err
+	}
+	return j.Container.Diagnose(ctx, err)
+}
+
 // Work is what a module does in one container. If its error wraps another, that is the cause by which failures
 // are grouped, as the wording around it names the pod.
 type Work func(context.Context, Job) (ansible.Result, error)

@@ -2,7 +2,6 @@ package fanout
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -13,7 +12,6 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"ferry.kube/internal/ansible"
-	"ferry.kube/internal/kube"
 	"ferry.kube/internal/target"
 	"ferry.kube/modules/internal/message"
 )
@@ -38,7 +36,7 @@ func TestAStoppedTaskBeginsNoFurtherPod(t *testing.T) {
 		}
 		result, err := Run(ctx, task, Selection{AllPods: true, Parallel: 3}, containers, work)
 		got := fmt.Sprint(begun.Load(), result["changed"], err)
-		if got != "6 true 2 of 8 pods failed. g, h: stopped before this pod's turn" {
+		if got != "6 true 2 of 8 pods failed. g, h: stopped before this pod's turn." {
 			t.Errorf("got %s", got)
 		}
 	})
@@ -57,8 +55,8 @@ func TestMessagesAreGroupedAndCapped(t *testing.T) {
 	}
 	err := combineErrors(reports)
 	warnings := groupWarnings(reports)
-	const want = "8 of 30 pods failed. p0, p7: cause 0; p1: cause 1; p2: cause 2; p3: cause 3; p4: cause 4; " +
-		"p5, p6: see pods in the result"
+	const want = "8 of 30 pods failed. p0, p7: cause 0. p1: cause 1. p2: cause 2. p3: cause 3. p4: cause 4. " +
+		"p5, p6: see pods in the result."
 	const warning = "p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19 " +
 		"and 10 more: mind"
 	if fmt.Sprint(err) != want || !slices.Equal(warnings, []string{warning}) {
@@ -66,14 +64,14 @@ func TestMessagesAreGroupedAndCapped(t *testing.T) {
 	}
 }
 
-func TestSharedHintsReachEachMessageOnce(t *testing.T) {
-	const cause = "unknown authority; set ca_cert to the cluster's CA"
-	certificateErr := &kube.CertificateError{Err: errors.New("unknown authority")}
+func TestSharedWordingsReachEachMessageOnce(t *testing.T) {
+	const cause = "timed out waiting after 1 s (option wait_timeout)"
+	timeoutErr := &target.WaitTimeoutError{Timeout: time.Second}
 	work := func(_ context.Context, job Job) (ansible.Result, error) {
 		if job.Pod == "b" { // a module may have explained the cause already
-			return nil, fmt.Errorf("in b: %w", message.Explain(certificateErr))
+			return nil, fmt.Errorf("in b: %w", message.Explain(timeoutErr))
 		}
-		return nil, fmt.Errorf("in a: %w", certificateErr)
+		return nil, fmt.Errorf("in a: %w", timeoutErr)
 	}
 	task := &ansible.Task{Log: hclog.NewNullLogger()}
 	containers := []target.Container{{Pod: "a"}, {Pod: "b"}}
@@ -82,7 +80,7 @@ func TestSharedHintsReachEachMessageOnce(t *testing.T) {
 		t.Errorf("for one pod, got %v", err)
 	}
 	result, err := Run(t.Context(), task, Selection{AllPods: true, Parallel: 1}, containers, work)
-	if fmt.Sprint(err) != "2 of 2 pods failed. a, b: "+cause {
+	if fmt.Sprint(err) != "2 of 2 pods failed. a, b: "+cause+"." {
 		t.Errorf("for all pods, got %v", err)
 	}
 	for _, entry := range result["pods"].([]ansible.Result) {

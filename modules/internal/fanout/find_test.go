@@ -26,6 +26,10 @@ func (f fixedPods) PodsMatching(context.Context, string, string) (*corev1.PodLis
 	return &corev1.PodList{Items: f.pods}, nil
 }
 
+func (fixedPods) Cluster() string { return "context c" }
+
+func (fixedPods) Namespace(context.Context, string) (*corev1.Namespace, error) { return nil, nil }
+
 func (fixedPods) Workload(context.Context, string, string, string, string) (*kube.Workload, error) {
 	workload := &kube.Workload{}
 	workload.Spec.Selector = []byte(`{"matchLabels": {"k": "v"}}`)
@@ -48,9 +52,9 @@ func TestFindNamesTheOptions(t *testing.T) {
 		pods []corev1.Pod
 		want string
 	}{
-		{nil, nil, timedOut + "no pod in namespace n matches label_selectors k=v"},
-		{nil, []corev1.Pod{finished}, "gave up waiting: no usable pod in namespace n matches label_selectors k=v: " +
-			"pod p has finished (Succeeded)"},
+		{nil, nil, timedOut + "no pod matches the label selector k=v in namespace n (context c)"},
+		{nil, []corev1.Pod{finished}, "gave up waiting: no usable pod matches the label selector k=v " +
+			"in namespace n (context c): pod p has finished (Succeeded)"},
 		{new("sts/db\n"), []corev1.Pod{running}, timedOut + "sts/db should have 2 pods, but the task found only 1"},
 	} {
 		synctest.Test(t, func(t *testing.T) {
@@ -79,14 +83,11 @@ func TestWhatAWaitIsFor(t *testing.T) {
 		want     string
 	}{
 		{target.Progress{}, ""},
-		{target.Progress{NoPods: &target.NoMatchError{Namespace: "n", Selector: "k=v"}},
-			": no pod in namespace n matches label_selectors k=v"},
+		{target.Progress{NoPods: target.ErrWaitExpired}, ": wait_timeout has expired"},
 		{target.Progress{Unusable: unusable("p"), Found: 1, Desired: 3},
 			": pod p, container a: why; 1 of its 3 pods exist"},
 		{target.Progress{Unusable: unusable("p", "q", "r", "s")},
 			": pod p, container a: why; pod q, container a: why; pod r, container a: why; and 1 more"},
-		{target.Progress{Unusable: []target.UnusableContainer{{Pod: "p", Reason: target.ErrAmbiguousContainer}}},
-			": pod p, container : Pod contains more than 1 container, option 'container' should be set"},
 	} {
 		if got := describeWait("x", c.progress); got != "waiting for pod x"+c.want {
 			t.Errorf("got %q, want the ending %q", got, c.want)

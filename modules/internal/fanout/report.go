@@ -87,7 +87,11 @@ func combineErrors(reports []*podReport) error {
 	if len(notShown) > 0 {
 		lines = append(lines, namePods(notShown)+": see pods in the result")
 	}
-	return fmt.Errorf("%d of %d pods failed. %s", len(failures), len(reports), strings.Join(lines, "; "))
+	// message.Sentences would capitalize the pods' names.
+	for i, line := range lines {
+		lines[i] = message.Paragraph(line)
+	}
+	return fmt.Errorf("%d of %d pods failed. %s", len(failures), len(reports), strings.Join(lines, " "))
 }
 
 // groupWarnings returns each warning once, with the pods that it is about.

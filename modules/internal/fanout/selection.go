@@ -15,9 +15,9 @@ import (
 // Selection holds the options that say which containers a task means.
 type Selection struct {
 	Namespace      string   `option:"namespace,required"`
-	Pod            *string  `option:"pod"`
-	LabelSelectors []string `option:"label_selectors"`
-	Container      string   `option:"container"`
+	Pod            *string  `option:"pod" suggestFor:"name,pod_name"`
+	LabelSelectors []string `option:"label_selectors" suggestFor:"selector,selectors,labels"`
+	Container      string   `option:"container" suggestFor:"container_name"`
 	AllPods        bool     `option:"all_pods" default:"false"`
 	Parallel       int      `option:"parallel" default:"10"`
 	Wait           bool     `option:"wait" default:"false"`

@@ -1,5 +1,7 @@
 // Package message words the engines' errors for a playbook's author. An engine knows no option by name, so every
 // sentence that names one is made here, or in a module.
+//
+// A failure first says what went wrong, which is Explain's part, and last what to do, which is WithRemedy's.
 package message
 
 import (

@@ -90,20 +90,12 @@ func TestSharedWordings(t *testing.T) {
 		err  error
 		want string
 	}{
-		{certificateErr, "x509; set ca_cert to the cluster's CA"},
-		{&kube.ProxyAuthError{Status: "407 No"},
-			"407 No; check the password in the proxy's URL or in proxy_headers.proxy_basic_auth"},
-		{target.ErrAmbiguousContainer, "Pod contains more than 1 container, option 'container' should be set"},
-		{target.UnusableError("Pod has no container x"), "Pod has no container x"},
 		{target.ErrWaitExpired, "wait_timeout has expired"},
 		{&target.WaitTimeoutError{Timeout: 2 * time.Minute}, "timed out waiting after 120 s (option wait_timeout)"},
-		{&target.NoMatchError{Namespace: "n", Selector: "k=v"}, "no pod in namespace n matches label_selectors k=v"},
-		{&target.NoMatchError{Namespace: "n", Selector: "k=v", MatchesUnusable: true},
-			"no usable pod in namespace n matches label_selectors k=v"},
 		{target.ErrNoHelper, "no ephemeral container from helper_image is running"},
-		{target.ErrHelperNeedsPod, "helper_image needs the right to get the pod"},
+		{target.ErrHelperNeedsPod, "helper_image needs the RBAC permission to get the pod"},
 		{&target.AddHelperError{Err: certificateErr},
-			"cannot add an ephemeral container for helper_image: x509; set ca_cert to the cluster's CA"},
+			"cannot add an ephemeral container for helper_image: x509"},
 		{&target.HelperStartError{Name: "h", Image: "i", Reason: "cannot start"},
 			"the ephemeral container h, from helper_image i, cannot start"},
 	} {

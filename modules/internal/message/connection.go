@@ -1,0 +1,97 @@
+package message
+
+import (
+	"fmt"
+	"net"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"ferry.kube/internal/kube"
+)
+
+func connectionWording(err error) string {
+	refused, ok := err.(*kube.UnauthorizedError) //nolint:errorlint // a Wording looks at one error of the chain
+	if !ok {
+		return ""
+	}
+	credential := refused.Credential
+	text := fmt.Sprintf("401 Unauthorized: the server %s refused %s", refused.Server, describeCredential(credential))
+	if credential.Subject != "" {
+		text += " (" + credential.Subject + ")"
+	}
+	if refused.Detail != "" {
+		text += ": " + refused.Detail
+	}
+	switch {
+	case refused.HasExpired:
+		return Sentences(text, "It expired at "+credential.Expiry.UTC().Format(time.RFC3339))
+	case credential.Kind == kube.NoCredential:
+		return text
+	case credential.Expiry.IsZero():
+		return Sentences(text, "It may have expired, have been revoked, or be for another cluster")
+	default:
+		return Sentences(text, "It has not expired, so it may have been revoked, or be for another cluster")
+	}
+}
+
+var credentialOptions = map[kube.CredentialKind]string{
+	kube.Token:       "api_key or K8S_AUTH_API_KEY",
+	kube.Certificate: "client_cert or K8S_AUTH_CLIENT_CERT",
+	kube.Password:    "password or K8S_AUTH_PASSWORD",
+}
+
+func describeCredential(c kube.Credential) string {
+	user := fmt.Sprintf("the kubeconfig's user %s in context %s", c.User, c.Context)
+	switch {
+	case c.Kind == kube.NoCredential:
+		return "a request without credentials"
+	case c.Origin == kube.FromConfig:
+		return fmt.Sprintf("the %s in %s", c.Kind, credentialOptions[c.Kind])
+	case c.Origin == kube.FromServiceAccount:
+		return "the token of this pod's service account"
+	case c.Provider != "":
+		return fmt.Sprintf("the credential from the %s %s of %s", c.Kind, c.Provider, user)
+	default:
+		return fmt.Sprintf("the %s of %s", c.Kind, user)
+	}
+}
+
+//nolint:errorlint // a Remedy looks at one error of the chain
+func connectionRemedy(err error) string {
+	switch err := err.(type) {
+	case *kube.UnauthorizedError:
+		return credentialRemedy(err.Credential)
+	case *kube.CertificateError:
+		return "Set ca_cert to the cluster's CA"
+	case *kube.ProxyAuthError:
+		return "Check the password in the proxy's URL or in proxy_headers.proxy_basic_auth"
+	case *net.OpError:
+		if kube.IsDialError(err) {
+			return "Check the address, and that this host reaches it, through a VPN or a proxy if it needs one"
+		}
+	case *apierrors.StatusError:
+		if kube.IsDeniedByRBAC(err) {
+			return "Grant the user that RBAC permission; docs/rbac.md in the collection lists all that a task needs"
+		}
+	}
+	// client-go has no type for the failure of a credential plugin.
+	if strings.HasPrefix(err.Error(), "getting credentials: ") {
+		return "Read the credential plugin's stderr under log, and log in again if it asks for that"
+	}
+	return ""
+}
+
+func credentialRemedy(c kube.Credential) string {
+	switch {
+	case c.Kind == kube.NoCredential:
+		return "Set api_key, or use a context whose user has credentials"
+	case c.Origin == kube.FromConfig:
+		return "Give the task a valid " + string(c.Kind)
+	case c.Origin == kube.FromServiceAccount:
+		return "Check that the service account still exists, and restart the pod"
+	default:
+		return "Log in to the cluster again, or get a new kubeconfig"
+	}
+}

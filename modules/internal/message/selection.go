@@ -1,0 +1,85 @@
+package message
+
+import (
+	"fmt"
+
+	"ferry.kube/internal/target"
+)
+
+const (
+	// maxContainersShown is how many of a pod's containers a message names.
+	maxContainersShown = 10
+
+	checkScope = "Check the options namespace and context"
+)
+
+//nolint:errorlint // a Wording looks at one error of the chain
+func selectionWording(err error) string {
+	if err == target.ErrWaitExpired {
+		return "wait_timeout has expired"
+	}
+	if _, ok := err.(*target.WaitTimeoutError); ok {
+		return err.Error() + " (option wait_timeout)"
+	}
+	return ""
+}
+
+//nolint:errorlint // a Remedy looks at one error of the chain
+func selectionRemedy(err error) string {
+	if err == target.ErrGaveUp {
+		return "Read the pod's events with kubectl describe pod"
+	}
+	switch err := err.(type) {
+	case *target.WaitTimeoutError:
+		return "Read the pod's events with kubectl describe pod, or raise wait_timeout"
+	case *target.NotFoundError:
+		return notFoundRemedy(err)
+	case *target.NoPodsError:
+		return noPodsRemedy(err)
+	case *target.NoContainerError:
+		return "Set container to one of the pod's containers: " + Some(err.Containers, maxContainersShown)
+	case *target.NotRunningError:
+		return notRunningRemedy(err)
+	default:
+		return ""
+	}
+}
+
+func notFoundRemedy(err *target.NotFoundError) string {
+	switch {
+	case err.Scope.IsMissing:
+		return checkScope
+	case err.SameName.Kind == target.KindPod:
+		return "Set pod: " + err.SameName.Name
+	case err.SameName.Kind != "":
+		return fmt.Sprintf("Set pod: %s/%s to use its pods", err.SameName.Kind.ShortName(), err.SameName.Name)
+	default:
+		return "Check the options pod, namespace and context"
+	}
+}
+
+func noPodsRemedy(err *target.NoPodsError) string {
+	switch {
+	case err.Scope.IsMissing:
+		return checkScope
+	case err.Ended != "":
+		return "Choose a pod that runs"
+	case err.Reference.Kind == "":
+		return "Compare label_selectors with the output of kubectl get pods --show-labels"
+	default:
+		return fmt.Sprintf("Find out why with kubectl describe %s/%s", err.Reference.Kind.ShortName(), err.Reference.Name)
+	}
+}
+
+func notRunningRemedy(err *target.NotRunningError) string {
+	switch {
+	case err.IsPermanent && err.HasExited:
+		return "Choose a container that runs, or read this one's output with kubectl logs"
+	case err.IsPermanent:
+		return "Read the pod's events with kubectl describe pod"
+	case err.HasExited:
+		return "Find out why it exits with kubectl logs --previous"
+	default:
+		return "Set wait: true to wait until it runs"
+	}
+}

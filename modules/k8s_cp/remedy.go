@@ -1,0 +1,147 @@
+package main
+
+import (
+	"io/fs"
+	"path"
+	"strings"
+	"syscall"
+
+	"ferry.kube/internal/fstree"
+	"ferry.kube/internal/fstree/podfs"
+	"ferry.kube/internal/shell"
+	"ferry.kube/internal/transfer"
+	"ferry.kube/internal/transfer/plan"
+	"ferry.kube/internal/transfer/scan"
+	"ferry.kube/modules/internal/message"
+)
+
+const (
+	// ext4 has this directory at the root of a volume, and only root may read it.
+	lostAndFound        = "lost+found"
+	excludeLostAndFound = "Set exclude: [lost+found], as only root may read that directory"
+
+	freeSpace = "Free some space at the destination, or enlarge its volume. " +
+		"It needs room for the new files beside the old ones"
+	setFromPod = "To copy out of the pod, set state: from_pod"
+)
+
+// remedyFor is the message.Remedy for the errors whose remedy depends on the direction or on a path.
+//
+//nolint:errorlint // a Remedy looks at one error of the chain
+func (w wording) remedyFor(err error) string {
+	switch err := err.(type) {
+	case *fstree.NotFoundError:
+		return w.missingSourceRemedy(err.Path)
+	case *fstree.UnreadableError:
+		if path.Base(err.Path) == lostAndFound {
+			return excludeLostAndFound
+		}
+		return "Let the task's user read " + err.Path + ", or exclude it"
+	case *plan.DestinationKindError:
+		if w.isDownload {
+			return "Remove it, or choose another local_path"
+		}
+		return "Remove it, or choose another remote_path. " + setFromPod
+	case *shell.ExitError:
+		return w.containerRemedy(err)
+	case *fs.PathError:
+		return localRemedy(err.Err)
+	case *transfer.UnreachableError: // it does not wrap its causes
+		return message.RemedyFor(err.Cause, w.remedyFor)
+	default:
+		return fixedRemedy(err)
+	}
+}
+
+func (w wording) missingSourceRemedy(source string) string {
+	switch {
+	case strings.ContainsAny(source, "*?["):
+		return "Wildcards in a path are not expanded. Copy the directory, and choose its files with exclude, " +
+			`as in exclude: ["*", "!*.log"]`
+	case w.isDownload && (strings.HasPrefix(source, "~") || strings.Contains(source, "$")):
+		return "The option remote_path is taken literally. Write it without ~ and variables"
+	case w.isDownload:
+		return "Check remote_path and container. A relative path starts at the container's working directory"
+	default:
+		return "The source is local_path, as state is to_pod by default. " + setFromPod
+	}
+}
+
+// containerRemedy goes by the messages of the container's programs, which are in the C locale.
+func (w wording) containerRemedy(err *shell.ExitError) string {
+	text := err.Error()
+	isDenied := strings.Contains(text, "Permission denied")
+	switch {
+	case err.ProgramNotFound():
+		return "Set helper_image, as a copy needs the basic file utilities in the container"
+	case strings.Contains(text, "No space left") || strings.Contains(text, "uota exceeded"):
+		return freeSpace
+	case isDenied && strings.Contains(text, lostAndFound):
+		return excludeLostAndFound
+	case isDenied && w.isDownload:
+		return "Use exclude to leave out what the container's user may not read"
+	case isDenied:
+		return "Choose a remote_path that the container's user may write, such as one on a volume"
+	default:
+		return ""
+	}
+}
+
+//nolint:errorlint // a PathError holds the error number itself
+func localRemedy(errno error) string {
+	if errno == syscall.ENOSPC || errno == syscall.EDQUOT {
+		return freeSpace
+	}
+	return ""
+}
+
+//nolint:errorlint // a Remedy looks at one error of the chain
+func fixedRemedy(err error) string {
+	switch err {
+	case fstree.ErrTooManyEntries:
+		return "Copy it in parts, or exclude some"
+	case transfer.ErrAttrIgnored:
+		return "Leave the option out"
+	case transfer.ErrConcurrentWrite:
+		return "Stop that, and run the task again"
+	}
+	switch err := err.(type) {
+	case *fstree.ChangedError:
+		return "Stop what writes it, copy a snapshot, or exclude it"
+	case *fstree.EndlessFileError:
+		return "Leave it out with exclude"
+	case *podfs.NoShellError:
+		return "Set helper_image to reach it through an ephemeral container"
+	case *plan.UnnamedSourceError:
+		return "End remote_path with the name of the file"
+	case *plan.ConflictError:
+		if err.DeleteWouldHelp {
+			return "Remove it first, or set delete"
+		}
+		return "Remove it first"
+	case *plan.ReadOnlyError:
+		return "Copy to a writable volume, or change what this one is made from"
+	case *plan.UnsearchableError:
+		return "Let its owner search it, or set force"
+	case *scan.UnfollowableLinkError:
+		return "Exclude it, or turn follow off"
+	case *scan.NameCollisionError:
+		return "Rename or exclude one, or copy to another file system"
+	case *scan.MountsKeptWarning:
+		return "Exclude that to do without this warning"
+	case *scan.NestedCopyWarning:
+		return "To update it in place, end the source with a trailing slash or set contents_only"
+	case *transfer.OwnerLostWarning:
+		return "Set no_preserve to use the container's user without this warning"
+	case *transfer.DestinationMovedError:
+		return "Run the task again"
+	case *transfer.SourceRemovedError:
+		return "Run the task again when nothing changes the source"
+	case *transfer.InterruptedCommitError:
+		if err.DestinationExited {
+			return "Have the container wait for a file that a later task copies"
+		}
+		return "Run the task again"
+	}
+	return ""
+}
