@@ -38,8 +38,7 @@ func (f Finder) diagnoseNoPods(ctx context.Context, err error) error {
 }
 
 func newNotFoundError(ctx context.Context, api API, namespace string, ref Reference, cause error) *NotFoundError {
-	status, _ := kube.StatusOf(cause)
-	err := &NotFoundError{Scope: scopeOf(api, namespace), Err: &apierrors.StatusError{ErrStatus: status}}
+	err := &NotFoundError{Scope: scopeOf(api, namespace), Err: cause}
 	err.Scope.IsMissing = isNamespaceMissing(ctx, api, namespace)
 	if !err.Scope.IsMissing {
 		err.SameName = findSameName(ctx, api, namespace, ref)

@@ -47,7 +47,7 @@ func TestReasonsInWords(t *testing.T) {
 		{
 			state.Refused{Err: fake.ErrCut, Surge: paused},
 			"Failed to delete pod ns/a due to: cut. The option surge does not restart Deployment ns/web, " +
-				"as it is paused. Run the task again when that has passed",
+				"as it is paused. Run the task again when that error is gone",
 		},
 		{state.RollingOut{Deployment: "ns/web"}, restarted + notRolledBack},
 		{

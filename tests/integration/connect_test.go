@@ -133,7 +133,7 @@ func TestRolesWithOneVerb(t *testing.T) {
 			}
 			p.checkConnection(t, connection)
 			run(t, "k8s_exec", p.ref(), connection, args{"command": "true", "container": "absent"}).
-				failedWith("container absent is not valid")
+				failedWith("Pod has no container absent")
 		})
 	}
 	nothing := withToken(p.createAccount("nothing", ""))
@@ -141,7 +141,7 @@ func TestRolesWithOneVerb(t *testing.T) {
 		failedWith("403", `cannot create resource "pods/exec"`)
 	equal(t, "changed", r.Changed, false)
 	refused := run(t, "k8s_cp", p.ref(), nothing, args{"content": "", "remote_path": "/tmp/x"}).
-		failedWith("Namespace=" + p.name + " Kind=Pod Name=app: Failed requested object: {")
+		failedWith("Namespace=" + p.name + " Kind=Pod Name=app: Failed requested object: ")
 	equal(t, "status and reason", fmt.Sprint(refused.Status, refused.Reason), "403Forbidden")
 }
 
@@ -249,8 +249,7 @@ func TestBadOptionsFailInAnsiblesWords(t *testing.T) {
 	}{
 		{
 			"k8s_exec", args{"namespace": "n", "pod": "p", "command": "true", "containers": "c"},
-			"Unsupported parameters for (k8s_exec) module: containers. " +
-				"Supported parameters include: all_pods, api_key,",
+			"Unsupported parameters for (k8s_exec) module: containers. Did you mean container?",
 		},
 		{
 			"k8s_exec", args{"namespace": "n", "pod": "p", "comand": "true"},

@@ -112,7 +112,7 @@ func TestCopyResultsAndMessages(t *testing.T) {
 		equal(t, "msg in check mode", p.copy(options, checkMode).failedWith().Msg, want)
 	}
 	absent := p.copy(up(dir, "/tmp"), args{"pod": "absent"}).
-		failedWith("Namespace="+p.name+" Kind=Pod Name=absent: Failed requested object: {", `"code":404`)
+		failedWith("Namespace="+p.name+" Kind=Pod Name=absent: Failed requested object: ", `"absent" not found`)
 	equal(t, "status and reason", fmt.Sprint(absent.Status, absent.Reason), "404Not Found")
 	p.copy(down("/proc/1/mem", dir+"/mem")).failedWith("Failed to copy file from Pod: ")
 	p.copy(down("/proc/version", dir+"/version")).succeeded()

@@ -30,7 +30,7 @@ func TestAFrozenNode(t *testing.T) {
 	contains(t, "the warnings", r.warnings(), "may still be running", n.name+"/web-")
 	n.drain(node, skipping).changed(false)
 	n.drain(node, args{"wait_timeout": shortTimeout}).
-		failedWith("the kubelet has not confirmed its end", "Likewise "+n.name+"/web-", "skip_wait_for_delete_timeout")
+		failedWith("its grace period has just ended", "Likewise "+n.name+"/web-")
 
 	// Until the control plane notices, only the lease shows that the node is down.
 	back := args{"name": node, "state": "uncordon", "wait_ready": true}
@@ -42,7 +42,7 @@ func TestAFrozenNode(t *testing.T) {
 
 	kubectl(t, "wait", "node/"+node, "--for", "condition=Ready=Unknown", "--timeout", "3m")
 	n.drain(node, args{"wait_timeout": shortTimeout}).
-		failedWith("the node is unreachable", "Kubelet stopped posting node status")
+		failedWith("the node is unreachable", "Kubelet stopped posting node status", "skip_wait_for_delete_timeout")
 	r = run(t, "k8s_drain", back, args{"wait_ready_timeout": shortTimeout}).failedWith("its Ready condition is Unknown")
 	equal(t, "changed and cordoned", fmt.Sprint(r.Changed, cordoned(t, node)), "false true")
 

@@ -35,7 +35,8 @@ func TestAFailureExplainsEachPod(t *testing.T) {
 	equal(t, "cordoned, and the pods",
 		fmt.Sprint(cordoned(t, node), " ", n.podsOn(node)), "false free kept pair pair solo")
 
-	r = n.drain(node, args{"wait_timeout": shortTimeout}).failedWith(
+	// Without a grace period, the pods that may go are gone in time however busy the kubelet is.
+	r = n.drain(node, args{"wait_timeout": shortTimeout, "terminate_grace_period": 0}).failedWith(
 		"timeout reached while pods were still running.", solo, soloBudget, "delete_options.surge",
 		"(the pod is not scheduled: 0/",
 		"kept-0 is still terminating: it waits for the finalizer ferry.test/backup",

@@ -107,7 +107,7 @@ func TestEachKindLeadsToItsOwnPods(t *testing.T) {
 	} {
 		module["namespace"] = n.name
 		run(t, name, module, args{"label_selectors": "app=absent"}).
-			failedWith("no pod in namespace " + n.name + " matches label_selectors app=absent")
+			failedWith("no pod matches the label selector app=absent in namespace " + n.name)
 		noPods := run(t, name, module, args{"label_selectors": "app=absent"}, allPods).failedWith("app=absent")
 		contains(t, "the result", noPods.raw, `"pods":[]`)
 		noClient := args{"pod": "deploy/web", "kubeconfig": t.TempDir() + "/absent"}
@@ -151,7 +151,9 @@ func TestTheChoicePrefersAReadyPod(t *testing.T) {
 	n.kubectl("label", "pod/d-ready", "test-")
 	equal(t, "the second choice", n.hostname(selector).succeeded().Stdout, "c-unready")
 	n.kubectl("label", "pod/c-unready", "test-")
-	n.hostname(selector).failedWith("pod a-done has finished (Succeeded), pod b-leaving is terminating")
+	n.hostname(selector).failedWith(
+		"pod a-done has finished (Succeeded), and its container main ended with exit code 0; ",
+		"pod b-leaving is terminating")
 	equal(t, "a terminating pod by name", n.hostname(args{"pod": "b-leaving"}).succeeded().Stdout, "b-leaving")
 }
 
@@ -237,7 +239,7 @@ func TestWaitOutlastsAnInitContainer(t *testing.T) {
 	for _, task := range tasks {
 		equal(t, "stdout", task.wait().succeeded().Stdout, "seed")
 	}
-	n.hostname(inInit, args{"pod": "db-0"}).failedWith("gave up waiting", "has finished, with status 0")
+	n.hostname(inInit, args{"pod": "db-0"}).failedWith("gave up waiting", "has ended with exit code 0")
 	r = n.hostname(waiting, allPods, args{"pod": "sts/db", "wait_timeout": 5}).
 		failedWith("1 of 2 pods failed. db-1: ", "timed out")
 	equal(t, "the first pod's output", r.Pods[0].Stdout, "db-0")

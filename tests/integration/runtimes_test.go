@@ -44,7 +44,7 @@ func TestAContainerWithoutAShellUnderEachRuntime(t *testing.T) {
 			}
 			p.exec("sleep 0", args{"container": "main", "timeout": 600}).changed(true)
 			write := args{"content": "x", "remote_path": "/shared/x", "container": "main"}
-			p.copy(write).failedWith("has no sh", "set helper_image")
+			p.copy(write).failedWith("has no sh", "Set helper_image")
 			p.copy(write, withHelper).changed(true)
 			equal(t, "the copy, and the helpers", fmt.Sprint(sidecar.sh("cat /shared/x"), p.helpers()), "x1")
 		})
@@ -55,14 +55,15 @@ func TestAFirstWordThatHoldsASecret(t *testing.T) {
 	t.Parallel()
 	needsThrowaway(t)
 	n := newNamespace(t)
+	const taken = "(executable file not found in $PATH). The first word is taken as the program's name. "
 	for name, spec := range map[string]string{"runc": "", "crun": "runtimeClassName: crun,"} {
 		p := n.startPod(name, "main", spec+" "+idleContainer(""))
 		for _, wrapped := range []args{nil, {"timeout": 600}} {
 			for want, command := range map[string]args{
-				`"PGPASSWORD=...", is taken as the program's name; to set a variable, use the option env`: {
+				`"PGPASSWORD=..." ` + taken + "To set a variable, use the option env": {
 					"command": `'PGPASSWORD=hush"\hush' psql`,
 				},
-				`"mysql ...", is taken as the program's name; split argv`: {
+				`"mysql ..." ` + taken + "Split argv": {
 					"argv": []string{"mysql db://me:hush@host?ssl=on " + strings.Repeat("x", 200)},
 				},
 			} {

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"ferry.kube/internal/kube"
@@ -67,12 +68,16 @@ func (c *Cluster) Lease(context.Context, string) (kube.Lease, error) {
 }
 
 // PodsOn ignores the selector.
-func (c *Cluster) PodsOn(context.Context, string, string) (*corev1.PodList, error) {
+func (c *Cluster) PodsOn(_ context.Context, _, selector string) (*corev1.PodList, error) {
+	matcher, err := labels.Parse(selector)
+	if err != nil {
+		return nil, err
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	list := &corev1.PodList{ListMeta: metav1.ListMeta{ResourceVersion: strconv.Itoa(len(c.events))}}
 	for _, pod := range c.Pods {
-		if pod.Spec.NodeName != otherNode {
+		if pod.Spec.NodeName != otherNode && matcher.Matches(labels.Set(pod.Labels)) {
 			list.Items = append(list.Items, pod)
 		}
 	}
