@@ -22,6 +22,7 @@ build_ignore:
   - dist
   - internal/drain/fake
   - internal/fstree/fstreetest
+  - modules/internal/doccheck
   - pyproject.toml
   - scripts
   - tests

@@ -8,48 +8,48 @@ class ModuleDocFragment:
 options:
   kubeconfig:
     description:
-      - Path of a kubeconfig, several paths joined by V(:), or the configuration itself as a dict.
+      - The path of a kubeconfig, several paths joined by V(:), or the configuration itself as a dict.
       - On a local connection each path is looked up under C(files/), must exist, and may be vault-encrypted.
-      - If omitted, the pod's service account is used when there is one, else E(KUBECONFIG), else C(~/.kube/config).
+      - The default is the service account inside a pod, or else E(KUBECONFIG), or else C(~/.kube/config).
     type: raw
   context:
     description: The kubeconfig's context to use in place of its current one.
     type: str
   host:
     description:
-      - URL of the API server.
+      - The URL of the API server.
       - With O(api_key), with O(username) and O(password), or with O(client_cert) and O(client_key),
-        no kubeconfig is read.
+        the task reads no kubeconfig.
     type: str
   api_key:
-    description: Bearer token, without the word Bearer.
+    description: A bearer token, without the word Bearer.
     type: str
   username:
-    description: User for HTTP Basic authentication.
+    description: The user for HTTP Basic authentication.
     type: str
   password:
-    description: Password for HTTP Basic authentication.
+    description: The password for HTTP Basic authentication.
     type: str
   validate_certs:
-    description: Whether to check the server's certificate. If omitted, as the kubeconfig says, else true.
+    description: Verify the server's certificate. The default is the kubeconfig's setting, or else true.
     type: bool
     aliases: [verify_ssl]
   ca_cert:
-    description: PEM bundle to check the server's certificate against.
+    description: A PEM file with the CAs that the server's certificate is verified against.
     type: path
     aliases: [ssl_ca_cert]
   client_cert:
-    description: PEM client certificate.
+    description: A PEM file with the client certificate.
     type: path
     aliases: [cert_file]
   client_key:
-    description: PEM key of the client certificate.
+    description: A PEM file with the key of the client certificate.
     type: path
     aliases: [key_file]
   proxy:
     description:
-      - URL of an HTTP, HTTPS or SOCKS5 proxy for calls and streams.
-      - If omitted, the kubeconfig's C(proxy-url) is used, else E(HTTPS_PROXY) or E(HTTP_PROXY).
+      - The URL of an HTTP, HTTPS or SOCKS5 proxy, for API calls and exec streams.
+      - The default is the kubeconfig's C(proxy-url), or else E(HTTPS_PROXY) or E(HTTP_PROXY).
     type: str
   no_proxy:
     description: Hosts, domain suffixes, addresses and networks to reach without a proxy, joined by commas.
@@ -68,13 +68,13 @@ options:
         description: The C(User-Agent) header.
         type: str
   persist_config:
-    description: Whether to write an auth provider's refreshed tokens back to the kubeconfig.
+    description: Write an auth provider's refreshed tokens back to the kubeconfig.
     type: bool
   impersonate_user:
-    description: User to act as, in calls and streams.
+    description: The user to impersonate, in API calls and exec streams.
     type: str
   impersonate_groups:
-    description: Groups to act as a member of. Needs a user to impersonate.
+    description: The groups to impersonate. The API server also needs a user to impersonate.
     type: list
     elements: str
 notes:

@@ -8,16 +8,16 @@ class ModuleDocFragment:
 options:
   log_file:
     description:
-      - File on the module's host to which the log is appended as it happens, one JSON object a line. It is created
-        with mode 0600. In a pod, V(/proc/1/fd/1) sends it to C(kubectl logs).
-      - If omitted, E(FERRY_LOG_FILE). A file that cannot be written gives a warning.
+      - A file on the host that runs the task. The module appends its log to it as JSON lines, and creates it with
+        mode 0600. In a pod, V(/proc/1/fd/1) sends the log to C(kubectl logs).
+      - The default is E(FERRY_LOG_FILE). The task warns if it cannot write the file.
       - A task with C(no_log) writes nothing.
     type: path
   log_level:
     description:
-      - The least level that O(log_file) and RV(log) get. V(debug) adds repeated reads, and V(trace) each entry of a
+      - The lowest level for O(log_file) and RV(log). V(debug) adds repeated reads, and V(trace) each entry of a
         copy's plan.
-      - If omitted, E(FERRY_LOG_LEVEL), else V(info).
+      - The default is E(FERRY_LOG_LEVEL), or else V(info).
     type: str
     choices: [error, warn, info, debug, trace]
 seealso:

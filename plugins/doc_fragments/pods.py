@@ -14,9 +14,9 @@ options:
     description:
       - A pod's name, or C(kind/name) as in kubectl, such as V(deploy/web). The kinds are Pod (C(po)),
         Deployment (C(deploy)), StatefulSet (C(sts)), DaemonSet (C(ds)), ReplicaSet (C(rs)), Job and Service (C(svc)).
-      - Of several pods, the first by name that is ready is meant, else the first whose container runs.
-        One that is finished or terminating never is.
-      - Exactly one of this and O(label_selectors) is needed.
+      - Of several pods, the task takes the first by name that is ready, or else the first whose container is running.
+        It never takes a pod that has finished or is terminating.
+      - Set either this or O(label_selectors).
     type: str
   label_selectors:
     description: Selectors such as V(app=web) or V(tier!=db), all of which a pod must match.
@@ -24,23 +24,23 @@ options:
     elements: str
   all_pods:
     description:
-      - Act on every match that is not finished or terminating, and return their results in RV(pods).
-      - One pod's failure does not stop the others, but fails the task.
+      - Act on every matching pod that has not finished and is not terminating. The results are in RV(pods).
+      - A pod that fails does not stop the others, but it fails the task.
     type: bool
     default: false
   parallel:
-    description: With O(all_pods), how many pods to act on at a time.
+    description: The number of pods to act on at a time, with O(all_pods).
     type: int
     default: 10
   wait:
     description:
-      - Wait for a match to exist and its container to run. The task gives up early on an image that cannot be
+      - Wait until a matching pod exists and its container is running. The task fails early on an image that cannot be
         pulled, and on a pod or container that has finished.
-      - With O(all_pods), wait for every match, and for a workload to have as many pods as it should.
+      - With O(all_pods), it waits for every matching pod, and until a workload has as many pods as it should.
     type: bool
     default: false
   wait_timeout:
-    description: The seconds that O(wait) may take. V(0) means no limit.
+    description: The timeout for O(wait), in seconds. V(0) means no limit.
     type: int
     default: 120
 """

@@ -1,17 +1,18 @@
 ---
+# GNU General Public License v3.0 or later; see LICENSE.
 DOCUMENTATION:
   module: k8s_cp
   short_description: Copy files and directories to and from a pod
   version_added: 0.1.0
-  author: The ferry.kube maintainers
+  author: The ferry.kube maintainers (!UNKNOWN) # ansible-test asks for that mark where there is no GitHub handle
   description:
-    - Copies a file, a directory or a text into a container, or a file or directory out of one. Only files that differ
-      travel, and a repeat changes nothing.
-    - Files are staged beside their destination, checked there and then renamed, so each is the old one or the new one
-      whenever the link is cut. A cut copy resumes by itself.
+    - Copies a file, a directory or a text into a container, or a file or a directory out of one.
+    - The module is idempotent. It skips files that are already the same, and sends each other file whole.
+    - It writes each file under a temporary name, verifies it, and then renames it. So a lost connection never leaves a
+      partial file. An interrupted copy resumes by itself.
   requirements:
-    - C(sh) and the basic file utilities in the container, or else O(helper_image). C(tar), C(find), C(gzip) and
-      C(sha256sum) are used if they are there.
+    - The container needs C(sh) and the basic file utilities, unless you set O(helper_image). C(tar), C(find), C(gzip)
+      and C(sha256sum) are optional.
   extends_documentation_fragment:
     - ferry.kube.connection
     - ferry.kube.logging
@@ -20,28 +21,29 @@ DOCUMENTATION:
     container:
       description:
         - The container, which may be a running init container.
-        - If omitted, the one that the annotation C(kubectl.kubernetes.io/default-container) names, else the only
-          regular one.
+        - The default is the container that the annotation C(kubectl.kubernetes.io/default-container) names, or else the
+          only regular container.
       type: str
     remote_path:
-      description: The path in the container, taken literally. A relative one starts at its working directory.
+      description: The path in the container. Wildcards, C(~) and variables are not expanded. A relative path starts at the container's working directory.
       type: str
       required: true
     local_path:
       description:
-        - The path on the module's host. Exactly one of this and O(content) is needed.
-        - On a local connection, a source that is not found as given is looked up under C(files/).
-        - With O(all_pods), each pod's download goes to a directory of the pod's name below it.
+        - The path on the host that runs the task. Set either this or O(content).
+        - A trailing slash on a source directory copies its contents, and not the directory itself.
+        - On a local connection, a source that is not found as written is looked up under C(files/).
+        - With O(all_pods), each pod's download goes to a subdirectory that is named after the pod.
       type: path
     content:
-      description: Text to write to O(remote_path), with mode 0600 unless O(mode) is set.
+      description: The text to write to O(remote_path). The file gets mode 0600, unless you set O(mode).
       type: str
     content_is_b64:
-      description: O(content) is base64, and is decoded first. White space in it is ignored.
+      description: Decode O(content) from base64 first. White space in it is ignored.
       type: bool
       default: false
     state:
-      description: The direction.
+      description: The direction. V(to_pod) uploads, and V(from_pod) downloads.
       type: str
       choices: [to_pod, from_pod]
       default: to_pod
@@ -50,62 +52,62 @@ DOCUMENTATION:
       type: bool
       default: false
     contents_only:
-      description: Copy a source directory's entries and not the directory, as a trailing slash on the source does.
+      description: Copy the contents of a source directory, and not the directory itself, as a trailing slash on the source does.
       type: bool
       default: false
     mode:
       description:
-        - The mode of files. Octal, as in V("0640") or the YAML number V(0640), or symbolic, as in V(u=rw,g=r,o=).
-        - A symbolic mode changes the one that the file would get without it. V(preserve) is the source's.
+        - The mode of files. It is octal, as in V("0640") or the YAML number V(0640), or symbolic, as in V(u=rw,g=r,o=).
+        - A symbolic mode changes the mode that the file would otherwise get. V(preserve) keeps the source's mode.
       type: raw
     directory_mode:
       description:
         - The mode of the copy's directories, and of parents that are created, in the notation of O(mode).
-        - A directory that only receives the entries of a source with a trailing slash keeps its own.
+        - An existing directory that only receives the contents of the source keeps its own mode.
       type: raw
     owner:
       description:
-        - The user who shall own the copy, as a number or a name from the destination's C(/etc/passwd).
-        - The task fails if that cannot be set.
+        - The owner of the copy, as a number or a name from the destination's C(/etc/passwd).
+        - The task fails if it cannot set the owner.
       type: str
     group:
-      description: Like O(owner), with names from the destination's C(/etc/group).
+      description: The group of the copy, as a number or a name from the destination's C(/etc/group).
       type: str
     force:
-      description: If V(false), what exists at the destination keeps its content, mode and owner.
+      description: Replace existing files that differ. With V(false), an existing file keeps its content, mode and owner.
       type: bool
       default: true
     delete:
       description:
-        - Remove from the copy of a directory what the source lacks, after all else has arrived.
-        - Excluded paths and mounts stay, no link is followed, and the destination C(/) is refused.
+        - Delete files from the copy of a directory that the source does not have, as C(rsync --delete-after) does.
+        - Excluded paths and mount points stay. The task follows no link, and refuses the destination C(/).
       type: bool
       default: false
     exclude:
       description:
-        - Patterns as in a C(.gitignore) at the root of the source directory. What matches is neither copied nor deleted.
+        - Patterns as in a C(.gitignore) at the root of the source directory. The task neither copies nor deletes a match.
         - An item may hold several lines, such as a whole C(.gitignore).
       type: list
       elements: str
     follow:
-      description: Copy what links in the source point to. A loop, or a link that leads nowhere, fails the task.
+      description: Copy what the symbolic links in the source point to. A loop or a dangling link fails the task.
       type: bool
       default: false
     verify:
       description:
-        - How a file is proved to have arrived. V(checksum) compares its SHA-256 on both sides.
-        - A file that was resumed, or has changed while it was read or in the 3 seconds before, is always proved by checksum.
+        - How the task verifies that a file has arrived. V(checksum) compares its SHA-256 on both sides.
+        - The task always uses the checksum for a file that was resumed, or that changed during the copy or in the 3 seconds before it.
       type: str
       choices: [size, checksum]
       default: size
     compress:
-      description: When to use gzip on the way. V(auto) does for data that shrinks, on a link slower than 25 MiB/s.
+      description: When to compress the transfer with gzip. V(auto) compresses data that shrinks, if the connection is slower than 25 MiB/s.
       type: str
       choices: [auto, always, never]
       default: auto
     helper_image:
       description:
-        - An image with C(sh) and the basic file utilities, such as C(busybox). If the container lacks those, the copy
+        - An image with C(sh) and the basic file utilities, such as C(busybox). If the container lacks those, as a distroless one does, the copy
           works through an ephemeral container of this image.
         - That container stays in the pod's spec. Later tasks reuse it, and it exits after ten idle minutes.
       type: str
@@ -130,7 +132,7 @@ EXAMPLES: |
       mode: u=rwX,go=rX
       owner: www-data
 
-  - name: Write a setting in every replica, as the container's user
+  - name: Write a setting to every replica, as the container's user
     ferry.kube.k8s_cp:
       namespace: shop
       pod: deploy/web
@@ -150,12 +152,12 @@ EXAMPLES: |
 
 RETURN:
   result:
-    description: What was copied where.
+    description: A sentence in kubernetes.core's words. It says "successfully copied" even if nothing has changed, so test C(changed).
     returned: success
     type: str
     sample: /var/log/shop/ successfully copied locally into logs/web-0
   files:
-    description: How many regular files were transferred, or in check mode would be.
+    description: The number of regular files that were transferred, or that would be in check mode.
     returned: success
     type: int
   bytes:
@@ -163,26 +165,26 @@ RETURN:
     returned: success
     type: int
   deleted:
-    description: What O(delete) removed, relative to the copy's root. A directory stands for all that it held.
+    description: The paths that O(delete) has removed, relative to the copy's root. The contents of a removed directory are not listed.
     returned: success
     type: list
     elements: str
     sample: [old, assets/logo.gif]
   dest:
-    description: Where a source other than a directory has landed.
+    description: The path of the copied file.
     returned: success, unless the source is a directory
     type: str
   size:
-    description: Its size in bytes.
+    description: The file's size in bytes.
     returned: with RV(dest)
     type: int
   mode:
-    description: Its mode.
+    description: The file's mode.
     returned: with RV(dest)
     type: str
     sample: "0640"
   checksum:
-    description: Its SHA-256.
+    description: The file's SHA-256.
     returned: with RV(dest), if it was computed, as it is for a file that arrives with O(verify=checksum)
     type: str
   status:
@@ -190,7 +192,7 @@ RETURN:
     returned: when the pod cannot be read
     type: int
   reason:
-    description: The name of RV(status).
+    description: The name of RV(status), such as V(Not Found).
     returned: with RV(status)
     type: str
   pod:
@@ -202,12 +204,14 @@ RETURN:
     returned: with RV(pod), unless it was omitted and the pod cannot be read
     type: str
   pods:
-    description: Each pod's own result, sorted by name, with RV(pod), C(changed), C(failed) and any C(msg).
+    description: Each pod's own result, sorted by name. An entry has the keys of this table, C(changed), C(failed) and any C(msg).
     returned: with O(all_pods), in place of the other values
     type: list
     elements: dict
   log:
-    description: The module's last 20 log records on a failure, and its last 200 where they are asked for.
-    returned: on failure, with -vvv and with ANSIBLE_DEBUG_LOGS; empty with no_log
+    description:
+      - The module's last log records. A failure has up to 4 short ones, or 20 with C(-v).
+      - With C(-vvv) or E(ANSIBLE_DEBUG_LOGS), every result has up to 200. Under C(no_log) the list is empty.
+    returned: on failure, and when it is asked for
     type: list
     elements: dict

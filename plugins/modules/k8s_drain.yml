@@ -1,60 +1,62 @@
 ---
+# GNU General Public License v3.0 or later; see LICENSE.
 DOCUMENTATION:
   module: k8s_drain
   short_description: Cordon, drain or uncordon a node
   version_added: 0.1.0
-  author: The ferry.kube maintainers
+  author: The ferry.kube maintainers (!UNKNOWN) # ansible-test asks for that mark where there is no GitHub handle
   description:
-    - A drain cordons the node, evicts its pods side by side, and returns as soon as they are gone.
-    - Pods are known by UID, so a successor with the same name is neither removed nor awaited.
-    - If any pod may not be removed, or an option lacks a right, no pod is touched and this run's cordon is undone.
-    - A failure says what holds each pod, and the way out.
+    - A drain cordons the node, evicts its pods in parallel, and returns as soon as they are gone. It is idempotent.
+    - The module retries an eviction that a PodDisruptionBudget has refused, and a request that has met a transient error.
+    - It identifies a pod by its UID, so it neither evicts nor waits for a new pod of the same name.
+    - If a pod blocks the drain, or your RBAC role lacks a permission that an option needs, the module evicts nothing and undoes its cordon.
+    - A failure says why each pod remains, and what to do.
   extends_documentation_fragment:
     - ferry.kube.connection
     - ferry.kube.logging
   options:
     name:
-      description: The node.
+      description: The node's name.
       type: str
       required: true
     state:
-      description: What to do. Options that belong to another state are ignored.
+      description: What to do with the node. The module ignores options that belong to another state.
       type: str
       choices: [cordon, drain, uncordon]
       default: drain
     pod_selectors:
-      description: Label selectors. Only pods that match all of them are considered.
+      description: Label selectors. The drain considers only the pods that match all of them, and warns if none does.
       type: list
       elements: str
       aliases: [label_selectors]
     delete_options:
-      description: Which pods may be removed, and how.
+      description: Which pods the drain may evict, and how.
       type: dict
       suboptions:
         force:
-          description: Also remove pods without an owner, which nothing will recreate.
+          description: Also evict pods without an owner, which nothing will recreate.
           type: bool
           default: false
         ignore_daemonsets:
-          description: Leave the pods of DaemonSets. Otherwise they stop the drain.
+          description: Leave the pods of DaemonSets on the node. Otherwise they block the drain.
           type: bool
           default: false
         delete_emptydir_data:
-          description: Also remove pods with an emptyDir volume, whose data is lost.
+          description: Also evict pods with an emptyDir volume, whose data is lost.
           type: bool
           default: false
         disable_eviction:
-          description: Delete pods in place of evicting them, which bypasses disruption budgets.
+          description: Delete pods in place of evicting them, which bypasses PodDisruptionBudgets.
           type: bool
           default: false
         terminate_grace_period:
-          description: Seconds that a pod gets to stop; V(0) removes it at once. If omitted or negative, its own.
+          description: The grace period in seconds. V(0) removes a pod at once. If it is omitted or negative, each pod's own grace period applies.
           type: int
         surge:
           description:
             - For a Deployment with one replica, start the replacement first, through a rollout restart.
-            - Where a rollout could stop the old pod first or cannot finish, warn and evict as usual.
-            - Needs C(get) and C(patch) on Deployments, and C(get) on their pods' claims.
+            - If the rollout could stop the old pod first, or cannot finish, the task warns and evicts the pod as usual.
+            - The option needs the RBAC permissions C(get) and C(patch) on Deployments, and C(get) on their pods' claims.
           type: bool
           default: false
         critical_last:
@@ -63,12 +65,12 @@ DOCUMENTATION:
           default: false
         wait:
           description:
-            - Wait until the pods are gone, and retry those that a disruption budget holds.
-            - Needed by O(delete_options.surge), O(delete_options.critical_last) and the two C(wait_for) options.
+            - Wait until the pods are gone, and retry evictions that a PodDisruptionBudget has refused.
+            - O(delete_options.surge), O(delete_options.critical_last) and the two C(wait_for) options need this.
           type: bool
           default: true
         wait_timeout:
-          description: Seconds for the whole drain, after which the task fails. V(0) is no limit.
+          description: The timeout for the whole drain, in seconds. V(0) means no limit.
           type: int
           default: 600
         wait_sleep:
@@ -77,16 +79,16 @@ DOCUMENTATION:
           default: 5
         wait_for_replacements:
           description:
-            - Also wait until each evicted pod's workload has as many ready pods as before. Jobs are not awaited.
-            - A repeat of a task that has failed goes on waiting, by the node's annotation C(ferry.kube/awaited). That ends with the
-              cordon, and so with O(uncordon_on_failure).
+            - Also wait until each evicted pod's workload has as many ready pods as before. This does not apply to Jobs.
+            - A second run of a failed task waits for the same replacements, which the node's annotation C(ferry.kube/awaited) records.
+              That record ends with the cordon, and so also with O(uncordon_on_failure).
           type: bool
           default: false
         wait_for_volume_detach:
           description:
             - Also wait until the CSI volumes of the evicted pods' claims have left the node, unless a pod that stays uses them.
-            - A repeat goes on waiting, as with O(delete_options.wait_for_replacements).
-            - Needs C(get) on those claims, and C(list) on VolumeAttachments.
+            - A second run waits for the same volumes, as with O(delete_options.wait_for_replacements).
+            - The option needs the RBAC permissions C(get) on those claims, and C(list) on VolumeAttachments.
           type: bool
           default: false
         skip_wait_for_delete_timeout:
@@ -96,7 +98,7 @@ DOCUMENTATION:
           type: int
           default: 0
     uncordon_on_failure:
-      description: Undo this run's cordon if the drain fails or is stopped. An earlier cordon stays.
+      description: Uncordon the node if the drain fails or is stopped. A cordon that this task has not set stays.
       type: bool
       default: false
     wait_ready:
@@ -104,7 +106,7 @@ DOCUMENTATION:
       type: bool
       default: false
     wait_ready_timeout:
-      description: Seconds for O(wait_ready), after which the task fails without uncordoning. V(0) is no limit.
+      description: The timeout for O(wait_ready), in seconds. The task then fails, and the node stays cordoned. V(0) means no limit.
       type: int
       default: 600
   attributes:
@@ -142,24 +144,26 @@ EXAMPLES: |
 
 RETURN:
   result:
-    description: What became of the node and its pods.
+    description: A sentence in kubernetes.core's words about the node and its pods.
     returned: success
     type: str
     sample: node worker-1 marked unschedulable. 12 Pod(s) deleted from node.
   evicted:
-    description: The pods that are gone. Without O(delete_options.wait), those on their way; in check mode, those that would go.
+    description: The pods that are gone. With O(delete_options.wait=false), their eviction was accepted. In check mode, they would be evicted.
     returned: with O(state=drain)
     type: list
     elements: dict
     contains: &entry
       namespace:
         description: The pod's namespace.
+        returned: always
         type: str
       name:
         description: The pod's name.
+        returned: always
         type: str
       reason:
-        description: Why the pod is in this list, or what else there is to know of it.
+        description: Why the pod is in this list, or a note on its eviction.
         returned: where there is one
         type: str
   ignored:
@@ -169,7 +173,7 @@ RETURN:
     elements: dict
     contains: *entry
   remaining:
-    description: The pods that should have gone and have not, each with what holds it.
+    description: The pods that should have gone and have not, each with the reason.
     returned: with O(state=drain)
     type: list
     elements: dict
@@ -189,7 +193,9 @@ RETURN:
     returned: when the API server refused a call
     type: int
   log:
-    description: The module's last 20 log records on a failure, and its last 200 where they are asked for.
-    returned: on failure, with -vvv and with ANSIBLE_DEBUG_LOGS; empty with no_log
+    description:
+      - The module's last log records. A failure has up to 4 short ones, or 20 with C(-v).
+      - With C(-vvv) or E(ANSIBLE_DEBUG_LOGS), every result has up to 200. Under C(no_log) the list is empty.
+    returned: on failure, and when it is asked for
     type: list
     elements: dict

@@ -1,13 +1,14 @@
 ---
+# GNU General Public License v3.0 or later; see LICENSE.
 DOCUMENTATION:
   module: k8s_exec
   short_description: Run a command in a pod
   version_added: 0.1.0
-  author: The ferry.kube maintainers
+  author: The ferry.kube maintainers (!UNKNOWN) # ansible-test asks for that mark where there is no GitHub handle
   description:
     - Runs a command in a container, without a shell, and returns its exit code and output.
-    - The task succeeds only if the container runtime reports exit code 0. A cut stream or a dead link fails it, and a
-      command that may have started is never run again.
+    - The task succeeds only if the container runtime reports exit code 0. A lost connection fails it.
+    - The module never retries a command that may have started.
   extends_documentation_fragment:
     - ferry.kube.connection
     - ferry.kube.logging
@@ -16,19 +17,19 @@ DOCUMENTATION:
     container:
       description:
         - The container, which may be a running init container.
-        - If omitted, the one that the annotation C(kubectl.kubernetes.io/default-container) names, else the first.
+        - The default is the container that the annotation C(kubectl.kubernetes.io/default-container) names, or else the first.
       type: str
     command:
       description:
-        - The command line. Quotes and backslashes group words; nothing is expanded.
-        - Exactly one of this and O(argv) is needed.
+        - The command line. Quotes and backslashes group its words. No shell reads it, so use C(sh -c) for pipes and variables.
+        - Set either this or O(argv).
       type: str
     argv:
-      description: The program and its arguments, each as it is.
+      description: The program and its arguments as a list, which needs no quoting.
       type: list
       elements: str
     stdin:
-      description: Text for the command's standard input.
+      description: The text for the command's standard input.
       type: str
     stdin_add_newline:
       description: Add a newline to O(stdin), unless that is empty.
@@ -36,22 +37,22 @@ DOCUMENTATION:
       default: true
     stdin_file:
       description:
-        - A file on the module's host to stream to standard input, in place of O(stdin).
+        - A file to stream to standard input, in place of O(stdin). It is on the host that runs the task.
         - The task fails if it is truncated or rewritten while it is read.
-        - On a local connection, one that is not found as given is looked up under C(files/).
+        - On a local connection, a file that is not found as written is looked up under C(files/).
       type: path
     stdout_file:
       description:
-        - A file on the module's host to stream standard output to. It is replaced only if the command succeeds.
-        - Its directory must exist. It cannot be used with O(all_pods).
+        - A file to stream standard output to. It is on the host that runs the task, and is replaced only if the command succeeds.
+        - Its directory must exist. The option cannot be used with O(all_pods).
       type: path
     chdir:
-      description: The working directory, also for O(creates) and O(removes). It needs C(sh) in the container.
+      description: The working directory, also for O(creates) and O(removes). The container needs C(sh) for it.
       type: str
     env:
       description:
-        - Variables to add to the container's. It needs C(sh) in the container.
-        - They travel in the stream, and so stay out of the API server's audit log.
+        - Environment variables to add to those of the container. The container needs C(sh) for them.
+        - They travel inside the exec stream, and so stay out of the API server's audit log.
       type: dict
     creates:
       description: A path in the container, not a pattern. If it exists, the command does not run.
@@ -61,18 +62,18 @@ DOCUMENTATION:
       type: str
     timeout:
       description:
-        - Seconds after which the command and its children are stopped, and the task fails. V(0) means no limit.
-        - They get C(TERM), and five seconds later C(KILL). That needs C(sh) in the container.
+        - The seconds after which the task stops the command and its children, and fails. V(0) and no value mean no limit.
+        - The processes get C(TERM), and five seconds later C(KILL). The container needs C(sh) for that.
       type: int
     strip_empty_ends:
-      description: Remove line ends from the end of RV(stdout) and RV(stderr).
+      description: Remove trailing newlines from RV(stdout) and RV(stderr).
       type: bool
       default: false
   attributes:
     check_mode:
       description: Can predict whether the task would change anything, without changing it.
       support: partial
-      details: The command never runs. O(creates) and O(removes) decide C(changed); without them the task is skipped.
+      details: The command never runs. O(creates) and O(removes) decide C(changed). Without them, the task is skipped.
     diff_mode:
       description: Can show what changes.
       support: none
@@ -112,13 +113,13 @@ EXAMPLES: |
       container: nginx
       command: grep -q gzip /etc/nginx/nginx.conf
     register: gzip
-    failed_when: gzip.rc > 1
+    failed_when: gzip.rc | default(2) > 1
     changed_when: false
 
 RETURN:
   rc:
-    description: The exit code. Any but 0 fails the task.
-    returned: unless the command could not start, was stopped, or lost its stream
+    description: The exit code. Any code but 0 fails the task.
+    returned: unless the command could not start, was stopped, or lost its connection
     type: int
   return_code:
     description: The same as RV(rc).
@@ -127,11 +128,11 @@ RETURN:
   stdout:
     description:
       - Standard output, unless it went to O(stdout_file). Bytes that are not UTF-8 become U+FFFD.
-      - With RV(stderr) it may have 256 MiB.
-    returned: success, and as far as it arrived when the command or its stream failed
+      - Together with RV(stderr), it may have 256 MiB.
+    returned: success; after a failure, as far as it has arrived
     type: str
   stderr:
-    description: Standard error, like RV(stdout).
+    description: Standard error. The same rules apply as to RV(stdout).
     returned: with RV(stdout)
     type: str
   cmd:
@@ -140,21 +141,21 @@ RETURN:
     type: list
     elements: str
   start:
-    description: When the command was sent, by the clock of the module's host. Null if it did not run.
+    description: When the command was sent, by the clock of the host that runs the task. It is null if the command did not run.
     returned: with RV(stdout)
     type: str
     sample: "2026-03-01 14:07:09.250311"
   end:
-    description: When it ended, like RV(start).
+    description: When the command ended, by the same clock.
     returned: with RV(stdout)
     type: str
   delta:
-    description: The time between the two.
+    description: The time between RV(start) and RV(end).
     returned: with RV(stdout)
     type: str
     sample: "0:00:02.104577"
   timedout:
-    description: Holds O(timeout) as C(period), which the test C(ansible.builtin.timedout) of ansible-core 2.18 reads.
+    description: The value of O(timeout), under the key C(period). The test C(ansible.builtin.timedout) of ansible-core 2.18 reads it.
     returned: when O(timeout) has expired
     type: dict
   pod:
@@ -166,12 +167,14 @@ RETURN:
     returned: with RV(pod), unless it was omitted and the pod cannot be read
     type: str
   pods:
-    description: Each pod's own result, sorted by name, with RV(pod), C(changed), C(failed) and any C(msg).
+    description: Each pod's own result, sorted by name. An entry has the keys of this table, C(changed), C(failed) and any C(msg).
     returned: with O(all_pods), in place of the other values
     type: list
     elements: dict
   log:
-    description: The module's last 20 log records on a failure, and its last 200 where they are asked for.
-    returned: on failure, with -vvv and with ANSIBLE_DEBUG_LOGS; empty with no_log
+    description:
+      - The module's last log records. A failure has up to 4 short ones, or 20 with C(-v).
+      - With C(-vvv) or E(ANSIBLE_DEBUG_LOGS), every result has up to 200. Under C(no_log) the list is empty.
+    returned: on failure, and when it is asked for
     type: list
     elements: dict

@@ -8,56 +8,41 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"sigs.k8s.io/yaml"
 
 	"ferry.kube/internal/ansible"
+	"ferry.kube/tests/docs/plugindoc"
 )
 
 const root = "../../"
-
-type option struct {
-	Description any
-	Type        string
-	Required    bool
-	Default     any
-	Aliases     []string
-	Choices     []string
-	Suboptions  map[string]option
-}
-
-type documentation struct {
-	Options    map[string]option
-	Fragments  []string `json:"extends_documentation_fragment"`
-	Attributes map[string]struct{ Support string }
-}
 
 // Agree fails the test unless the module's .yml file, with its fragments, describes just the options of O,
 // and O takes each task of that module in its examples and in the manual.
 func Agree[O any](t *testing.T, module string) {
 	t.Helper()
-	var file struct {
-		Documentation documentation
-		Examples      string
+	file, err := plugindoc.ReadModule(root, module)
+	if err != nil {
+		t.Fatal(err)
 	}
-	parse(t, read(t, root+"plugins/modules/"+module+".yml"), &file)
 	documented := file.Documentation.Options
 	for _, name := range file.Documentation.Fragments {
-		parts := append(strings.Split(strings.TrimPrefix(name, "ferry.kube."), "."), "documentation")
-		literal := regexp.MustCompile(`(?s)` + strings.ToUpper(parts[1]) + ` = r"""(.*?)"""`)
-		var fragment documentation
-		parse(t, literal.FindStringSubmatch(read(t, root+"plugins/doc_fragments/"+parts[0]+".py"))[1], &fragment)
+		fragment, err := plugindoc.ReadFragment(root, name)
+		if err != nil {
+			t.Fatal(err)
+		}
 		maps.Copy(documented, fragment.Options)
 	}
 	defaultsAsText := cmp.FilterPath(func(p cmp.Path) bool { return p.Last().String() == ".Default" },
 		cmp.Comparer(func(a, b any) bool { return fmt.Sprint(a) == fmt.Sprint(b) }))
 	descriptionsByPresence := cmp.FilterPath(func(p cmp.Path) bool { return p.Last().String() == ".Description" },
-		cmp.Comparer(func(a, b any) bool { return (a == nil) == (b == nil) }))
+		cmp.Comparer(func(a, b plugindoc.Text) bool { return (a == nil) == (b == nil) }))
+	withoutElements := cmpopts.IgnoreFields(plugindoc.Option{}, "Elements") // every list is one of texts
 	declared := declaredOptions(ansible.Spec[O]())
-	if diff := cmp.Diff(declared, documented, defaultsAsText, descriptionsByPresence); diff != "" {
+	if diff := cmp.Diff(declared, documented, defaultsAsText, descriptionsByPresence, withoutElements); diff != "" {
 		t.Errorf("the options and their documentation differ (-code +documentation):\n%s", diff)
 	}
 	for _, mode := range []string{"check_mode", "diff_mode"} {
@@ -95,14 +80,14 @@ func checkTasks[O any](t *testing.T, module, where, text string) (count int) {
 	return count
 }
 
-func declaredOptions(spec []ansible.Option) map[string]option {
+func declaredOptions(spec []ansible.Option) map[string]plugindoc.Option {
 	if spec == nil {
 		return nil
 	}
-	options := map[string]option{}
+	options := map[string]plugindoc.Option{}
 	for _, o := range spec {
-		described := option{
-			Description: "any",
+		described := plugindoc.Option{
+			Description: plugindoc.Text{"any"},
 			Type:        o.Type,
 			Required:    o.Required,
 			Aliases:     o.Aliases,

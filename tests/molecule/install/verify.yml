@@ -12,7 +12,7 @@
             want: [arm64-ran full-ran galaxy-ran git-ran, "arm64-a:arm64", "full-a:full", "galaxy-a:galaxy", "git-a:git", "36", pod/app]
           - name: the README's first playbook
             run: >-
-              sed -n '/^```yaml/,/^```$/{/```/d; s/namespace: default, pod: hello/namespace: {{ ns }}, pod: app/; p}'
+              sed -n '/^```yaml/,/^```$/{/^```$/q; /```/d; s/namespace: default, pod: hello/namespace: {{ ns }}, pod: app/; p}'
               {{ checkout | quote }}/README.md >full/hello.yml &&
               {{ as_user }} full ansible-playbook --inventory localhost, hello.yml 2>&1 | grep -oE 'WARNING.*|"greeting.*'
             want: ['"greeting.stdout": "Hello"']

@@ -1,4 +1,4 @@
 ---
-# ansible-runner in a pod as docs/operators.md describes it, with the rights listed there.
+# ansible-runner in a pod as docs/operators.md describes it, with the roles of docs/rbac.md.
 scenario:
   test_sequence: [create, converge, idempotence, verify, destroy]
