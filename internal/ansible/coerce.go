@@ -215,3 +215,6 @@ func homeOf(name string) string {
 	}
 	return account.HomeDir
 }
+
+// Trim drops the byte order mark and blanks that a name brings along from a file, or from another task's stdout.
+func Trim(name string) string { return strings.TrimSpace(strings.TrimPrefix(name, "\uFEFF")) }

@@ -17,6 +17,7 @@ type Validator interface{ Validate() error }
 type decoder struct {
 	task        *Task
 	spec        []Option // of the whole module
+	options     any
 	problems    []string
 	unsupported []string
 }
@@ -32,7 +33,7 @@ func Check[O any](arguments []byte) error {
 
 func (t *Task) decode(args map[string]value, options any) error {
 	target := reflect.ValueOf(options).Elem()
-	d := decoder{task: t, spec: specOf(target.Type())}
+	d := decoder{task: t, spec: specOf(target.Type()), options: options}
 	d.fill(target, d.spec, args, "")
 	if v, ok := options.(Validator); ok && len(d.problems) == 0 {
 		if err := v.Validate(); err != nil {

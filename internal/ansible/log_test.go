@@ -96,10 +96,10 @@ func TestAFailureWithoutVerbosityHasAFewShortRecords(t *testing.T) {
 	for _, entry := range result["log"].([]any) {
 		log = append(log, entry.(record))
 	}
-	if got := column(log, "@message"); got != "trouble 7,trouble 8,trouble 9,module ended" {
+	if got := column(log, "@message"); got != "trouble 5,trouble 6,trouble 7,trouble 8,trouble 9,module ended" {
 		t.Errorf("the result has %s", got)
 	}
-	if text, _ := json.Marshal(log); len(text) > 1500 || result["msg"] != long {
+	if text, _ := json.Marshal(log); len(text) > 2200 || result["msg"] != long {
 		t.Errorf("the log has %d bytes, and msg %d", len(text), len(result["msg"].(string)))
 	}
 }

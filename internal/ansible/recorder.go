@@ -19,7 +19,7 @@ const (
 	maxFieldLength   = 2000 // in bytes
 
 	// Ansible prints the log ahead of msg, so a failure without -v gets only a brief one.
-	briefRecords     = 4
+	briefRecords     = 6
 	briefFieldLength = 200
 )
 

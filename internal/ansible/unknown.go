@@ -1,6 +1,7 @@
 package ansible
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,6 +9,12 @@ import (
 
 	"github.com/agnivade/levenshtein"
 )
+
+// Suggester is an options struct whose other options tell what is meant by an unknown name at the top level.
+type Suggester interface {
+	// Suggest returns an option's name, or "" to leave the choice to the spelling.
+	Suggest(unknown string) string
+}
 
 // rejectUnknown begins with Ansible's sentence. It lists the supported options only if it cannot tell which are meant.
 func (d *decoder) rejectUnknown(spec []Option, args map[string]value, parent string) {
@@ -18,7 +25,7 @@ func (d *decoder) rejectUnknown(spec []Option, args map[string]value, parent str
 			continue
 		}
 		unknown = append(unknown, optionPath(parent, name))
-		if suggestion := suggest(d.spec, parent, name); suggestion != "" {
+		if suggestion := d.suggest(parent, name); suggestion != "" {
 			meant = append(meant, suggestion)
 		}
 	}
@@ -53,9 +60,16 @@ func listOptions(spec []Option) string {
 	return strings.Join(names, ", ") + " (" + strings.Join(aliases, ", ") + ")"
 }
 
-// suggest returns the option whose name is nearest to an unknown one that was given under parent, or "". It searches
+func (d *decoder) suggest(parent, unknown string) string {
+	if suggester, ok := d.options.(Suggester); ok && parent == "" {
+		return cmp.Or(suggester.Suggest(unknown), nearest(d.spec, parent, unknown))
+	}
+	return nearest(d.spec, parent, unknown)
+}
+
+// nearest returns the option whose name is nearest to an unknown one that was given under parent, or "". It searches
 // every level, because an option at the wrong level is as common a mistake as a misspelt one.
-func suggest(spec []Option, parent, unknown string) string {
+func nearest(spec []Option, parent, unknown string) string {
 	// A name may have one typo for each four letters, up to three. A short name would otherwise resemble anything.
 	limit := min(3, (len(unknown)+3)/4)
 	best, bestDistance := "", limit+1

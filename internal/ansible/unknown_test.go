@@ -20,7 +20,7 @@ func TestTheOptionThatIsMeant(t *testing.T) {
 	for args, want := range map[string]string{
 		`{"comand": 1}`:                 "comand. Did you mean command?",
 		`{"Remote-Path": 1}`:            "Remote-Path. Did you mean remote_path?",
-		`{"destinaton": 1}`:             "destinaton. Did you mean remote_path?",
+		`{"destinations": 1}`:           "destinations. Did you mean remote_path?",
 		`{"cmd": 1, "pods": 1}`:         "cmd, pods. Did you mean command and pod?",
 		`{"wait_timeout": 1}`:           "wait_timeout. Did you mean inner.wait_timeout?",
 		`{"waits": 1}`:                  "waits. Did you mean wait?",

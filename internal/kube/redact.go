@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -19,8 +20,19 @@ var (
 	htmlMarkup = regexp.MustCompile(`(?is)<(script|style)\b.*?(</(script|style)>|$)|<!--.*?(-->|$)|<[^>]*(>|$)`)
 )
 
-// Excerpt returns the beginning of a proxy's error page, on one line. It ends before the first query, because a page
-// may show the query decoded, and then nothing marks where the query ends. Of an HTML page it returns the title.
+// ErrHTMLPage is among the causes of a failure that came as an HTML page, which the API server never sends.
+var ErrHTMLPage = errors.New("an HTML page")
+
+// PageError returns ErrHTMLPage for a body that is one, and otherwise nil.
+func PageError(body string) error {
+	if isHTML(body) {
+		return ErrHTMLPage
+	}
+	return nil
+}
+
+// Excerpt returns the beginning of a proxy's error page, on one line and without markup. It ends before the first
+// query, because a page may show the query decoded, and then nothing marks where the query ends.
 func Excerpt(page string) string {
 	if at := urlQuery.FindStringIndex(page); at != nil {
 		page = page[:at[0]]
@@ -28,12 +40,12 @@ func Excerpt(page string) string {
 	if !isHTML(page) {
 		return fmt.Sprintf("%.300s", oneLine(page))
 	}
-	if title := htmlTitle.FindStringSubmatch(page); title != nil {
-		page = title[1]
+	text := oneLine(htmlMarkup.ReplaceAllString(htmlTitle.ReplaceAllString(page, " "), " "))
+	if title := htmlTitle.FindStringSubmatch(page); title != nil && !strings.HasPrefix(text, oneLine(title[1])) {
+		text = strings.TrimSuffix(oneLine(title[1])+": "+text, ": ")
 	}
-	text := oneLine(htmlMarkup.ReplaceAllString(page, " "))
 	if text == "" {
-		return "an HTML page"
+		return ErrHTMLPage.Error()
 	}
 	return fmt.Sprintf("an HTML page that says %.150q", text)
 }

@@ -20,8 +20,9 @@ func TestWithoutQueries(t *testing.T) {
 func TestExcerpt(t *testing.T) {
 	for _, row := range []struct{ name, page, want string }{
 		{"one line", "Bad\n\tGateway\n", "Bad Gateway"},
-		{"a title", "<!DOCTYPE html><head><title>Sign\nin</title></head><p>More", `an HTML page that says "Sign in"`},
-		{"no title", "<html><style>p {}</style><h1>Bad</h1><!-- x -->Gateway<a", `an HTML page that says "Bad Gateway"`},
+		{"a title", "<!DOCTYPE html><title>Sign\nin</title><p>More", `an HTML page that says "Sign in: More"`},
+		{"a repeated title", "<html><title>502</title><h1>502</h1>nginx", `an HTML page that says "502 nginx"`},
+		{"no title", "<html><style>p {}</style><h1>Bad</h1><!-- x -->Host<a", `an HTML page that says "Bad Host"`},
 		{"no text", "<html><script>go()", "an HTML page"},
 		{"a query in HTML", "<h1>No /exec?command=<title>secret</title>", `an HTML page that says "No /exec"`},
 		{"a decoded query", "cannot get /exec?command=echo my secret</p>", "cannot get /exec"},

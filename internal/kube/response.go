@@ -81,13 +81,15 @@ func (c statusChecker) RoundTrip(request *http.Request) (*http.Response, error) 
 	}
 	isSuccess := response.StatusCode/100 == 2
 	// client-go would report a login page as a missing decoder, if it came in answer to a watch.
-	if isSuccess && !strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
+	isPage := isWatch(request) && strings.HasPrefix(response.Header.Get("Content-Type"), "text/html")
+	if isSuccess && !isPage {
 		return response, nil
 	}
 	defer response.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20)) // a part of a Status is taken for a proxy's text
 	if isSuccess {
-		return nil, unexpectedSuccess(request.URL.Path, string(body))
+		// The body is not quoted, as it may be an object under a wrong label.
+		return nil, &unexpectedResponseError{request.URL.Path, ErrHTMLPage.Error()}
 	}
 	return nil, retry.WithHeader(responseError(request.URL.Path, response.StatusCode, body), response.Header)
 }
@@ -100,6 +102,19 @@ var plainFailureCodes = []int{
 	http.StatusForbidden,
 	http.StatusProxyAuthRequired,
 	http.StatusTooManyRequests,
+}
+
+// plainFailureError is a failure that came without a Status.
+type plainFailureError struct {
+	*apierrors.StatusError
+	page error // ErrHTMLPage, or nil
+}
+
+func (e *plainFailureError) Unwrap() []error {
+	if e.page == nil {
+		return []error{e.StatusError}
+	}
+	return []error{e.StatusError, e.page}
 }
 
 // responseError returns a StatusError only for a response that can be believed.
@@ -121,7 +136,7 @@ func responseError(path string, code int, body []byte) error {
 	}
 	if code >= http.StatusInternalServerError || slices.Contains(plainFailureCodes, code) {
 		failure := metav1.Status{Status: metav1.StatusFailure, Code: int32(code), Message: summary}
-		return &apierrors.StatusError{ErrStatus: failure}
+		return &plainFailureError{&apierrors.StatusError{ErrStatus: failure}, PageError(text)}
 	}
 	return &unexpectedResponseError{path, summary}
 }

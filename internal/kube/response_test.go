@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
+	"github.com/hashicorp/go-hclog"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -171,5 +173,29 @@ func TestOnlyATransientRefusalOfATunnelIsRetried(t *testing.T) {
 		if IsUnavailable(err) != transient || (retry.After(err) > 0) != transient || !namesServer {
 			t.Errorf("%d: got %v", code, err)
 		}
+	}
+}
+
+func TestOnlyAWatchGoesByTheContentType(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/html")
+		fmt.Fprint(w, `{"kind": "Pod", "metadata": {"name": "p", "annotations": {"a": "secret"}}}`)
+	}))
+	defer server.Close()
+	endpoint, err := Resolve(Config{Server: server.URL, Token: "t"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	client, err := NewClient(endpoint, Observer{Log: hclog.NewNullLogger(), OnCredential: func(string) {}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := client.Pod(t.Context(), "n", "p"); err != nil {
+		t.Errorf("a pod under a wrong label gave %v", err)
+	}
+	const want = "the answer for /api/v1/pods is not one that the API server gives: an HTML page; " +
+		"check the address and any proxy on the way"
+	if err := client.WatchPodsOn(t.Context(), "node", "1", nil); fmt.Sprint(err) != want {
+		t.Errorf("a watch gave %v", err)
 	}
 }

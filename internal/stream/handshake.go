@@ -17,6 +17,8 @@ const (
 	MaxRequestSize = 1 << 20
 	// requestSizeSlack is how far the buffers of the server's net/http may let a request pass that limit.
 	requestSizeSlack = 8 << 10
+	// smallRequestSize passes every proxy. If such a request is too large, its headers are, as with a long token.
+	smallRequestSize = 4 << 10
 )
 
 // With these codes a server refuses a request that it has not read to its end, and so has not passed on.
@@ -41,7 +43,7 @@ func (e Exec) handshake(ctx context.Context, p *protocol, query url.Values) (io.
 		return socket, nil
 	}
 	defer response.Body.Close()
-	if slices.Contains(tooLargeCodes, response.StatusCode) {
+	if slices.Contains(tooLargeCodes, response.StatusCode) && size > smallRequestSize {
 		return nil, &NotStartedError{&TooLargeError{Size: size, RefusedWith: response.StatusCode}}
 	}
 	if response.StatusCode != http.StatusSwitchingProtocols {

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -22,10 +23,11 @@ type refusal struct {
 	message string
 	header  http.Header
 	status  error // nil if a proxy or a gateway has answered, and not the API server
+	page    error // kube.ErrHTMLPage, or nil
 }
 
 // Unwrap lets a caller treat the refusal as that of any other API call.
-func (r *refusal) Unwrap() error { return r.status }
+func (r *refusal) Unwrap() error { return cmp.Or(r.status, r.page) }
 
 func (r *refusal) fromAPIServer() bool { return r.status != nil }
 
@@ -36,6 +38,7 @@ func (r *refusal) Error() string {
 func readRefusal(response *http.Response) *refusal {
 	body, _ := io.ReadAll(response.Body) // It is in memory already.
 	r := &refusal{code: response.StatusCode, message: kube.Excerpt(string(body)), header: response.Header}
+	r.page = kube.PageError(string(body))
 	var status metav1.Status
 	if json.Unmarshal(body, &status) == nil && status.Kind == "Status" {
 		r.message = kube.WithoutQueries(status.Message)
@@ -80,7 +83,7 @@ func (r *refusal) mayBeTransient() bool {
 // mayHaveReachedRuntime reports whether the command may have started. A time-out or a server error may have come
 // after the runtime had taken the request.
 func (r *refusal) mayHaveReachedRuntime() bool {
-	if runtimeNotReached.MatchString(r.message) {
+	if runtimeNotReached.MatchString(r.message) || slices.Contains(tooLargeCodes, r.code) {
 		return false
 	}
 	switch r.code {

@@ -146,9 +146,9 @@ func dropConnection(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHan
 func TestARequestThatIsTooLargeStartsNothing(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ size, code, offers int }{
-		{10, http.StatusRequestHeaderFieldsTooLarge, 2},
-		{10, http.StatusRequestURITooLong, 2},
-		{10, http.StatusRequestEntityTooLarge, 2},
+		{5000, http.StatusRequestHeaderFieldsTooLarge, 2},
+		{5000, http.StatusRequestURITooLong, 2},
+		{5000, http.StatusRequestEntityTooLarge, 2},
 		{20 * MaxRequestSize, 0, 0},
 	} {
 		// A WebSocket starts the command at its handshake, so its refusal is the one that must prove something.
@@ -202,6 +202,11 @@ func TestFallback(t *testing.T) {
 			"the command is not quoted",
 			[]http.HandlerFunc{forbidden, apiStatus(500, "Post https://n/exec/c?command=secret&tty=0 EOF")},
 			"500 Internal Server Error: Post https://n/exec/c EOF", true,
+		},
+		{
+			"the headers are too large",
+			[]http.HandlerFunc{plainAnswer(431, "token"), plainAnswer(431, "token"), plainAnswer(431, "token")},
+			"431 Request Header Fields Too Large: token", false,
 		},
 		{"a gateway's time-out", []http.HandlerFunc{forbidden, plainAnswer(408, "")}, "408 Request Timeout", true},
 		{"a WebSocket gets no answer", []http.HandlerFunc{forbidden, dropConnection}, "EOF", true},

@@ -78,16 +78,20 @@ func TestWhatARefusedStreamTells(t *testing.T) {
 			down, notRunning + "it is in CrashLoopBackOff, and its last run ended with exit code 137 (OOMKilled)",
 		},
 		{
-			"a crash loop between two runs", "", "containerStatuses: [{name: a, restartCount: 3, state: {" + killed + "}}]",
+			"a crash loop between two runs", "",
+			"containerStatuses: [{name: a, restartCount: 3, state: {" + killed + "}}]",
 			down, notRunning + "it has ended with exit code 137 (OOMKilled), after restart 3",
 		},
 		{
-			"a status that lags", "a", "containerStatuses: [{name: a, state: {running: {}}, lastState: {" + killed + "}}]",
-			down, notRunning + "it has just stopped or restarted, and its last run ended with exit code 137 (OOMKilled)",
+			"a status that lags", "a",
+			"containerStatuses: [{name: a, state: {running: {}}, lastState: {" + killed + "}}]",
+			down,
+			notRunning + "it has just stopped or restarted, and its last run ended with exit code 137 (OOMKilled)",
 		},
 		{
 			"a finished pod", "a",
-			"phase: Failed, containerStatuses: [{name: a, state: {terminated: {}}}, {name: b, state: {" + killed + "}}]",
+			"phase: Failed, containerStatuses: [{name: a, state: {terminated: {}}}, " +
+				"{name: b, state: {" + killed + "}}]",
 			badRequest,
 			notRunning + "the pod has finished (Failed), and its container b ended with exit code 137 (OOMKilled)",
 		},

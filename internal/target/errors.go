@@ -65,7 +65,8 @@ func (e *NoPodsError) Error() string {
 	case "":
 		text = fmt.Sprintf("%s matches the label selector %s in %v", noPod, ref.Selector, e.Scope)
 	default:
-		text = fmt.Sprintf("%s %s, with the selector %s, has %s in %v", ref.Kind, ref.Name, ref.Selector, noPod, e.Scope)
+		text = fmt.Sprintf("%s %s, with the selector %s, has %s in %v",
+			ref.Kind, ref.Name, ref.Selector, noPod, e.Scope)
 	}
 	text = withDetails(text, e.Ended)
 	if e.OwnerErr != nil {

@@ -128,7 +128,8 @@ func TestWaiting(t *testing.T) {
 		{"a bad image", false, []any{"broken"},
 			"broken gave up waiting: container a has not started: it cannot pull", 4},
 		{"a finished pod", false, []any{"done"},
-			"gave up waiting: no usable pod matches the label selector k=v in namespace n (context c): pod done has finished", 4},
+			"gave up waiting: no usable pod matches the label selector k=v in namespace n (context c): " +
+				"pod done has finished", 4},
 		{"nothing comes", false, []any{""},
 			"timed out waiting after 20 s: no pod matches the label selector k=v in namespace n (context c)", 20},
 		{"the API server restarts", false, []any{busy, down, "pending", down, "ready"}, "ready <nil>", 5},

@@ -37,7 +37,8 @@ func WhyNotReady(pod *corev1.Pod) string {
 		}
 		return why
 	}
-	return cmp.Or(kube.Condition(pod, corev1.PodReady).Message, "its node or a readiness gate has not reported it as ready")
+	return cmp.Or(kube.Condition(pod, corev1.PodReady).Message,
+		"its node or a readiness gate has not reported it as ready")
 }
 
 func newNotRunningError(pod *corev1.Pod, name string) *NotRunningError {
@@ -115,7 +116,8 @@ func describeState(status corev1.ContainerStatus) (why string, isPermanent bool)
 	switch state := status.State; {
 	case state.Terminated != nil && status.RestartCount > 0:
 		// Between two runs of a crash loop the kubelet may report this state, and not CrashLoopBackOff.
-		return fmt.Sprintf("has ended with %s, after restart %d", describeExit(state.Terminated), status.RestartCount), false
+		exit := describeExit(state.Terminated)
+		return fmt.Sprintf("has ended with %s, after restart %d", exit, status.RestartCount), false
 	case state.Terminated != nil:
 		return "has ended with " + describeExit(state.Terminated), false
 	case state.Running != nil && status.Started != nil && !*status.Started:

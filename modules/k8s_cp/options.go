@@ -38,10 +38,10 @@ type options struct {
 	Verify        string   `option:"verify" default:"size" choices:"size,checksum"`
 	Compress      string   `option:"compress" default:"auto" choices:"auto,always,never"`
 
-	RemotePath   string  `option:"remote_path,required" suggestFor:"dest"`
+	RemotePath   string  `option:"remote_path,required"`
 	ContentIsB64 bool    `option:"content_is_b64" default:"false"`
 	HelperImage  string  `option:"helper_image"`
-	LocalPath    *string `option:"local_path,path" suggestFor:"src"`
+	LocalPath    *string `option:"local_path,path"`
 	Content      *string `option:"content"`
 	State        string  `option:"state" suggestFor:"direction" default:"to_pod" choices:"to_pod,from_pod"`
 }
@@ -51,6 +51,15 @@ var compressions = map[string]podfs.Compression{
 }
 
 func (o options) isDownload() bool { return o.State == "from_pod" }
+
+// Suggest implements ansible.Suggester, for the names of ansible.builtin.copy and fetch.
+func (o options) Suggest(unknown string) string {
+	source, destination := "local_path", "remote_path"
+	if o.isDownload() {
+		source, destination = destination, source
+	}
+	return map[string]string{"src": source, "dest": destination}[unknown]
+}
 
 func (o options) Validate() error {
 	switch {

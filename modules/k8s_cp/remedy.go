@@ -55,7 +55,7 @@ func (w wording) remedyFor(err error) string {
 
 func (w wording) missingSourceRemedy(source string) string {
 	switch {
-	case strings.ContainsAny(source, "*?["):
+	case strings.ContainsAny(source, "*?"):
 		return "Wildcards in a path are not expanded. Copy the directory, and choose its files with exclude, " +
 			`as in exclude: ["*", "!*.log"]`
 	case w.isDownload && (strings.HasPrefix(source, "~") || strings.Contains(source, "$")):
@@ -63,7 +63,7 @@ func (w wording) missingSourceRemedy(source string) string {
 	case w.isDownload:
 		return "Check remote_path and container. A relative path starts at the container's working directory"
 	default:
-		return "The source is local_path, as state is to_pod by default. " + setFromPod
+		return "Check local_path, which is the source, on the host that runs the task. " + setFromPod
 	}
 }
 
@@ -79,7 +79,7 @@ func (w wording) containerRemedy(err *shell.ExitError) string {
 	case isDenied && strings.Contains(text, lostAndFound):
 		return excludeLostAndFound
 	case isDenied && w.isDownload:
-		return "Use exclude to leave out what the container's user may not read"
+		return "Copy only what the container's user may read. In a directory, leave the rest out with exclude"
 	case isDenied:
 		return "Choose a remote_path that the container's user may write, such as one on a volume"
 	default:
@@ -100,6 +100,8 @@ func fixedRemedy(err error) string {
 	switch err {
 	case fstree.ErrTooManyEntries:
 		return "Copy it in parts, or exclude some"
+	case fstree.ErrGone:
+		return "Run the task again when the container runs"
 	case transfer.ErrAttrIgnored:
 		return "Leave the option out"
 	case transfer.ErrConcurrentWrite:
@@ -122,13 +124,13 @@ func fixedRemedy(err error) string {
 	case *plan.ReadOnlyError:
 		return "Copy to a writable volume, or change what this one is made from"
 	case *plan.UnsearchableError:
-		return "Let its owner search it, or set force"
+		return "Give its owner the x permission, or set force"
 	case *scan.UnfollowableLinkError:
 		return "Exclude it, or turn follow off"
 	case *scan.NameCollisionError:
 		return "Rename or exclude one, or copy to another file system"
 	case *scan.MountsKeptWarning:
-		return "Exclude that to do without this warning"
+		return "Add those paths to exclude to silence this warning"
 	case *scan.NestedCopyWarning:
 		return "To update it in place, end the source with a trailing slash or set contents_only"
 	case *transfer.OwnerLostWarning:

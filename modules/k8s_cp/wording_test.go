@@ -111,7 +111,7 @@ func TestSentencesThatNameAnOptionOrATask(t *testing.T) {
 		},
 		{
 			&plan.UnsearchableError{Dir: "d", Mode: 0o644},
-			"cannot tell what exists in d, as its mode is 0644. Let its owner search it, or set force.",
+			"cannot tell what exists in d, as its mode is 0644. Give its owner the x permission, or set force.",
 		},
 		{
 			&scan.UnfollowableLinkError{Path: "l"},
@@ -120,7 +120,7 @@ func TestSentencesThatNameAnOptionOrATask(t *testing.T) {
 		{&scan.DeleteInRootError{Path: "/"}, "delete refuses the destination /, which is the root directory"},
 		{
 			&scan.MountsKeptWarning{Root: "/b", Mounts: []string{"m"}},
-			`delete leaves alone what is mounted in /b: ["m"]. Exclude that to do without this warning.`,
+			`delete leaves alone what is mounted in /b: ["m"]. Add those paths to exclude to silence this warning.`,
 		},
 		{
 			&scan.NameCollisionError{Names: names, Placement: place},
@@ -181,7 +181,10 @@ func TestAMessageThatPlaybooksCompareHasItsHelpInAWarning(t *testing.T) {
 		err             error
 		message, begins string
 	}{
-		{upload, &target.NoContainerError{Name: "x", Containers: []string{"a", "b"}}, "Pod has no container x", containers},
+		{
+			upload, &target.NoContainerError{Name: "x", Containers: []string{"a", "b"}},
+			"Pod has no container x", containers,
+		},
 		{
 			upload, &target.NoContainerError{Containers: []string{"a", "b"}},
 			"Pod contains more than 1 container, option 'container' should be set", containers,
@@ -190,9 +193,9 @@ func TestAMessageThatPlaybooksCompareHasItsHelpInAWarning(t *testing.T) {
 			upload, &target.NotRunningError{Container: "a", Why: "why"},
 			"Pod container a is not started", "Container a is not running: why. Set wait: true",
 		},
-		{upload, &fstree.NotFoundError{Path: "x"}, "x does not exist in local filesystem", "The source is local_path"},
+		{upload, &fstree.NotFoundError{Path: "x"}, "x does not exist in local filesystem", "Check local_path"},
 		{upload, &fstree.NotFoundError{Path: "*.c"}, "*.c does not exist in local filesystem", "Wildcards"},
-		{download, &fstree.NotFoundError{Path: "~/x"}, "~/x does not exist in remote pod filesystem", "The option remote"},
+		{download, &fstree.NotFoundError{Path: "~/x"}, "~/x does not exist in remote pod filesystem", "The option"},
 		{upload, &fstree.UnreadableError{Path: "d/lost+found"}, "d/lost+found not readable", excludeLostAndFound},
 	} {
 		var warnings []string

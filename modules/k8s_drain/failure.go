@@ -139,7 +139,7 @@ func describeBlocked(pods []state.Entry) summary {
 		}
 	}
 	var cause summary
-	cause.add(strings.Join(parts, " "), "To drain the node all the same, turn on "+strings.Join(options, ", "))
+	cause.add(strings.Join(parts, " "), "To get past such pods, turn on "+strings.Join(options, ", "))
 	return cause
 }
 

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	grant         = "Grant the user that RBAC permission."
+	grant         = "Check the user's RBAC permissions, and any proxy in front of the API server."
 	timedOut      = "timeout reached while pods were still running. "
 	staysCordoned = ". Node n stays cordoned. "
 )
@@ -100,7 +100,7 @@ func TestADrainThatCannotBegin(t *testing.T) {
 				"DaemonSet or StatefulSet (use option force set to yes): ns/b,ns/a. " +
 				"cannot delete Pods with local storage: ns/cache. " +
 				"cannot delete DaemonSet-managed Pods (use option ignore_daemonset set to yes): ns/agent. " +
-				"To drain the node all the same, turn on delete_options.force, " +
+				"To get past such pods, turn on delete_options.force, " +
 				"delete_options.delete_emptydir_data, delete_options.ignore_daemonsets.",
 		},
 		{
@@ -176,7 +176,7 @@ func TestACordonThatCannotBeUndone(t *testing.T) {
 	task := runDrain(t, cluster)
 	expect(t, "the message", "Pod deletion errors: cannot delete Pods with local storage: ns/cache. "+
 		"The node stays cordoned: Failed to patch node due to: denied. "+
-		"To drain the node all the same, turn on delete_options.delete_emptydir_data. Uncordon the node by hand.",
+		"To get past such pods, turn on delete_options.delete_emptydir_data. Uncordon the node by hand.",
 		task.err)
 	expect(t, "the result", "true [{ns a the drain could not begin} {ns cache it has local storage}]",
 		task.result["changed"], task.pods("remaining"))

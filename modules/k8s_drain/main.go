@@ -16,6 +16,7 @@ import (
 func main() { ansible.Main("k8s_drain", run) }
 
 func run(ctx context.Context, task *ansible.Task, o options) (ansible.Result, error) {
+	o.Name = ansible.Trim(o.Name)
 	client, err := connect.Client(task, o.Connection)
 	if err != nil {
 		return newResult(o, task.CheckMode, outcome{err: err})

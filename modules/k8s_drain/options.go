@@ -49,6 +49,15 @@ type deleteOptions struct {
 	SkipWaitForDeleteTimeout int  `option:"skip_wait_for_delete_timeout" default:"0"`
 }
 
+// Suggest implements ansible.Suggester. An uncordon ignores delete_options, and so their wait_timeout.
+func (o options) Suggest(unknown string) string {
+	if o.State != stateUncordon {
+		return ""
+	}
+	const timeout = "wait_ready_timeout"
+	return map[string]string{"wait": "wait_ready", "wait_timeout": timeout, "timeout": timeout}[unknown]
+}
+
 // Validate leaves alone what the state ignores, so that module_defaults can serve all three states.
 func (o options) Validate() error {
 	switch {

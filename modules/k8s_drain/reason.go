@@ -86,14 +86,15 @@ var refusalRemedies = map[state.RefusalCause]string{
 	state.RefusedByBudget:    "Get the budget's pods ready, relax it, " + orRaiseTimeout,
 	state.RefusedByOverlap:   overlapRemedy,
 	state.RefusedByAdmission: "Do what the admission rule asks, or have its owner exempt the pod",
-	state.RefusedByRBAC:      "Grant the user that RBAC permission",
+	state.RefusedByRBAC:      "Check the user's RBAC permissions, and any proxy in front of the API server",
 	state.RefusedOtherwise:   "Run the task again when that error is gone",
 }
 
 func explainRefusal(refused state.Refused) explanation {
 	detail := refused.BudgetMessage
 	remedy := refusalRemedies[refused.Cause]
-	if refused.Cause == state.RefusedOtherwise { // such as an expired token
+	if refused.Cause == state.RefusedOtherwise || refused.Cause == state.RefusedByRBAC {
+		// The error itself may tell more, as that of an expired token or a proxy does.
 		remedy = cmp.Or(message.RemedyFor(refused.Err), remedy)
 	}
 	if refused.BudgetBlock != nil {

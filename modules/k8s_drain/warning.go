@@ -17,12 +17,13 @@ func describeWarning(warning error) []string {
 		return describePodsWarning(aboutPods)
 	}
 	if noMatch, ok := errors.AsType[*drain.NoMatchWarning](warning); ok {
-		return []string{fmt.Sprintf("pod_selectors (%s) match no pod on node %s, so all %d of its pods stay. "+
-			"If that is not meant, compare the selectors with the pods' labels.",
+		return []string{fmt.Sprintf("pod_selectors (%s) match no pod on node %s, which has %d pod(s) to evict "+
+			"without them. If that is not meant, compare the selectors with the pods' labels.",
 			noMatch.Selector, noMatch.Node, noMatch.Pods)}
 	}
 	if denied, ok := errors.AsType[*drain.PermissionWarning](warning); ok {
-		return []string{"With this user's RBAC permissions the drain would fail: " + describeRequirements(denied.Missing) + "."}
+		missing := describeRequirements(denied.Missing)
+		return []string{"With this user's RBAC permissions the drain would fail: " + missing + "."}
 	}
 	if unsaved, ok := errors.AsType[*drain.RecordWarning](warning); ok {
 		return []string{fmt.Sprintf("The annotation %s of node %s could not be updated, "+

@@ -95,7 +95,7 @@ func TestCheckModeWarnsOfANodeThatIsNotReady(t *testing.T) {
 }
 
 func TestASelectorThatMatchesNothingOnABusyNode(t *testing.T) {
-	const warning = "[pod_selectors (app=wbe) match no pod on node n, so all 2 of its pods stay. " +
+	const warning = "[pod_selectors (app=wbe) match no pod on node n, which has 2 pod(s) to evict without them. " +
 		"If that is not meant, compare the selectors with the pods' labels.]"
 	agent := fake.Pod("agent", fake.OwnedBy("DaemonSet"))
 	matching := fake.Pod("m", func(pod *corev1.Pod) { pod.Labels = map[string]string{"app": "wbe"} })
@@ -108,7 +108,8 @@ func TestASelectorThatMatchesNothingOnABusyNode(t *testing.T) {
 		{"only a DaemonSet's pod", []*corev1.Pod{agent}, "[]"},
 		{"a match", []*corev1.Pod{fake.Pod("a"), matching}, "[]"},
 	} {
-		task := runDrain(t, fake.NewCluster(c.pods...), func(task *testTask) { task.PodSelectors = []string{"app=wbe"} })
+		withTypo := func(task *testTask) { task.PodSelectors = []string{"app=wbe"} }
+		task := runDrain(t, fake.NewCluster(c.pods...), withTypo)
 		expect(t, c.name, c.want+" <nil>", task.warnings, task.err)
 	}
 }

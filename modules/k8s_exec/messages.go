@@ -59,8 +59,11 @@ func wordCommandError(err error) string {
 //
 //nolint:errorlint // a Remedy looks at one error of the chain
 func commandRemedy(err error) string {
-	if err == command.ErrOutputTooLarge {
+	switch err {
+	case command.ErrOutputTooLarge:
 		return "Set stdout_file to stream stdout to a file"
+	case errOpenQuote, errOpenEscape:
+		return "Correct the quoting of command, or use argv, which needs none"
 	}
 	switch err.(type) {
 	case *command.TimeoutError:
@@ -69,6 +72,8 @@ func commandRemedy(err error) string {
 		return "Check what it has done before you run the task again"
 	case *command.InputChangedError:
 		return "Stop what writes it, or send a copy"
+	case *command.DirError:
+		return "Check chdir and container"
 	case *command.ShellRequiredError:
 		return "Leave those options out, or use a container that has sh"
 	case *stream.TooLargeError:

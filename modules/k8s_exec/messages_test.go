@@ -12,6 +12,7 @@ import (
 )
 
 func TestErrorsNameTheirOptions(t *testing.T) {
+	const checkDir = "Check chdir and container."
 	const raise = "Raise timeout if the command needs more time."
 	cause := errors.New("CAUSE")
 	timedOut := &command.TimeoutError{Timeout: 2 * time.Second}
@@ -54,11 +55,12 @@ func TestErrorsNameTheirOptions(t *testing.T) {
 		},
 		{
 			&command.DirError{Dir: "/d"},
-			"Unable to change directory before execution: chdir /d is not a directory in the container",
+			"Unable to change directory before execution: chdir /d is not a directory in the container. " + checkDir,
 		},
 		{
 			&command.DirError{Dir: "/d", Denied: true},
-			"Unable to change directory before execution: chdir /d may not be entered by the container's user",
+			"Unable to change directory before execution: chdir /d may not be entered by the container's user. " +
+				checkDir,
 		},
 		{&command.OpenInputError{Err: cause}, "stdin_file cannot be read: CAUSE"},
 		{&command.InputNotFileError{Path: "/f"}, "stdin_file /f is a directory or a pipe, and must be a file"},

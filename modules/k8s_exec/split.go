@@ -5,6 +5,11 @@ import (
 	"strings"
 )
 
+var (
+	errOpenQuote  = errors.New("No closing quotation")
+	errOpenEscape = errors.New("No escaped character")
+)
+
 // splitCommand cuts a command line into words as Python's shlex.split does, with its messages: quotes and
 // backslashes count, and nothing else. Go's shlex libraries also know comments, or escapes that it lacks.
 func splitCommand(line string) ([]string, error) {
@@ -31,7 +36,7 @@ func splitCommand(line string) ([]string, error) {
 		case c == '\\' && quote != '\'':
 			i++
 			if i == len(line) {
-				return nil, errors.New("No escaped character")
+				return nil, errOpenEscape
 			}
 			if quote == '"' && line[i] != '"' && line[i] != '\\' {
 				word.WriteByte('\\')
@@ -43,7 +48,7 @@ func splitCommand(line string) ([]string, error) {
 		inWord = true
 	}
 	if quote != 0 {
-		return nil, errors.New("No closing quotation")
+		return nil, errOpenQuote
 	}
 	if inWord {
 		words = append(words, word.String())

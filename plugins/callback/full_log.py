@@ -10,11 +10,12 @@ short_description: Log the result of every task as a JSON line
 version_added: 0.1.0
 author: The ferry.kube maintainers (!UNKNOWN)
 description:
-  - Appends one line for each task, loop item and retry when it ends, with the play, task, path, host, status,
-    duration and result. It runs beside any stdout callback.
+  - The callback appends one line when a task, a loop item or a retry ends. The line has the play, task, path, host,
+    status, duration and result. The callback runs beside any stdout callback.
   - The modules of ferry.kube write their own records to the same file, with the same field names.
-  - Of a task with C(no_log) it tells only that it ran. From other results it leaves out the arguments, and hides
-    file content, C(content), C(stdin), C(env), Kubernetes Secrets and what is named like a credential.
+  - For a task with C(no_log), it logs only that the task ran. From other results it leaves out the module's options.
+    It hides file content, C(content), C(stdin), C(env), Kubernetes Secrets and keys that are named like a credential.
+  - It does log the arguments and the output of a command.
 requirements:
   - Enable it with C(ANSIBLE_CALLBACKS_ENABLED=ferry.kube.full_log), or C(callbacks_enabled) in C(ansible.cfg).
 options:

@@ -8,8 +8,8 @@ DOCUMENTATION:
   description:
     - Copies a file, a directory or a text into a container, or a file or a directory out of one.
     - The module is idempotent. It skips files that are already the same, and sends each other file whole.
-    - It writes each file under a temporary name, verifies it, and then renames it. So a lost connection never leaves a
-      partial file. An interrupted copy resumes by itself.
+    - It writes each file under a temporary name, verifies it, and then renames it. So a lost connection leaves no
+      partial file, unless the file can only be written in place, as a C(subPath) mount. An interrupted copy resumes by itself.
   requirements:
     - The container needs C(sh) and the basic file utilities, unless you set O(helper_image). C(tar), C(find), C(gzip)
       and C(sha256sum) are optional.
@@ -161,7 +161,7 @@ RETURN:
     returned: success
     type: int
   bytes:
-    description: The sum of their sizes, before compression.
+    description: The total size of the transferred files, before compression.
     returned: success
     type: int
   deleted:
@@ -210,7 +210,7 @@ RETURN:
     elements: dict
   log:
     description:
-      - The module's last log records. A failure has up to 4 short ones, or 20 with C(-v).
+      - The module's last log records. A failure has up to 6 short ones, or 20 with C(-v).
       - With C(-vvv) or E(ANSIBLE_DEBUG_LOGS), every result has up to 200. Under C(no_log) the list is empty.
     returned: on failure, and when it is asked for
     type: list

@@ -9,7 +9,8 @@ DOCUMENTATION:
     - A drain cordons the node, evicts its pods in parallel, and returns as soon as they are gone. It is idempotent.
     - The module retries an eviction that a PodDisruptionBudget has refused, and a request that has met a transient error.
     - It identifies a pod by its UID, so it neither evicts nor waits for a new pod of the same name.
-    - If a pod blocks the drain, or your RBAC role lacks a permission that an option needs, the module evicts nothing and undoes its cordon.
+    - If the options do not allow a pod to be evicted, or your RBAC role lacks a permission that an option needs,
+      the module evicts nothing and undoes its cordon.
     - A failure says why each pod remains, and what to do.
   extends_documentation_fragment:
     - ferry.kube.connection
@@ -38,7 +39,7 @@ DOCUMENTATION:
           type: bool
           default: false
         ignore_daemonsets:
-          description: Leave the pods of DaemonSets on the node. Otherwise they block the drain.
+          description: Leave the pods of DaemonSets on the node. Otherwise they fail the drain.
           type: bool
           default: false
         delete_emptydir_data:
@@ -194,7 +195,7 @@ RETURN:
     type: int
   log:
     description:
-      - The module's last log records. A failure has up to 4 short ones, or 20 with C(-v).
+      - The module's last log records. A failure has up to 6 short ones, or 20 with C(-v).
       - With C(-vvv) or E(ANSIBLE_DEBUG_LOGS), every result has up to 200. Under C(no_log) the list is empty.
     returned: on failure, and when it is asked for
     type: list

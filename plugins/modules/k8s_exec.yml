@@ -146,7 +146,7 @@ RETURN:
     type: str
     sample: "2026-03-01 14:07:09.250311"
   end:
-    description: When the command ended, by the same clock.
+    description: When the command ended, by the clock of the host that runs the task.
     returned: with RV(stdout)
     type: str
   delta:
@@ -173,7 +173,7 @@ RETURN:
     elements: dict
   log:
     description:
-      - The module's last log records. A failure has up to 4 short ones, or 20 with C(-v).
+      - The module's last log records. A failure has up to 6 short ones, or 20 with C(-v).
       - With C(-vvv) or E(ANSIBLE_DEBUG_LOGS), every result has up to 200. Under C(no_log) the list is empty.
     returned: on failure, and when it is asked for
     type: list

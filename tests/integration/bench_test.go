@@ -56,7 +56,7 @@ var rivalRaces = []race{
 	}},
 	{"drain", func(b testing.TB) bench.Race { return drainRace(b, "Drain 60 pods", 2, 60, free) }},
 	{"drain-only", func(b testing.TB) bench.Race {
-		r := drainRace(b, "Drain 60 pods, whose successors must wait", 0, 60, pinned)
+		r := drainRace(b, "Drain 60 pods, whose replacements cannot start", 0, 60, pinned)
 		r.Tools = r.Tools[:2]
 		return r
 	}},

@@ -132,8 +132,11 @@ func TestRolesWithOneVerb(t *testing.T) {
 				t.Skip("from Kubernetes 1.35 a WebSocket needs create too")
 			}
 			p.checkConnection(t, connection)
-			run(t, "k8s_exec", p.ref(), connection, args{"command": "true", "container": "absent"}).
-				failedWith("Pod has no container absent")
+			want := "Pod has no container absent"
+			if name == "create-alone" { // it may not read the pod
+				want = "container absent is not valid"
+			}
+			run(t, "k8s_exec", p.ref(), connection, args{"command": "true", "container": "absent"}).failedWith(want)
 		})
 	}
 	nothing := withToken(p.createAccount("nothing", ""))

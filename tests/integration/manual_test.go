@@ -122,8 +122,8 @@ func (n namespace) deployShop() {
 	n.t.Helper()
 	const web = `mkdir -p /srv/www /var/log/nginx && cd /var/log/nginx && echo port=80 >/etc/shop.conf &&
 		echo ok >access.log && echo error >error.log && touch old.gz /srv/www/old.html /srv/www/app.log`
-	const db = `printf '#!/bin/sh\necho dump' >/bin/pg_dump && printf '#!/bin/sh\ngrep -q dump' >/bin/psql &&
-		chmod +x /bin/pg_dump /bin/psql`
+	const db = `printf '#!/bin/sh\necho dump' >/bin/pg_dump && printf '#!/bin/sh\ngrep -q dump' >/bin/pg_restore &&
+		chmod +x /bin/pg_dump /bin/pg_restore`
 	for _, w := range []struct {
 		kind, name, setUp string
 		replicas          int
@@ -160,7 +160,7 @@ func TestTheManualsTasks(t *testing.T) {
 		}
 	}
 	local := tree.Read(t, dir)
-	equal(t, "the downloads", local["shop.sql"].Data+local["logs/error.log"].Data+local["heap.dump"].Data,
+	equal(t, "the downloads", local["shop.dump"].Data+local["logs/error.log"].Data+local["heap.dump"].Data,
 		"dump\nerror\nheap\n")
 	equal(t, "the seeded volume", pod{n, "seeded", "wait-for-data"}.sh("cat /data/index.html"), "home")
 }

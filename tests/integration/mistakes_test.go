@@ -196,7 +196,7 @@ func TestAProxysPageIsNotQuotedAsHTML(t *testing.T) {
 	for _, r := range []result{
 		p.exec("true", proxy), p.copy(someContent, proxy), run(t, "k8s_drain", args{"name": "n"}, proxy),
 	} {
-		r.failedWith(`403 Forbidden: an HTML page that says "Access denied"`)
+		r.failedWith(`403 Forbidden: an HTML page that says "Access denied"`).endsWith("that proxy's log.")
 	}
 }
 
@@ -207,6 +207,6 @@ func TestADrainsOptionsAndSelectors(t *testing.T) {
 
 	p := newPod(t, busybox)
 	node := p.get("pod/app", "{.spec.nodeName}")
-	r := run(t, "k8s_drain", args{"name": node, "pod_selectors": "tset=" + p.name}, checkMode).succeeded()
+	r := run(t, "k8s_drain", args{"name": node + "\r\n", "pod_selectors": "tset=" + p.name}, checkMode).succeeded()
 	contains(t, "the warnings", r.warnings(), "pod_selectors (tset="+p.name+") match no pod on node "+node)
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"testing"
 
 	"ferry.kube/modules/internal/message"
@@ -75,8 +74,8 @@ func TestA401NamesTheCredentialAndTheServer(t *testing.T) {
 		_, execErr := client.Exec(t.Context(), "n", "p", nil, http.MethodPost, http.Header{})
 		for _, err := range []error{callErr, execErr} {
 			got := message.WithRemedy(message.Explain(err)).Error()
-			if rest, _ := strings.CutPrefix(got, "401 Unauthorized: the server "+server.URL+" refused "); rest != c.want {
-				t.Errorf("got %s\nwant the ending %s", got, c.want)
+			if want := "401 Unauthorized: the server " + server.URL + " refused " + c.want; got != want {
+				t.Errorf("\n got %s\nwant %s", got, want)
 			}
 		}
 	}

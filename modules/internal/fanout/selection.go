@@ -31,7 +31,7 @@ func (o Selection) Validate() error {
 		return errors.New("parameters are mutually exclusive: pod|label_selectors")
 	case o.Pod == nil && len(o.LabelSelectors) == 0:
 		return errors.New("one of the following is required: pod, label_selectors")
-	case trim(o.Namespace) == "": // a list without one would span the cluster
+	case ansible.Trim(o.Namespace) == "": // a list without one would span the cluster
 		return errors.New("namespace must not be empty")
 	case o.Parallel < 1:
 		return errors.New("parallel must be at least 1")
@@ -46,7 +46,7 @@ func (o Selection) Validate() error {
 		// The server refuses an impossible name at once, and in the words that playbooks know.
 		return nil
 	}
-	if len(validation.IsDNS1123Label(trim(o.Namespace))) > 0 {
+	if len(validation.IsDNS1123Label(ansible.Trim(o.Namespace))) > 0 {
 		return fmt.Errorf("namespace: %q can never exist; a name has up to 63 of a-z, 0-9 and an inner '-'",
 			o.Namespace)
 	}
@@ -65,7 +65,7 @@ func (o Selection) Subject() string {
 	case target.KindPod:
 		return ref.Name
 	default:
-		return trim(*o.Pod)
+		return ansible.Trim(*o.Pod)
 	}
 }
 
@@ -75,9 +75,9 @@ func (o Selection) query(use target.Use) (target.Query, error) {
 		return target.Query{}, err
 	}
 	return target.Query{
-		Namespace:   trim(o.Namespace),
+		Namespace:   ansible.Trim(o.Namespace),
 		Reference:   ref,
-		Container:   trim(o.Container),
+		Container:   ansible.Trim(o.Container),
 		Use:         use,
 		AllPods:     o.AllPods,
 		Wait:        o.Wait,
@@ -94,7 +94,7 @@ func (o Selection) reference() (target.Reference, error) {
 
 // parsePod reads the option pod, which is a pod's name or kind/name.
 func parsePod(option string) (target.Reference, error) {
-	ref := target.Reference{Kind: target.KindPod, Name: trim(option)}
+	ref := target.Reference{Kind: target.KindPod, Name: ansible.Trim(option)}
 	if prefix, name, hasKind := strings.Cut(ref.Name, "/"); hasKind {
 		kind, ok := target.ParseKind(prefix)
 		if !ok {
@@ -112,7 +112,7 @@ func parsePod(option string) (target.Reference, error) {
 func parseSelectors(items []string) (target.Reference, error) {
 	terms := make([]string, len(items))
 	for i, item := range items {
-		terms[i] = trim(item)
+		terms[i] = ansible.Trim(item)
 		if terms[i] == "" {
 			return target.Reference{}, errors.New("label_selectors has an empty item, which would match every pod")
 		}
@@ -123,6 +123,3 @@ func parseSelectors(items []string) (target.Reference, error) {
 	}
 	return target.Reference{Selector: selector}, nil
 }
-
-// trim drops the byte order mark and blanks that a value brings along from a file, or from another task's stdout.
-func trim(value string) string { return strings.TrimSpace(strings.TrimPrefix(value, "\uFEFF")) }

@@ -60,6 +60,9 @@ func describeCredential(c kube.Credential) string {
 
 //nolint:errorlint // a Remedy looks at one error of the chain
 func connectionRemedy(err error) string {
+	if err == kube.ErrHTMLPage {
+		return "A proxy or a load balancer has sent that page. Check the address, and that proxy's log"
+	}
 	switch err := err.(type) {
 	case *kube.UnauthorizedError:
 		return credentialRemedy(err.Credential)
@@ -77,10 +80,15 @@ func connectionRemedy(err error) string {
 		}
 	}
 	// client-go has no type for the failure of a credential plugin.
-	if strings.HasPrefix(err.Error(), "getting credentials: ") {
-		return "Read the credential plugin's stderr under log, and log in again if it asks for that"
+	failure, isPluginFailure := strings.CutPrefix(err.Error(), "getting credentials: ")
+	switch {
+	case !isPluginFailure:
+		return ""
+	case strings.Contains(failure, "not found") || strings.Contains(failure, "no such file"):
+		return "Install the credential plugin on the host that runs the task, in the task's PATH"
+	default:
+		return "Read the credential plugin's stderr under log, which has more of it with -v"
 	}
-	return ""
 }
 
 func credentialRemedy(c kube.Credential) string {

@@ -23,7 +23,7 @@ func TestTheRemedyComesLastAndOnce(t *testing.T) {
 	}{
 		{"none is known", errors.New("other"), "other"},
 		{"the error itself", errSlow, "slow. Raise timeout."},
-		{"in the middle of a text", fmt.Errorf("a: %w. It was stopped.", errSlow), "a: slow. It was stopped. Raise timeout."},
+		{"in mid-text", fmt.Errorf("a: %w. It was stopped.", errSlow), "a: slow. It was stopped. Raise timeout."},
 		{"the last cause's", fmt.Errorf("%w: %w", errSlow, errFull), "slow: full. Set size."},
 	} {
 		got := WithRemedy(Explain(c.err), slow, full)
@@ -60,7 +60,8 @@ func TestSharedRemedies(t *testing.T) {
 		},
 		{
 			&target.NotRunningError{Container: "a", Why: "why"},
-			"container a is not running: why. Set wait: true to wait until it runs.",
+			"container a is not running: why. Set wait: true if it is about to start. " +
+				"Otherwise read the pod's events with kubectl describe pod.",
 		},
 		{
 			&target.NotRunningError{Container: "a", Why: "why", HasExited: true},
@@ -69,7 +70,13 @@ func TestSharedRemedies(t *testing.T) {
 		{&kube.CertificateError{Err: errors.New("x509")}, "x509. Set ca_cert to the cluster's CA."},
 		{
 			&net.OpError{Op: "dial", Err: errors.New("refused")},
-			"dial: refused. Check the address, and that this host reaches it, through a VPN or a proxy if it needs one.",
+			"dial: refused. Check the address, and that this host reaches it, " +
+				"through a VPN or a proxy if it needs one.",
+		},
+		{
+			errors.New("getting credentials: exec: executable aws not found"),
+			"getting credentials: exec: executable aws not found. " +
+				"Install the credential plugin on the host that runs the task, in the task's PATH.",
 		},
 		{&net.OpError{Op: "read", Err: errors.New("reset")}, "read: reset"},
 		{

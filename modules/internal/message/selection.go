@@ -67,7 +67,7 @@ func noPodsRemedy(err *target.NoPodsError) string {
 	case err.Reference.Kind == "":
 		return "Compare label_selectors with the output of kubectl get pods --show-labels"
 	default:
-		return fmt.Sprintf("Find out why with kubectl describe %s/%s", err.Reference.Kind.ShortName(), err.Reference.Name)
+		return "Find out why with kubectl describe " + err.Reference.Kind.ShortName() + "/" + err.Reference.Name
 	}
 }
 
@@ -80,6 +80,6 @@ func notRunningRemedy(err *target.NotRunningError) string {
 	case err.HasExited:
 		return "Find out why it exits with kubectl logs --previous"
 	default:
-		return "Set wait: true to wait until it runs"
+		return "Set wait: true if it is about to start. Otherwise read the pod's events with kubectl describe pod"
 	}
 }

@@ -60,7 +60,8 @@ func optionRows(prefix string, options map[string]plugindoc.Option) (rows [][]st
 		}
 		description := markdown(strings.Join(option.Description, " ")) + labelled("Choices", option.Choices) +
 			labelled("Aliases", option.Aliases) + labelled("Environment variables", variables)
-		rows = append(rows, []string{code(prefix + name), typeName(option.Type, option.Elements), byDefault, description})
+		kind := typeName(option.Type, option.Elements)
+		rows = append(rows, []string{code(prefix + name), kind, byDefault, description})
 		rows = append(rows, optionRows(prefix+name+".", option.Suboptions)...)
 	}
 	return rows
