@@ -31,10 +31,12 @@ func (f Finder) diagnoseNoPods(ctx context.Context, err error) error {
 	}
 	// A list in a namespace that does not exist is empty, and no error.
 	noPods, ok := err.(*NoPodsError) //nolint:errorlint // choose returns it as it is
-	if ok && noPods.Reference.Kind == "" && noPods.Ended == "" {
-		noPods.Scope.IsMissing = isNamespaceMissing(ctx, f.API, f.Namespace)
+	if !ok || noPods.Reference.Kind != "" || noPods.Ended != "" {
+		return err
 	}
-	return err
+	diagnosed := *noPods // a progress report may still be reading the original
+	diagnosed.Scope.IsMissing = isNamespaceMissing(ctx, f.API, f.Namespace)
+	return &diagnosed
 }
 
 func newNotFoundError(ctx context.Context, api API, namespace string, ref Reference, cause error) *NotFoundError {
