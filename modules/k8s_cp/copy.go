@@ -43,7 +43,7 @@ func (c podCopy) run(ctx context.Context) (ansible.Result, error) {
 	unreadablePod, isUnreadable := errors.AsType[*target.UnreadableError](c.job.Problem)
 	mayTryAnyway := isUnreadable && unreadablePod.Status == http.StatusForbidden
 	if c.job.Problem != nil && !mayTryAnyway {
-		return c.wording.failure(subject, false, c.job.Problem)
+		return c.wording.unusableContainer(subject, c.job.Problem)
 	}
 
 	copied, err := c.copy(ctx)
@@ -55,8 +55,11 @@ func (c podCopy) run(ctx context.Context) (ansible.Result, error) {
 		c.warn(fmt.Errorf("the copy was tried without reading the pod, and could not start: %w", err))
 		err = unreadablePod
 	}
+	if !copied.Changed { // otherwise the error must still tell what has become of the files
+		err = c.job.Diagnose(ctx, err)
+	}
 	if err != nil {
-		return c.wording.failure(subject, copied.Changed, c.job.Diagnose(ctx, err))
+		return c.wording.failure(subject, copied.Changed, err)
 	}
 	return resultOf(copied, c.summary()), nil
 }

@@ -31,11 +31,31 @@ func (w wording) explainWithRemedy(err error) error {
 	return message.WithRemedy(w.explain(err), w.remedyFor)
 }
 
+// unusableContainer is the failure for a container that was found unfit before the copy. Playbooks compare its three
+// common messages, so their help is a warning.
+func (w wording) unusableContainer(subject string, problem error) (ansible.Result, error) {
+	var text, state string
+	switch problem := problem.(type) { //nolint:errorlint // after a wait, the message says more
+	case *target.NoContainerError:
+		text = "Pod has no container " + problem.Name
+		if problem.Name == "" {
+			text = "Pod contains more than 1 container, option 'container' should be set"
+		}
+	case *target.NotRunningError:
+		text = "Pod container " + problem.Container + " is not started"
+		state = fmt.Sprintf("Container %s is not running: %s", problem.Container, problem.Why)
+	default:
+		return w.failure(subject, false, problem)
+	}
+	w.warn(message.Paragraph(state, message.RemedyFor(problem)))
+	return ansible.Result{"changed": false}, errors.New(text)
+}
+
 // failure begins a message as kubernetes.core does.
 func (w wording) failure(subject string, changed bool, cause error) (ansible.Result, error) {
 	result := ansible.Result{"changed": changed}
 	if isComparedByPlaybooks(cause) {
-		w.warnOfRemedy(cause)
+		w.warn(message.Paragraph(message.RemedyFor(cause, w.remedyFor)))
 		return result, w.explain(cause)
 	}
 	err := w.explainWithRemedy(cause)
@@ -55,22 +75,12 @@ func (w wording) failure(subject string, changed bool, cause error) (ansible.Res
 	}
 }
 
-// isComparedByPlaybooks holds for the failures whose whole text is kubernetes.core's, so nothing may be added to it.
+// isComparedByPlaybooks holds for the failures whose whole text is kubernetes.core's, so their help is a warning.
 func isComparedByPlaybooks(err error) bool {
 	if unnamed, ok := errors.AsType[*plan.UnnamedSourceError](err); ok {
 		return unnamed.Exists
 	}
-	return is[*target.NoContainerError](err) || is[*target.NotRunningError](err) ||
-		is[*fstree.NotFoundError](err) || is[*fstree.UnreadableError](err)
-}
-
-// warnOfRemedy gives the help for which a message that playbooks compare has no room.
-func (w wording) warnOfRemedy(err error) {
-	var state string
-	if notRunning, ok := errors.AsType[*target.NotRunningError](err); ok {
-		state = fmt.Sprintf("Container %s is not running: %s", notRunning.Container, notRunning.Why)
-	}
-	w.warn(message.Paragraph(state, message.RemedyFor(err, w.remedyFor)))
+	return is[*fstree.NotFoundError](err) || is[*fstree.UnreadableError](err)
 }
 
 func is[E error](err error) bool {
@@ -89,13 +99,6 @@ func (w wording) sentenceFor(err error) string {
 		return "the container exited cleanly as the copy was put in place, so that last step went unconfirmed"
 	}
 	switch err := err.(type) {
-	case *target.NoContainerError:
-		if err.Name == "" {
-			return "Pod contains more than 1 container, option 'container' should be set"
-		}
-		return "Pod has no container " + err.Name
-	case *target.NotRunningError:
-		return "Pod container " + err.Container + " is not started"
 	case *fstree.NotFoundError:
 		if w.isDownload {
 			return err.Path + " does not exist in remote pod filesystem"

@@ -51,6 +51,11 @@ func TestHowAFailureBegins(t *testing.T) {
 			general + "content needs a file's name, and absent/ names a directory. " +
 				"End remote_path with the name of the file.",
 		},
+		{
+			// The container has stopped after the task began. The message of one that was down before names no pod.
+			upload, &target.NotRunningError{Container: "a", Why: "why", HasExited: true},
+			general + "container a is not running: why. Find out why it exits with kubectl logs --previous.",
+		},
 		{upload, located(diskFull), intoPod + "copying to /b/d, in /b: No space left" + full},
 		{download, located(diskFull), "Failed to copy file from Pod: No space left" + full},
 		{
@@ -200,7 +205,7 @@ func TestAMessageThatPlaybooksCompareHasItsHelpInAWarning(t *testing.T) {
 	} {
 		var warnings []string
 		c.wording.warn = func(warning string) { warnings = append(warnings, warning) }
-		_, err := c.wording.failure("pod ns/p", false, c.err)
+		_, err := c.wording.unusableContainer("pod ns/p", c.err)
 		if err.Error() != c.message || len(warnings) != 1 || !strings.HasPrefix(warnings[0], c.begins) {
 			t.Errorf("got %q and the warnings %q, want %q and %q", err, warnings, c.message, c.begins)
 		}
