@@ -3,6 +3,7 @@ PLATFORMS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 VERSION := $(shell sed -n 's/^version: //p' galaxy.yml)
 GALAXY_ARCHIVE := dist/ferry-kube-$(VERSION).tar.gz
 FULL_ARCHIVE := dist/ferry-kube-$(VERSION)-all-platforms.tar.gz
+SOURCE_ARCHIVE := dist/lint/ferry-kube-source.tar.gz
 # The smaller of the two that runs on this machine.
 ARCHIVE := $(if $(filter linux_amd64,$(PLATFORM)),$(GALAXY_ARCHIVE),$(FULL_ARCHIVE))
 TOOLS := tests/cluster/tools
@@ -36,7 +37,7 @@ RACE ?= false
 unless-built = $(if $(filter true,$(BUILT)),,$1)
 
 .PHONY: build build-all dist install demo test unit integration molecule bench soak lint sanity docs changelog clean
-.PHONY: $(GALAXY_ARCHIVE) $(FULL_ARCHIVE)
+.PHONY: $(GALAXY_ARCHIVE) $(FULL_ARCHIVE) $(SOURCE_ARCHIVE)
 .NOTPARALLEL:
 
 build: build-$(PLATFORM)
@@ -53,6 +54,9 @@ $(GALAXY_ARCHIVE): build-linux_amd64
 
 $(FULL_ARCHIVE): build-all
 	$(PACK) $@ $(PLATFORMS)
+
+$(SOURCE_ARCHIVE):
+	$(PACK) $@
 
 # REPOSITORY=URL names the repository in the archives. The default is the git remote "origin".
 dist: $(GALAXY_ARCHIVE) $(FULL_ARCHIVE)
@@ -108,24 +112,22 @@ vet-%:
 # mypy and ansible-lint need the collection under its name.
 # "go list" fails if an archive lacks a package that it imports.
 lint: export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/dist/lint
-lint: $(PLATFORMS:%=vet-%) sanity
+lint: $(PLATFORMS:%=vet-%) $(SOURCE_ARCHIVE) sanity
 	$(CHANGELOG) check
 	$(TOOLS) lint golangci-lint run
 	$(TOOLS) lint shellcheck $(SCRIPTS)
 	$(TOOLS) lint actionlint
 	$(TOOLS) lint ruff check
 	$(TOOLS) lint ruff format --check
-	$(PACK) dist/lint/ferry-kube-source.tar.gz
-	$(TOOLS) client ansible-galaxy collection install --force --offline dist/lint/ferry-kube-source.tar.gz
+	$(TOOLS) client ansible-galaxy collection install --force --offline $(SOURCE_ARCHIVE)
 	go -C dist/lint/ansible_collections/ferry/kube list -deps ./... >/dev/null
 	MYPYPATH=dist/lint $(TOOLS) lint mypy --package ansible_collections.ferry.kube.plugins
 	$(TOOLS) lint mypy scripts/changelog.py tests/cluster/registry.py
 	$(TOOLS) client ansible-lint
 
-sanity:
-	$(PACK) dist/sanity/ferry-kube-source.tar.gz
-	$(TOOLS) lint $(TOOLS) client scripts/sanity dist/sanity/ferry-kube-source.tar.gz
-	$(TOOLS) lint $(TOOLS) oldest scripts/sanity dist/sanity/ferry-kube-source.tar.gz
+sanity: $(SOURCE_ARCHIVE)
+	$(TOOLS) lint $(TOOLS) client scripts/sanity $(SOURCE_ARCHIVE)
+	$(TOOLS) lint $(TOOLS) oldest scripts/sanity $(SOURCE_ARCHIVE)
 
 docs: changelog
 	go run ./tests/docs/reference
