@@ -4,11 +4,9 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"testing"
 
-	"github.com/hashicorp/go-hclog"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -177,19 +175,11 @@ func TestOnlyATransientRefusalOfATunnelIsRetried(t *testing.T) {
 }
 
 func TestOnlyAWatchGoesByTheContentType(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	host := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/html")
 		fmt.Fprint(w, `{"kind": "Pod", "metadata": {"name": "p", "annotations": {"a": "secret"}}}`)
-	}))
-	defer server.Close()
-	endpoint, err := Resolve(Config{Server: server.URL, Token: "t"})
-	if err != nil {
-		t.Fatal(err)
-	}
-	client, err := NewClient(endpoint, Observer{Log: hclog.NewNullLogger(), OnCredential: func(string) {}})
-	if err != nil {
-		t.Fatal(err)
-	}
+	})
+	client := connectTo(t, Config{Token: "token", Server: host})
 	if _, err := client.Pod(t.Context(), "n", "p"); err != nil {
 		t.Errorf("a pod under a wrong label gave %v", err)
 	}

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"errors"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,11 +22,10 @@ const (
 
 // candidate is a pod, with the container that is meant in it.
 type candidate struct {
-	pod           *corev1.Pod
-	container     string
-	problem       error  // nil if the container can be used now
-	isPermanent   bool   // the problem will never go away
-	whyNotRunning string // set if the problem is that the container does not run
+	pod         *corev1.Pod
+	container   string
+	problem     error // nil if the container can be used now
+	isPermanent bool  // the problem will never go away
 }
 
 // chooseContainer finds the container in a pod, and checks whether it can be used. requested may be empty.
@@ -52,7 +52,6 @@ func (u Use) chooseContainer(pod *corev1.Pod, requested string) candidate {
 	}
 	notRunning := newNotRunningError(pod, name)
 	c.problem = notRunning
-	c.whyNotRunning = notRunning.Why
 	c.isPermanent = notRunning.IsPermanent
 	return c
 }
@@ -71,6 +70,14 @@ func (u Use) defaultContainer(pod *corev1.Pod) string {
 
 func (c candidate) hasProblem() bool      { return c.problem != nil }
 func (c candidate) mayBecomeUsable() bool { return c.problem != nil && !c.isPermanent }
+
+// whyNotRunning returns "" unless the problem is that the container does not run.
+func (c candidate) whyNotRunning() string {
+	if notRunning, ok := errors.AsType[*NotRunningError](c.problem); ok {
+		return notRunning.Why
+	}
+	return ""
+}
 
 // isInitContainer does not hold for a sidecar.
 func (c candidate) isInitContainer() bool {

@@ -109,9 +109,8 @@ func (f Finder) containersOf(ctx context.Context, c choice, waitErr error) ([]Co
 	containers := make([]Container, len(c.candidates))
 	for i, chosen := range c.candidates {
 		problem := chosen.problem
-		if waitErr != nil && chosen.whyNotRunning != "" {
-			problem = fmt.Errorf("%w: container %s has not started: %s",
-				waitErr, chosen.container, chosen.whyNotRunning)
+		if why := chosen.whyNotRunning(); waitErr != nil && why != "" {
+			problem = fmt.Errorf("%w: container %s has not started: %s", waitErr, chosen.container, why)
 		}
 		containers[i] = Container{
 			Namespace: f.Namespace,

@@ -25,8 +25,8 @@ func (c choice) progress() Progress {
 			continue
 		}
 		unusable := UnusableContainer{Pod: chosen.pod.Name, Name: chosen.container, Reason: chosen.problem}
-		if chosen.whyNotRunning != "" {
-			unusable.Reason = errors.New(chosen.whyNotRunning)
+		if why := chosen.whyNotRunning(); why != "" {
+			unusable.Reason = errors.New(why)
 		}
 		progress.Unusable = append(progress.Unusable, unusable)
 	}

@@ -67,7 +67,7 @@ func (c *Cluster) Lease(context.Context, string) (kube.Lease, error) {
 	return kube.Lease{}, Status(http.StatusForbidden, "no leases")
 }
 
-// PodsOn ignores the selector.
+// PodsOn returns the matching pods that are not on the other node.
 func (c *Cluster) PodsOn(_ context.Context, _, selector string) (*corev1.PodList, error) {
 	matcher, err := labels.Parse(selector)
 	if err != nil {
