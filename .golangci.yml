@@ -112,7 +112,22 @@ linters:
         drain:
           files: ["**/internal/drain/*.go", "!$test"]
           list-mode: lax
-          allow: [ferry.kube/internal/drain/state, ferry.kube/internal/kube, ferry.kube/internal/retry]
+          allow:
+            - ferry.kube/internal/drain/forecast
+            - ferry.kube/internal/drain/limit
+            - ferry.kube/internal/drain/state
+            - ferry.kube/internal/kube
+            - ferry.kube/internal/retry
+          deny: *project
+        drain-forecast:
+          files: ["**/internal/drain/forecast/*.go", "!$test"]
+          list-mode: lax
+          allow: [ferry.kube/internal/drain/state, ferry.kube/internal/kube]
+          deny: *project
+        drain-limit:
+          files: ["**/internal/drain/limit/*.go", "!$test"]
+          list-mode: lax
+          allow: [ferry.kube/internal/kube]
           deny: *project
         drain-state:
           files: ["**/internal/drain/state/*.go", "!$test"]
@@ -120,7 +135,7 @@ linters:
           allow: [ferry.kube/internal/kube, ferry.kube/internal/retry]
           deny: *project
         no-io:
-          files: ["**/internal/{transfer/plan,drain/state}/*.go", "!$test"]
+          files: ["**/internal/{transfer/plan,drain/forecast,drain/limit,drain/state}/*.go", "!$test"]
           deny:
             - { pkg: context, desc: &no-io this package decides; its caller does the I/O }
             - { pkg: io$, desc: *no-io }
@@ -134,6 +149,6 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      - { linters: [forbidigo], path-except: 'internal/(transfer/plan|drain/state)/' }
+      - { linters: [forbidigo], path-except: 'internal/(transfer/plan|drain/(forecast|limit|state))/' }
 formatters:
   enable: [gofmt]

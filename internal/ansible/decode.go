@@ -110,6 +110,9 @@ func (d *decoder) set(field reflect.Value, option Option, v value, parent string
 		d.fill(field, option.Suboptions, dict, option.Name)
 		return
 	}
+	if items, ok := converted.([]string); ok && field.Type() == reflect.TypeFor[List]() {
+		converted = List{Items: items, IsSingle: pythonType(v) != "list" && len(items) == 1}
+	}
 	field.Set(reflect.ValueOf(converted))
 	if option.Secret {
 		d.task.Mask(field.String())

@@ -30,6 +30,13 @@ type Option struct {
 	isWord     bool // the value is trimmed and lowercased before it is compared with Choices
 }
 
+// List is the field of a list option whose module must know whether the task gave a list at all.
+type List struct {
+	Items []string
+	// IsSingle means that the task gave one plain value.
+	IsSingle bool
+}
+
 // Spec lists the options that the struct type O declares.
 func Spec[O any]() []Option { return specOf(reflect.TypeFor[O]()) }
 
@@ -56,7 +63,7 @@ func specOf(t reflect.Type) []Option {
 		if slices.Contains(flags, "path") {
 			option.Type = "path"
 		}
-		if pointee(field.Type).Kind() == reflect.Struct {
+		if option.Type == "dict" && pointee(field.Type).Kind() == reflect.Struct {
 			option.Suboptions = specOf(pointee(field.Type))
 		}
 		spec = append(spec, option)
@@ -65,6 +72,9 @@ func specOf(t reflect.Type) []Option {
 }
 
 func typeName(t reflect.Type) string {
+	if pointee(t) == reflect.TypeFor[List]() {
+		return "list"
+	}
 	switch pointee(t).Kind() {
 	case reflect.String:
 		return "str"

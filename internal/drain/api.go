@@ -23,8 +23,9 @@ type API interface {
 // NodeAPI reads and patches nodes.
 type NodeAPI interface {
 	Node(ctx context.Context, name string) (*corev1.Node, error)
-	SetUnschedulable(ctx context.Context, node string, unschedulable bool) error
-	SetAwaited(ctx context.Context, node *corev1.Node, record string) error
+	Nodes(ctx context.Context) ([]corev1.Node, error)
+	SetUnschedulable(ctx context.Context, node *corev1.Node, unschedulable bool, owner string) error
+	AnnotateNode(ctx context.Context, node *corev1.Node, key, value string) error
 	Lease(ctx context.Context, node string) (kube.Lease, error)
 }
 
@@ -33,7 +34,9 @@ type PodAPI interface {
 	PodsOn(ctx context.Context, node, selector string) (*corev1.PodList, error)
 	WatchPodsOn(ctx context.Context, node, resourceVersion string, handle func(watch.EventType, *corev1.Pod)) error
 	PodsMatching(ctx context.Context, namespace, selector string) (*corev1.PodList, error)
+	AllPods(ctx context.Context, trim func(*corev1.Pod)) ([]corev1.Pod, error)
 	Evict(ctx context.Context, pod *corev1.Pod, gracePeriodSeconds *int64) error
+	DryRunEviction(ctx context.Context, pod *corev1.Pod) error
 	Delete(ctx context.Context, pod *corev1.Pod, gracePeriodSeconds *int64) error
 }
 
@@ -51,8 +54,9 @@ type WorkloadAPI interface {
 	Restart(ctx context.Context, deployment *kube.Workload, key, value string) error
 }
 
-// VolumeAPI reads claims and VolumeAttachments.
+// VolumeAPI reads volumes, claims and VolumeAttachments.
 type VolumeAPI interface {
+	Volumes(ctx context.Context) ([]corev1.PersistentVolume, error)
 	Claim(ctx context.Context, namespace, name string) (*corev1.PersistentVolumeClaim, error)
 	AttachmentsOn(ctx context.Context, node, name string) ([]kube.Attachment, error)
 }

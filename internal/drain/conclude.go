@@ -13,8 +13,8 @@ const concludeTimeout = 3 * time.Second
 
 // conclude reports on a drain that was carried out. interruption is what has ended it early, if anything.
 func (n Node) conclude(
-	ctx context.Context, tracker *state.Tracker, followUps []followUp, cordoned bool, interruption error,
-) (Report, error) {
+	ctx context.Context, report *NodeReport, tracker *state.Tracker, followUps []followUp, interruption error,
+) error {
 	readCtx, cancel := context.WithTimeout(ctx, concludeTimeout)
 	defer cancel()
 	if errors.Is(interruption, ErrTimeout) || tracker.HasFailed() {
@@ -25,8 +25,7 @@ func (n Node) conclude(
 
 	now := time.Now()
 	reasons := n.explain(readCtx, tracker, tracker.Remaining())
-	outcome := tracker.Outcome(reasons, now)
-	n.warnAboutPods(outcome)
+	n.reportOutcome(report, tracker.Outcome(reasons, now))
 	unfinished := tracker.Unfinished(reasons, now)
 	succeeded := interruption == nil && !unfinished.IsFailure()
 
@@ -35,16 +34,13 @@ func (n Node) conclude(
 	n.saveRecord(saveCtx, tracker, followUps, succeeded)
 
 	// Pods that were already terminating got no request, but count as a change, as the drain has waited for them.
-	sawPodsGo := succeeded && tracker.Options().Wait && len(outcome.Evicted) > 0
-	report := Report{
-		Outcome:     outcome,
-		Cordoned:    cordoned && !tracker.IsCordonLifted(),
-		TouchedPods: tracker.HasTouchedPods() || sawPodsGo,
-	}
+	sawPodsGo := succeeded && tracker.Options().Wait && len(report.Evicted) > 0
+	report.TouchedPods = tracker.HasTouchedPods() || sawPodsGo
+	report.Changed = report.Changed && !tracker.IsCordonLifted()
 	if !succeeded {
-		return report, &IncompleteError{Node: n.Name, Unfinished: unfinished, Interruption: interruption}
+		return &IncompleteError{Node: n.Name, Unfinished: unfinished, Interruption: interruption}
 	}
-	return report, nil
+	return nil
 }
 
 // refreshAll reads everything once more, and reports whether the drain is done after all. A watch on a dead link, or

@@ -52,23 +52,12 @@ func (n Node) explain(ctx context.Context, tracker *state.Tracker, pods []*corev
 
 // budgetsOf finds the budgets that select each pod. With an error it returns as many as it could read.
 func (n Node) budgetsOf(ctx context.Context, pods []*corev1.Pod) (map[types.UID][]*state.Budget, error) {
-	var namespaces []string
-	for _, pod := range pods {
-		namespaces = append(namespaces, pod.Namespace)
-	}
-	byNamespace, err := getAll(namespaces, func(namespace string) ([]*state.Budget, error) {
-		list, err := n.API.Budgets(ctx, namespace)
-		return state.ParseBudgets(list), err
-	})
-
+	index, err := n.listBudgetsByNamespace(ctx, pods)
 	byPod := map[types.UID][]*state.Budget{}
 	var exhausted []*state.Budget
 	for _, pod := range pods {
-		for _, budget := range byNamespace[pod.Namespace] {
-			if !budget.Selects(pod) {
-				continue
-			}
-			byPod[pod.UID] = append(byPod[pod.UID], budget)
+		byPod[pod.UID] = index.Selecting(pod)
+		for _, budget := range byPod[pod.UID] {
 			if !budget.AllowsDisruption() {
 				exhausted = append(exhausted, budget)
 			}

@@ -1,82 +1,131 @@
-// Package drain cordons a node, removes its pods and waits until they are gone. It does the I/O, and leaves the
-// decisions to package state.
+// Package drain cordons nodes, removes their pods and waits until those are gone. It does the I/O, and leaves the
+// decisions to the packages state, limit and forecast.
 package drain
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"slices"
+	"sync"
 	"time"
 
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+
+	"ferry.kube/internal/drain/limit"
 	"ferry.kube/internal/drain/state"
 )
 
-// Options describe one drain.
+// Options describe a drain. A plain cordon uses Owner and MaxUnavailable, and for that Timeout and MaxDelay.
 type Options struct {
 	state.Options
 	// Selector is a label selector for the pods to remove. "" selects all.
 	Selector string
-	// Timeout limits the whole drain. 0 is no limit.
+	// Timeout limits the whole drain of one node. With several, it limits their cordons, and then each node's drain.
+	// 0 is no limit.
 	Timeout time.Duration
-	// UncordonOnFailure undoes this drain's cordon after any failure.
+	// Parallel is how many nodes are emptied at a time. A value below 1 counts as 1.
+	Parallel int
+	// Preflight fails the drain before the first cordon, if the forecast finds a blocker or lacks an object.
+	Preflight bool
+
+	// Owner is recorded with each cordon that is set.
+	Owner string
+	// MaxUnavailable delays the cordons until they keep the cluster within it. nil is no limit.
+	MaxUnavailable *limit.Limit
+	// UncordonOnFailure undoes this drain's cordons after any failure, except on the nodes that are drained.
 	UncordonOnFailure bool
 }
 
-// Report says what a drain did, or in a dry run would do. It is valid after an error too.
-type Report struct {
-	state.Outcome
-	// Cordoned means that this drain has cordoned the node, and that the node is still cordoned.
-	Cordoned bool
-	// CordonUndone means that this drain has cordoned the node, and has uncordoned it after a failure.
-	CordonUndone bool
-	// TouchedPods means that a pod was removed, or that its removal may have begun.
-	TouchedPods bool
-}
-
-// Drain cordons the node and removes the pods that the options select. If it cannot begin, it undoes its cordon.
-//
-// Once it has begun, its error is an *IncompleteError. If the cordon cannot be undone, the error is wrapped in an
-// *UncordonError.
-func (n Node) Drain(ctx context.Context, options Options) (Report, error) {
-	// The report and the uncordon come after the timeout, so they use ctx.
+// Drain cordons all selected nodes, so that no pod moves twice, and then removes the pods that the options select. If
+// it can begin on no node, it undoes its cordons.
+func (c Cluster) Drain(ctx context.Context, selection Selection, options Options) (Report, error) {
+	// The reports and the uncordons come after the timeout, so they use ctx.
 	timed, cancel := withTimeout(ctx, options.Timeout, ErrTimeout)
 	defer cancel()
 
-	cordoned, err := n.cordon(timed)
-	if err != nil && options.UncordonOnFailure {
-		return n.undoCordon(ctx, Report{Cordoned: cordoned}, err)
-	}
+	c.OnProgress(Progress{Phase: Selecting})
+	nodes, err := c.selectToCordon(timed, selection)
 	if err != nil {
-		return Report{Cordoned: cordoned}, err
+		return Report{Nodes: nodes}, err
 	}
 
-	tracker, resourceVersion, err := n.list(timed, options)
-	if err != nil {
-		return n.undoCordon(ctx, Report{Cordoned: cordoned}, err)
+	// One node is checked after its cordon, which saves a list and misses no pod.
+	checked := newPreview()
+	if c.DryRun || options.Preflight || len(nodes) > 1 {
+		checked, err = c.check(timed, nodes, options)
 	}
-
-	followUps, err := n.prepare(timed, tracker)
-	if err != nil {
-		return n.undoCordon(ctx, n.reportAborted(tracker, cordoned), err)
-	}
-	if n.DryRun {
-		return n.predict(timed, tracker, cordoned), nil
-	}
-
-	err = n.evict(timed, tracker, resourceVersion)
 	if err == nil {
-		err = n.wait(timed, tracker, followUps)
+		err = c.cordonAll(timed, nodes, options)
 	}
-
-	report, err := n.conclude(ctx, tracker, followUps, cordoned, err)
-	if err != nil && options.UncordonOnFailure {
-		return n.undoCordon(ctx, report, err)
+	if err == nil && c.DryRun {
+		c.predictAll(timed, nodes, checked)
+	} else if err == nil {
+		err = c.emptyAll(ctx, timed, nodes, options, checked.mostReady)
 	}
-	return report, err
+	if err != nil {
+		err = c.abort(ctx, nodes, checked, options, err)
+	}
+	return Report{Nodes: nodes, Blockers: checked.blockers}, err
 }
 
-// withTimeout ends a context with cause after timeout. 0 is no limit.
-func withTimeout(ctx context.Context, timeout time.Duration, cause error) (context.Context, context.CancelFunc) {
-	if timeout == 0 {
-		return context.WithCancel(ctx)
+// emptyAll drains the cordoned nodes in their order, and begins no further one after a failure. timed has the timeout
+// of a single node, which has been running since the drain began.
+func (c Cluster) emptyAll(ctx, timed context.Context, nodes []*NodeReport, options Options, ready *mostReady) error {
+	if len(nodes) == 1 {
+		c.node(nodes[0].Name).empty(ctx, timed, nodes[0], nodeDrain{Options: options, mostReady: ready})
+		return errorsOf(nodes)
 	}
-	return context.WithTimeoutCause(ctx, timeout, cause)
+	mayBegin, stopBeginning := context.WithCancel(ctx)
+	defer stopBeginning()
+	slots := make(chan struct{}, max(options.Parallel, 1))
+	var running sync.WaitGroup
+	var stopped error
+	for _, report := range nodes {
+		slots <- struct{}{}
+		if mayBegin.Err() != nil {
+			stopped = context.Cause(ctx)
+			break
+		}
+		running.Go(func() {
+			defer utilruntime.HandleCrash()
+			defer func() { <-slots }()
+			timed, cancel := withTimeout(ctx, options.Timeout, ErrTimeout)
+			defer cancel()
+			c.node(report.Name).empty(ctx, timed, report, nodeDrain{Options: options, mostReady: ready, hasWaited: true})
+			if report.Err != nil {
+				stopBeginning()
+			}
+		})
+	}
+	running.Wait()
+	return cmp.Or(errorsOf(nodes), stopped)
+}
+
+// abort reports the pods of the nodes that the drain has not come to, and undoes the cordons that are of no use.
+func (c Cluster) abort(ctx context.Context, nodes []*NodeReport, checked preview, options Options, cause error) error {
+	hasBegun := slices.ContainsFunc(nodes, (*NodeReport).hasBegun)
+	for _, report := range nodes {
+		if tracker := checked.trackers[report.Name]; tracker != nil && !report.hasOutcome {
+			c.node(report.Name).reportAborted(report, tracker)
+		}
+	}
+	if hasBegun && !options.UncordonOnFailure {
+		return cause
+	}
+	if errorsOf(nodes) != nil {
+		cause = ErrOtherNodeFailed
+	}
+	nodeErrors := c.forEach(nodes, func(n Node, report *NodeReport) error {
+		// A node whose patch got no response would most likely give none to the next.
+		isUnsure := errors.Is(report.Err, errUnanswered) && !options.UncordonOnFailure
+		if report.Drained || isUnsure {
+			return nil
+		}
+		if err := n.undoCordon(ctx, report, options.Owner); err != nil {
+			return &UncordonError{DrainErr: cmp.Or(report.Err, cause), UncordonErr: err}
+		}
+		return nil
+	})
+	return cmp.Or(nodeErrors, cause)
 }

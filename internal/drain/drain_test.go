@@ -21,7 +21,7 @@ import (
 func TestDrainEndsWhenTheLastPodIsGone(t *testing.T) {
 	got := runDrain(t, fake.NewCluster(fake.Pod("a"), fake.Pod("b"), fake.Pod("static", fake.Mirror)))
 	expect(t, "the drain", "true true [a b][static][][] <nil> 7.01s",
-		got.Cordoned, got.TouchedPods, got.lists(), got.err, got.took)
+		got.Changed, got.TouchedPods, got.lists(), got.err, got.took)
 	expect(t, "the warnings", "[1 pods of node n: mirror pods cannot be removed]", got.warnings)
 }
 
@@ -48,8 +48,8 @@ func TestRequestsBeforeTheFirstEviction(t *testing.T) {
 		cluster := fake.NewCluster(fake.Pod("a"))
 		cluster.FailWith(c.call, c.errs...)
 		got := runDrain(t, cluster)
-		expect(t, fmt.Sprint(c.call, ": ", c.errs[0]), c.want, got.Cordoned, got.TouchedPods, got.err)
-		if cluster.Cordoned != got.Cordoned || got.took > 35*time.Second {
+		expect(t, fmt.Sprint(c.call, ": ", c.errs[0]), c.want, got.Changed, got.TouchedPods, got.err)
+		if cluster.Cordoned != got.Changed || got.took > 35*time.Second {
 			t.Errorf("%s: %v: cordoned is %v after %v", c.call, c.errs[0], cluster.Cordoned, got.took)
 		}
 	}

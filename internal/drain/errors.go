@@ -4,12 +4,69 @@ import (
 	"errors"
 	"fmt"
 
+	"ferry.kube/internal/drain/forecast"
+	"ferry.kube/internal/drain/limit"
 	"ferry.kube/internal/drain/state"
 )
 
 // ErrTimeout means that Options.Timeout has passed. Its text is kubernetes.core's, and its users match it whatever
 // was still waited for.
 var ErrTimeout = errors.New("timeout reached while pods were still running")
+
+// ErrForecastTimeout means that the forecast of a dry run has used up its half of Options.Timeout.
+var ErrForecastTimeout = errors.New("the forecast has used up half of the timeout")
+
+// ErrOtherNodeFailed is why the drain of a node was not begun.
+var ErrOtherNodeFailed = errors.New("another node has failed")
+
+// NoNodeMatchesError means that the labels of a Selection match no node.
+type NoNodeMatchesError struct {
+	Selector string
+	// Nodes counts those of the cluster.
+	Nodes int
+}
+
+func (e *NoNodeMatchesError) Error() string { return "no node matches " + e.Selector }
+
+// NoNodeLeftError means that the cordons would leave no schedulable node.
+type NoNodeLeftError struct {
+	Selected []string
+	// Others counts the nodes that are not selected. Each is cordoned, not Ready or tainted.
+	Others int
+}
+
+func (e *NoNodeLeftError) Error() string {
+	return fmt.Sprintf("the cordons of %d nodes would leave no schedulable node", len(e.Selected))
+}
+
+// LimitError means that the nodes were not cordoned, as that would exceed Options.MaxUnavailable.
+type LimitError struct {
+	Limit    limit.Limit
+	Excesses []limit.Excess
+	// Interruption has ended the wait. It is nil for an excess that is permanent, which is not waited for.
+	Interruption error
+}
+
+func (e *LimitError) Error() string { return "too many nodes would be unavailable" }
+func (e *LimitError) Unwrap() error { return e.Interruption }
+
+// PreflightError means that nothing was changed, as the forecast has found blockers or is incomplete.
+type PreflightError struct {
+	Blockers []forecast.Blocker
+	Gaps     []Gap
+}
+
+func (e *PreflightError) Error() string {
+	return fmt.Sprintf("the forecast has %d blockers and %d gaps", len(e.Blockers), len(e.Gaps))
+}
+
+// Unwrap returns the error of the first gap.
+func (e *PreflightError) Unwrap() error {
+	if len(e.Gaps) == 0 {
+		return nil
+	}
+	return e.Gaps[0].Err
+}
 
 // NodeNotFoundError has kubernetes.core's text.
 type NodeNotFoundError struct{ Node string }
@@ -46,12 +103,16 @@ func (e *PrepareError) Unwrap() error { return e.Err }
 // Feature is an optional part of a drain that makes requests of its own.
 type Feature int
 
-// The features are named after the fields of state.Options that turn them on.
+// The features are named after the fields of Options and Selection that turn them on.
 const (
 	FeatureDisableEviction Feature = iota
 	FeatureSurge
 	FeatureWaitForReplacements
 	FeatureWaitForVolumeDetach
+	FeatureDeleteAfter
+	FeatureMaxUnavailable
+	FeatureNodeLabels
+	FeatureSeveralNames
 )
 
 // FeatureError is the failure of a read that only one feature makes.

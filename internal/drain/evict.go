@@ -98,14 +98,15 @@ func (e *evictor) send(ctx context.Context, request state.Request) {
 	if request.TrySurge {
 		e.restartOrRemove(ctx, request)
 	} else {
-		e.remove(ctx, request.Pod)
+		e.remove(ctx, request)
 	}
 }
 
 // remove evicts or deletes a pod.
-func (e *evictor) remove(ctx context.Context, pod *corev1.Pod) {
+func (e *evictor) remove(ctx context.Context, request state.Request) {
+	pod := request.Pod
 	remove := e.node.API.Evict
-	if e.options.DisableEviction {
+	if request.Delete {
 		remove = e.node.API.Delete
 	}
 	err := remove(ctx, pod, e.options.GracePeriodSeconds)
@@ -146,7 +147,7 @@ func (e *evictor) restartOrRemove(ctx context.Context, request state.Request) {
 		e.postRestartFailed(ctx, pod, &state.RestartError{Err: errors.New("its last restart is still under way")})
 	default:
 		e.post(ctx, func(tracker *state.Tracker, _ time.Time) { tracker.OnSurgeEvaluated(pod.UID, surge) })
-		e.remove(ctx, pod)
+		e.remove(ctx, request)
 	}
 }
 

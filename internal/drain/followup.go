@@ -23,10 +23,10 @@ type followUp interface {
 }
 
 // prepareFollowUps returns those that the options ask for, with what earlier drains have left to wait for.
-func (n Node) prepareFollowUps(ctx context.Context, tracker *state.Tracker) ([]followUp, error) {
+func (n Node) prepareFollowUps(ctx context.Context, tracker *state.Tracker, ready *mostReady) ([]followUp, error) {
 	var followUps []followUp
 	if tracker.Options().WaitForReplacements {
-		followUps = append(followUps, newReplacementWait(n.API))
+		followUps = append(followUps, newReplacementWait(n.API, tracker.Options(), ready))
 	}
 	if tracker.Options().WaitForVolumeDetach {
 		followUps = append(followUps, newDetachWait(n))

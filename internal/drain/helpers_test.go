@@ -19,7 +19,7 @@ import (
 
 // result is all that a test can see of one drain.
 type result struct {
-	Report
+	*NodeReport
 	err      error
 	took     time.Duration
 	podsLeft []corev1.Pod
@@ -39,15 +39,15 @@ func runDrain(t *testing.T, cluster *fake.Cluster, edits ...func(*Options)) resu
 	}
 	var got result
 	var log strings.Builder
-	node := Node{
+	engine := Cluster{
 		API:        cluster,
-		Name:       fake.NodeName,
 		Log:        hclog.New(&hclog.LoggerOptions{Output: &log, DisableTime: true}),
 		Warn:       func(warning error) { got.warnings = append(got.warnings, warning) },
 		OnProgress: func(Progress) {},
 	}
 	got.took, got.podsLeft = cluster.Run(t, func(ctx context.Context) {
-		got.Report, got.err = node.Drain(ctx, options)
+		report, err := engine.Drain(ctx, Selection{Names: []string{fake.NodeName}}, options)
+		got.NodeReport, got.err = report.Nodes[0], err
 	})
 	got.log = log.String()
 	return got

@@ -26,9 +26,6 @@ func (n Node) list(ctx context.Context, options Options) (tracker *state.Tracker
 	tracker = state.NewTracker(pods.Items, selector, options.Options, now)
 	n.Log.Info("planned", "node", n.Name, "pods", tracker.Len(),
 		"to_remove", len(tracker.ToRemove()), "blocking", len(tracker.Blocking(now)))
-	if options.Selector != "" && len(pods.Items) == 0 {
-		n.warnIfBusy(ctx, options.Selector)
-	}
 	return tracker, pods.ResourceVersion, nil
 }
 
@@ -39,16 +36,21 @@ func (n Node) warnIfBusy(ctx context.Context, selector string) {
 		n.Log.Warn("the other pods could not be listed", "error", err)
 		return
 	}
+	if removable := countRemovable(pods.Items); removable > 0 {
+		n.Warn(&NoMatchWarning{Nodes: []string{n.Name}, Selector: selector, Pods: removable})
+	}
+}
+
+// countRemovable counts the pods that some drain would remove.
+func countRemovable(pods []corev1.Pod) int {
 	removeAll := state.Options{Force: true, IgnoreDaemonSets: true, DeleteEmptyDirData: true}
 	removable := 0
-	for _, pod := range pods.Items {
-		if state.Classify(&pod, removeAll) == state.Remove {
+	for i := range pods {
+		if state.Classify(&pods[i], removeAll) == state.Remove {
 			removable++
 		}
 	}
-	if removable > 0 {
-		n.Warn(&NoMatchWarning{Node: n.Name, Selector: selector, Pods: removable})
-	}
+	return removable
 }
 
 // listAll lists the node's pods without the label selector, under which a relabelled pod would look deleted.

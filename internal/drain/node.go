@@ -1,28 +1,31 @@
 package drain
 
 import (
+	"context"
 	"fmt"
 
-	"github.com/hashicorp/go-hclog"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"ferry.kube/internal/retry"
 )
 
-// Node is one node to work on. It holds no state of its own.
+// Node is one node of a cluster. Its methods are the steps that do not depend on other nodes.
 type Node struct {
-	API  API
+	Cluster
 	Name string
-	// DryRun only reads. No write is sent, not even as a server-side dry run.
-	DryRun bool
-
-	Log hclog.Logger
-	// Warn takes what does not fail the work: one of the types in warnings.go, or a plain error.
-	Warn func(error)
-	// OnProgress is called by Drain and AwaitReady, up to several times a second. It may keep the value, and read it
-	// on another goroutine.
-	OnProgress func(Progress)
 }
 
-// The texts of readError and listError are kubernetes.core's, and its users match them.
+// readFirst reads the node, where that may be the first request.
+func (n Node) readFirst(ctx context.Context) (*corev1.Node, error) {
+	node, err := retry.Get(ctx, newFirstRequestCheck(), func() (*corev1.Node, error) { return n.API.Node(ctx, n.Name) })
+	if err != nil {
+		return nil, n.readError(err)
+	}
+	return node, nil
+}
+
+// The texts of readError, listError and patchError are kubernetes.core's, and its users match them.
 
 func (n Node) readError(err error) error {
 	if apierrors.IsNotFound(err) {
@@ -34,3 +37,5 @@ func (n Node) readError(err error) error {
 func (n Node) listError(err error) error {
 	return fmt.Errorf("Failed to list pod from node %s due to: %w", n.Name, err)
 }
+
+func patchError(err error) error { return fmt.Errorf("Failed to patch node due to: %w", err) }

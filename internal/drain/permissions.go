@@ -39,8 +39,13 @@ func requirementsFor(pod *corev1.Pod, options state.Options) []Requirement {
 	namespaced := func(verb, group, resource, name string) kube.Permission {
 		return kube.Permission{Verb: verb, Group: group, Resource: resource, Namespace: pod.Namespace, Name: name}
 	}
-	if options.DisableEviction && options.NeedsRequest(pod) {
-		add(FeatureDisableEviction, namespaced("delete", "", "pods", pod.Name))
+	deletePod := namespaced("delete", "", "pods", pod.Name)
+	switch {
+	case !options.NeedsRequest(pod):
+	case options.DisableEviction:
+		add(FeatureDisableEviction, deletePod)
+	case options.DeleteAfter > 0:
+		add(FeatureDeleteAfter, deletePod)
 	}
 	maySurge := options.Surge && state.IsSurgeCandidate(pod)
 	if maySurge {

@@ -7,8 +7,9 @@ import (
 	"ferry.kube/internal/drain/state"
 )
 
-// prepare does all that can fail before a pod is touched. It returns the follow-ups that the options ask for.
-func (n Node) prepare(ctx context.Context, tracker *state.Tracker) ([]followUp, error) {
+// prepare does all that can fail before a pod is touched, and only reads. It returns the follow-ups that the options
+// ask for.
+func (n Node) prepare(ctx context.Context, tracker *state.Tracker, ready *mostReady) ([]followUp, error) {
 	if blocking := tracker.Blocking(time.Now()); len(blocking) > 0 {
 		return nil, &BlockedError{Pods: blocking}
 	}
@@ -24,20 +25,9 @@ func (n Node) prepare(ctx context.Context, tracker *state.Tracker) ([]followUp, 
 		return nil, err
 	}
 
-	followUps, err := n.prepareFollowUps(ctx, tracker)
+	followUps, err := n.prepareFollowUps(ctx, tracker, ready)
 	if err != nil {
 		return nil, &PrepareError{Node: n.Name, Err: err}
 	}
-	if !n.DryRun {
-		// The record precedes the first eviction, as the process can be killed at any time.
-		n.saveRecord(ctx, tracker, followUps, false)
-	}
 	return followUps, nil
-}
-
-// reportAborted reports on a drain that could not begin.
-func (n Node) reportAborted(tracker *state.Tracker, cordoned bool) Report {
-	outcome := tracker.Abort(time.Now())
-	n.warnAboutPods(outcome)
-	return Report{Outcome: outcome, Cordoned: cordoned}
 }

@@ -16,12 +16,19 @@ import (
 
 const maxReadyPollDelay = 2 * time.Second
 
-// AwaitReady returns when the node is Ready, or a *NotReadyError after timeout. 0 is no limit. A dry run reads the
-// node once, and only warns.
-func (n Node) AwaitReady(ctx context.Context, timeout time.Duration) error {
+// awaitReady returns when the node is Ready or needsNoWait holds for it, or a *NotReadyError after timeout. 0 is no
+// limit. It returns the node as it was last read, if it was. A dry run reads the node once, and only warns.
+func (n Node) awaitReady(
+	ctx context.Context, timeout time.Duration, needsNoWait func(*corev1.Node) bool,
+) (*corev1.Node, error) {
 	ctx, cancel := withTimeout(ctx, timeout, fmt.Errorf("timed out after %.0f s", timeout.Seconds()))
 	defer cancel()
-	probe := &readyProbe{node: n, problem: errors.New("the API server has not answered")}
+	probe := &readyProbe{node: n, needsNoWait: needsNoWait, problem: errors.New("the API server has not answered")}
+	err := n.pollReady(ctx, probe)
+	return probe.last, err
+}
+
+func (n Node) pollReady(ctx context.Context, probe *readyProbe) error {
 	reportProblem := func() { n.OnProgress(Progress{Node: n.Name, Phase: AwaitingReady, NodeProblem: probe.problem}) }
 	reportProblem()
 	if n.DryRun {
@@ -56,6 +63,9 @@ func (n Node) warnIfNotReady(ctx context.Context, probe *readyProbe) error {
 	if err := probe.read(ctx); err != nil {
 		return n.readError(err)
 	}
+	if probe.last == nil {
+		return n.readError(context.Cause(ctx))
+	}
 	if probe.problem != nil {
 		n.Warn(&NotReadyWarning{Node: n.Name, Problem: probe.problem})
 	}
@@ -64,7 +74,10 @@ func (n Node) warnIfNotReady(ctx context.Context, probe *readyProbe) error {
 
 // readyProbe has what one wait for a node has learnt so far.
 type readyProbe struct {
-	node Node
+	node        Node
+	needsNoWait func(*corev1.Node) bool
+
+	last *corev1.Node
 	// problem says why the node was not Ready at the last read, or is nil if it was.
 	problem      error
 	heartbeat    heartbeat
@@ -85,6 +98,11 @@ func (p *readyProbe) read(ctx context.Context) error {
 	if err != nil {
 		p.problem = err
 		return err
+	}
+	p.last = node
+	if p.needsNoWait(node) {
+		p.problem = nil
+		return nil
 	}
 	p.problem = checkReadyCondition(node)
 	if p.problem == nil {
@@ -118,17 +136,16 @@ func (p *readyProbe) checkLease(ctx context.Context) error {
 
 // checkReadyCondition says why a node is not Ready, or returns nil if it is.
 func checkReadyCondition(node *corev1.Node) error {
-	for _, condition := range node.Status.Conditions {
-		if condition.Type != corev1.NodeReady {
-			continue
-		}
-		if condition.Status == corev1.ConditionTrue {
-			return nil
-		}
+	condition := kube.NodeReadiness(node)
+	switch condition.Status {
+	case corev1.ConditionTrue:
+		return nil
+	case "":
+		return errors.New("it has no Ready condition")
+	default:
 		message := strings.TrimSuffix(condition.Message, ".")
 		return fmt.Errorf("its Ready condition is %s (%s)", condition.Status, message)
 	}
-	return errors.New("it has no Ready condition")
 }
 
 // heartbeat tells from a node's lease whether its kubelet is alive.

@@ -2,7 +2,6 @@ package drain
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,6 +18,10 @@ const taintTimeout = time.Second
 // restoreRecord takes over the follow-ups that earlier drains have recorded on the node.
 func (n Node) restoreRecord(ctx context.Context, tracker *state.Tracker, followUps []followUp) error {
 	node, err := retryGet(ctx, func() (*corev1.Node, error) { return n.API.Node(ctx, n.Name) })
+	if apierrors.IsNotFound(err) {
+		// An autoscaler may remove a cordoned node while it waits for its turn.
+		return nil
+	}
 	if err != nil {
 		return n.readError(err)
 	}
@@ -53,12 +56,7 @@ func (n Node) saveRecord(ctx context.Context, tracker *state.Tracker, followUps 
 		if err != nil || text == node.Annotations[kube.AwaitedAnnotation] {
 			return nil //nolint:nilerr // A record that another release has written meanwhile stays as it is.
 		}
-		err = n.API.SetAwaited(ctx, node, text)
-		if apierrors.IsConflict(err) {
-			// An error without a status counts as transient, so the node is read and patched again.
-			return fmt.Errorf("node %s keeps changing", n.Name)
-		}
-		return err
+		return n.retryConflict(n.API.AnnotateNode(ctx, node, kube.AwaitedAnnotation, text))
 	})
 	if err != nil && !apierrors.IsNotFound(err) {
 		n.Warn(&RecordWarning{Node: n.Name, Err: err})

@@ -16,23 +16,24 @@ import (
 // replacementWait is the followUp of WaitForReplacements. It counts pods, which works for any controller and needs no
 // further permission. A workload that can be read also narrows the list, and tells when fewer pods are wanted.
 type replacementWait struct {
-	api API
+	api       API
+	options   state.Options
+	mostReady *mostReady
 	// before has each workload as it was before the first eviction.
 	before map[state.WorkloadRef]state.Replicas
 	// recovered has the workloads that have had all their pods again.
 	recovered map[state.WorkloadRef]bool
 }
 
-func newReplacementWait(api API) *replacementWait {
-	return &replacementWait{api: api, recovered: map[state.WorkloadRef]bool{}}
+func newReplacementWait(api API, options state.Options, ready *mostReady) *replacementWait {
+	return &replacementWait{api: api, options: options, mostReady: ready, recovered: map[state.WorkloadRef]bool{}}
 }
 
 func (w *replacementWait) prepare(ctx context.Context, pods []*corev1.Pod) error {
 	var workloads []state.WorkloadRef
 	for _, pod := range pods {
-		// A Job's next pod may finish without ever being seen ready.
-		if workload := state.WorkloadOf(pod); state.WillBeReplaced(pod) && workload.Kind != "Job" {
-			workloads = append(workloads, workload)
+		if w.options.AwaitsReplacement(pod) {
+			workloads = append(workloads, state.WorkloadOf(pod))
 		}
 	}
 	before, err := w.countReplicas(ctx, workloads)
@@ -49,6 +50,10 @@ func (w *replacementWait) prepare(ctx context.Context, pods []*corev1.Pod) error
 			replicas.Ready++
 			before[workload] = replicas
 		}
+	}
+	for workload, replicas := range before {
+		replicas.Ready = w.mostReady.raise(workload, replicas.Ready)
+		before[workload] = replicas
 	}
 	w.before = before
 	return nil

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"ferry.kube/internal/drain/state"
+	"ferry.kube/internal/kube"
 	"ferry.kube/internal/retry"
 )
 
@@ -12,6 +13,19 @@ import (
 func newTransientCheck() func(error) bool {
 	var outage state.Outage
 	return func(err error) bool { return outage.IsTransient(err, time.Now()) }
+}
+
+// newFirstRequestCheck is newTransientCheck for the first request, whose error more often means a wrong address or
+// certificate than an outage. That is retried only once an error has shown that the API server is unavailable.
+func newFirstRequestCheck() func(error) bool {
+	isTransient := newTransientCheck()
+	wasUnavailable := false
+	return func(err error) bool {
+		if kube.IsUnavailable(err) {
+			wasUnavailable = true
+		}
+		return isTransient(err) && wasUnavailable
+	}
 }
 
 // retryGet retries a request after transient errors, for retry.RequestTimeout. That limit keeps a broken API server

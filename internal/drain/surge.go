@@ -11,10 +11,10 @@ import (
 	"ferry.kube/internal/kube"
 )
 
-// planSurges tells the tracker which pods a restart of their Deployment can replace.
+// planSurges tells the tracker which pods a restart of their Deployment can replace, unless it knows already.
 func (n Node) planSurges(ctx context.Context, tracker *state.Tracker) error {
 	candidates := slices.DeleteFunc(tracker.ToRemove(), func(pod *corev1.Pod) bool {
-		return !state.IsSurgeCandidate(pod)
+		return !state.IsSurgeCandidate(pod) || tracker.SurgeOf(pod.UID).Evaluated
 	})
 	surges, err := getAll(candidates, func(pod *corev1.Pod) (state.Surge, error) {
 		return retryGet(ctx, func() (state.Surge, error) {

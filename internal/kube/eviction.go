@@ -12,12 +12,24 @@ import (
 
 // Evict asks for a pod's eviction. With a nil gracePeriod, the pod's own applies.
 func (c *Client) Evict(ctx context.Context, pod *corev1.Pod, gracePeriod *int64) error {
+	return call(ctx, c.evictionRequest(pod, deleteOptions(pod, gracePeriod)), expected{orSuccess: true}, nil)
+}
+
+// DryRunEviction returns the error that Evict would. It changes nothing.
+func (c *Client) DryRunEviction(ctx context.Context, pod *corev1.Pod) error {
+	// Webhooks learn of a dry run from the query. The body says it too, in case a proxy drops the query.
+	options := deleteOptions(pod, nil)
+	options.DryRun = []string{metav1.DryRunAll}
+	request := c.evictionRequest(pod, options).Param("dryRun", metav1.DryRunAll)
+	return call(ctx, request, expected{orSuccess: true}, nil)
+}
+
+func (c *Client) evictionRequest(pod *corev1.Pod, options *metav1.DeleteOptions) *rest.Request {
 	eviction := &policyv1.Eviction{
 		ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
-		DeleteOptions: deleteOptions(pod, gracePeriod),
+		DeleteOptions: options,
 	}
-	request := c.core.Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction")
-	return call(ctx, request.Body(eviction), expected{orSuccess: true}, nil)
+	return c.core.Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").Body(eviction)
 }
 
 // Delete removes a pod without regard for disruption budgets.
@@ -36,10 +48,11 @@ func deleteOptions(pod *corev1.Pod, gracePeriod *int64) *metav1.DeleteOptions {
 }
 
 func (c *Client) budgetsRequest(namespace string) *rest.Request {
-	return inGroup(policyv1.GroupName, c.core.Get()).Namespace(namespace).Resource("poddisruptionbudgets")
+	request := inGroup(policyv1.GroupName, c.core.Get())
+	return request.NamespaceIfScoped(namespace, namespace != "").Resource("poddisruptionbudgets")
 }
 
-// Budgets lists a namespace's disruption budgets.
+// Budgets lists a namespace's disruption budgets, or with "" those of all namespaces.
 func (c *Client) Budgets(ctx context.Context, namespace string) ([]policyv1.PodDisruptionBudget, error) {
 	request := func() *rest.Request { return c.budgetsRequest(namespace) }
 	budgets, _, err := list[policyv1.PodDisruptionBudget](ctx, "PodDisruptionBudget", request, nil)

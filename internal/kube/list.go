@@ -18,6 +18,14 @@ const pageSize = "500"
 func list[T any](
 	ctx context.Context, kind string, newRequest func() *rest.Request, belongs func(T) bool,
 ) ([]T, metav1.ListMeta, error) {
+	return listTrimmed(ctx, kind, newRequest, belongs, func(*T) {})
+}
+
+// listTrimmed is list for the objects of a whole cluster. trim drops what is not needed of each, so that only one page
+// at a time is in memory in full.
+func listTrimmed[T any](
+	ctx context.Context, kind string, newRequest func() *rest.Request, belongs func(T) bool, trim func(*T),
+) ([]T, metav1.ListMeta, error) {
 	var items []T
 	token := ""
 	for {
@@ -33,6 +41,9 @@ func list[T any](
 			request.Param("continue", token)
 		}
 		err := call(ctx, request, want, &page)
+		for i := range page.Items {
+			trim(&page.Items[i])
+		}
 		status, _ := StatusOf(err)
 		switch {
 		case status.Code == http.StatusGone:

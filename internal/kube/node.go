@@ -3,8 +3,6 @@ package kube
 import (
 	"context"
 	"encoding/json"
-	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,37 +18,64 @@ func (c *Client) Node(ctx context.Context, name string) (*corev1.Node, error) {
 	return node, call(ctx, c.core.Get().Resource("nodes").Name(name), expected{kind: "Node", name: name}, node)
 }
 
-// AwaitedAnnotation is where a drain records on a node what it still awaits. It holds for one cordon.
-const AwaitedAnnotation = "ferry.kube/awaited"
-
-// SetUnschedulable cordons or uncordons a node, and removes the record of an earlier cordon.
-func (c *Client) SetUnschedulable(ctx context.Context, name string, unschedulable bool) error {
-	const format = `{"metadata":{"annotations":{%q:null}},"spec":{"unschedulable":%t}}`
-	patch := fmt.Appendf(nil, format, AwaitedAnnotation, unschedulable)
-	isPatched := func(node *corev1.Node) bool { return node.Spec.Unschedulable == unschedulable }
-	return c.patchNode(ctx, name, patch, isPatched)
+// Nodes lists all nodes, without their images and managed fields, which are most of their size.
+func (c *Client) Nodes(ctx context.Context) ([]corev1.Node, error) {
+	request := func() *rest.Request { return c.core.Get().Resource("nodes") }
+	nodes, _, err := listTrimmed(ctx, "Node", request, nil, func(node *corev1.Node) {
+		node.ManagedFields = nil
+		node.Status.Images = nil
+	})
+	return nodes, err
 }
 
-// SetAwaited writes AwaitedAnnotation, or with "" removes it. It fails if the node has changed since it was read.
-func (c *Client) SetAwaited(ctx context.Context, node *corev1.Node, record string) error {
-	annotations := map[string]any{AwaitedAnnotation: record}
-	if record == "" {
-		annotations[AwaitedAnnotation] = nil
+// NodeReadiness returns a node's Ready condition, or the zero value if it has none.
+func NodeReadiness(node *corev1.Node) corev1.NodeCondition {
+	for _, condition := range node.Status.Conditions {
+		if condition.Type == corev1.NodeReady {
+			return condition
+		}
 	}
-	patch, err := json.Marshal(map[string]any{
-		"metadata": map[string]any{"resourceVersion": node.ResourceVersion, "annotations": annotations},
-	})
+	return corev1.NodeCondition{}
+}
+
+// AnnotateNode writes an annotation, or with "" removes it. It fails if the node has changed since it was read.
+func (c *Client) AnnotateNode(ctx context.Context, node *corev1.Node, key, value string) error {
+	patch := map[string]any{"metadata": metadataPatch(node, map[string]string{key: value})}
+	isPatched := func(node *corev1.Node) bool { return node.Annotations[key] == value }
+	return c.patchNode(ctx, node.Name, "", patch, isPatched)
+}
+
+// metadataPatch removes the annotations whose value is "". It holds only for the node's version, if that has one.
+func metadataPatch(node *corev1.Node, annotations map[string]string) map[string]any {
+	values := map[string]any{}
+	for key, value := range annotations {
+		values[key] = value
+		if value == "" {
+			values[key] = nil
+		}
+	}
+	metadata := map[string]any{"annotations": values}
+	if node.ResourceVersion != "" {
+		metadata["resourceVersion"] = node.ResourceVersion
+	}
+	return metadata
+}
+
+// patchNode sends a merge patch. Without a fieldManager, the API server names one after the user agent.
+func (c *Client) patchNode(
+	ctx context.Context, name, fieldManager string, patch map[string]any, isPatched func(*corev1.Node) bool,
+) error {
+	body, err := json.Marshal(patch)
 	if err != nil {
 		return err
 	}
-	isPatched := func(node *corev1.Node) bool { return node.Annotations[AwaitedAnnotation] == record }
-	return c.patchNode(ctx, node.Name, patch, isPatched)
-}
-
-func (c *Client) patchNode(ctx context.Context, name string, patch []byte, isPatched func(*corev1.Node) bool) error {
+	request := c.core.Patch(types.MergePatchType).Resource("nodes").Name(name).Body(body)
+	if fieldManager != "" {
+		request.Param("fieldManager", fieldManager)
+	}
 	node := &corev1.Node{}
 	want := expected{kind: "Node", name: name, isValid: func() bool { return isPatched(node) }}
-	return call(ctx, c.core.Patch(types.MergePatchType).Resource("nodes").Name(name).Body(patch), want, node)
+	return call(ctx, request, want, node)
 }
 
 // Lease is a kubelet's heartbeat.
@@ -83,34 +108,4 @@ func (c *Client) WatchPodsOn(
 	ctx context.Context, node, resourceVersion string, handle func(watch.EventType, *corev1.Pod),
 ) error {
 	return runWatch(ctx, c.podsOnRequest(node).Param("resourceVersion", resourceVersion), handle)
-}
-
-// Claim reads a PersistentVolumeClaim.
-func (c *Client) Claim(ctx context.Context, namespace, name string) (*corev1.PersistentVolumeClaim, error) {
-	claim := &corev1.PersistentVolumeClaim{}
-	request := c.core.Get().Namespace(namespace).Resource("persistentvolumeclaims").Name(name)
-	return claim, call(ctx, request, expected{kind: "PersistentVolumeClaim", name: name}, claim)
-}
-
-// Attachment is a VolumeAttachment, which exists until its volume has left the node.
-type Attachment struct {
-	Metadata struct{ Name string }
-	Spec     struct {
-		NodeName string
-		Source   struct{ PersistentVolumeName string }
-	}
-	Status struct{ DetachError struct{ Message string } }
-}
-
-// AttachmentsOn lists a node's VolumeAttachments, or with a name only that one. The API server can select them by name,
-// but not by node, so without a name it sends those of the whole cluster.
-func (c *Client) AttachmentsOn(ctx context.Context, node, name string) ([]Attachment, error) {
-	all, _, err := list[Attachment](ctx, "VolumeAttachment", func() *rest.Request {
-		request := inGroup("storage.k8s.io", c.core.Get()).Resource("volumeattachments")
-		if name != "" {
-			request.Param("fieldSelector", fields.OneTermEqualSelector("metadata.name", name).String())
-		}
-		return request
-	}, nil)
-	return slices.DeleteFunc(all, func(a Attachment) bool { return a.Spec.NodeName != node }), err
 }

@@ -35,6 +35,13 @@ func (c *Client) PodsMatching(ctx context.Context, namespace, selector string) (
 	return listPods(ctx, request, func(pod corev1.Pod) bool { return pod.Namespace == namespace })
 }
 
+// AllPods lists the pods of all namespaces. trim drops what the caller does not need of each.
+func (c *Client) AllPods(ctx context.Context, trim func(*corev1.Pod)) ([]corev1.Pod, error) {
+	request := func() *rest.Request { return c.core.Get().Resource("pods") }
+	pods, _, err := listTrimmed(ctx, "Pod", request, nil, trim)
+	return pods, err
+}
+
 // AddEphemeralContainer adds a container to a running pod. It fails if the pod has changed since it was read.
 func (c *Client) AddEphemeralContainer(
 	ctx context.Context, pod *corev1.Pod, container corev1.EphemeralContainer,

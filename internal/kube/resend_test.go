@@ -11,11 +11,15 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-hclog"
+
+	corev1 "k8s.io/api/core/v1"
 )
 
 func TestOnlyWhatChangesNothingIsRepeatedAfterABreak(t *testing.T) {
 	read := func(c *Client) error { return errorOf(c.Node(t.Context(), "n")) }
-	write := func(c *Client) error { return c.SetUnschedulable(t.Context(), "n", true) }
+	node := &corev1.Node{}
+	node.Name = "n"
+	write := func(c *Client) error { return c.SetUnschedulable(t.Context(), node, true, "") }
 	spdy := func(c *Client) error {
 		response, err := c.Exec(t.Context(), "n", "p", nil, http.MethodPost, http.Header{"Upgrade": {"SPDY/3.1"}})
 		if err == nil {

@@ -33,9 +33,13 @@ func everyCall(ctx context.Context, c *Client) map[string]error {
 	pod := &corev1.Pod{ObjectMeta: meta}
 	return map[string]error{
 		"Node":                  errorOf(c.Node(ctx, "n")),
-		"SetUnschedulable":      c.SetUnschedulable(ctx, "n", true),
+		"SetUnschedulable":      c.SetUnschedulable(ctx, &corev1.Node{ObjectMeta: meta}, true, ""),
 		"Lease":                 errorOf(c.Lease(ctx, "n")),
-		"SetAwaited":            c.SetAwaited(ctx, &corev1.Node{ObjectMeta: meta}, "record"),
+		"AnnotateNode":          c.AnnotateNode(ctx, &corev1.Node{ObjectMeta: meta}, AwaitedAnnotation, "record"),
+		"Nodes":                 errorOf(c.Nodes(ctx)),
+		"AllPods":               errorOf(c.AllPods(ctx, func(*corev1.Pod) {})),
+		"Volumes":               errorOf(c.Volumes(ctx)),
+		"DryRunEviction":        c.DryRunEviction(ctx, pod),
 		"PodsOn":                errorOf(c.PodsOn(ctx, "n", "")),
 		"Pod":                   errorOf(c.Pod(ctx, "n", "n")),
 		"PodsMatching":          errorOf(c.PodsMatching(ctx, "n", "")),
@@ -83,7 +87,7 @@ func TestNoCallTakesAProxysAnswerForProof(t *testing.T) {
 func TestAnAnswerMustShowWhatWasAskedFor(t *testing.T) {
 	for name, body := range map[string]string{
 		"SetUnschedulable": nodeJSON,
-		"SetAwaited":       nodeJSON,
+		"AnnotateNode":     nodeJSON,
 		"Restart":          `{"kind": "Deployment", "metadata": {"name": "n"}}`,
 		"PodsOn":           `{"kind": "PodList", "items": [{"spec": {"nodeName": "other"}}]}`,
 		"PodsMatching":     `{"kind": "PodList", "items": [{"metadata": {"namespace": "other"}}]}`,

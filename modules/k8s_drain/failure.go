@@ -3,12 +3,9 @@ package main
 import (
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"ferry.kube/internal/drain"
 	"ferry.kube/internal/drain/state"
-	"ferry.kube/internal/kube"
 	"ferry.kube/modules/internal/message"
 )
 
@@ -17,6 +14,10 @@ var featureOptions = map[drain.Feature]string{
 	drain.FeatureSurge:               "delete_options.surge",
 	drain.FeatureWaitForReplacements: "delete_options.wait_for_replacements",
 	drain.FeatureWaitForVolumeDetach: "delete_options.wait_for_volume_detach",
+	drain.FeatureDeleteAfter:         "delete_options.delete_after",
+	drain.FeatureMaxUnavailable:      "max_unavailable",
+	drain.FeatureNodeLabels:          "node_selectors",
+	drain.FeatureSeveralNames:        "a task with several names, and without allow_all_nodes,",
 }
 
 // describeError returns an error's text with the names of the options behind it, the connection's included. Every
@@ -25,6 +26,9 @@ func describeError(err error) string { return message.Explain(err, nameOption).E
 
 // nameOption is the message.Wording for the errors that can be anywhere in a chain.
 func nameOption(err error) string {
+	if err == drain.ErrForecastTimeout { //nolint:errorlint // as below
+		return "the forecast has used up its half of delete_options.wait_timeout"
+	}
 	switch err := err.(type) { //nolint:errorlint // A wording looks at one error, and not at those that it wraps.
 	case *drain.FeatureError:
 		return featureOptions[err.Feature] + " " + err.Err.Error()
@@ -35,19 +39,31 @@ func nameOption(err error) string {
 	}
 }
 
-// describeFailure returns the task's msg: what went wrong, what has become of the cordon, and what to do. wait is the
+// describeFailure returns the task's msg: what went wrong, what has become of the cordons, and what to do. wait is the
 // value of delete_options.wait.
-func describeFailure(err error, cordonUndone, wait bool) string {
-	if failed, ok := errors.AsType[*drain.UncordonError](err); ok {
-		cause := describeCause(failed.DrainErr, wait)
-		cause.add("The node stays cordoned: "+describeError(failed.UncordonErr), "Uncordon the node by hand")
-		return cause.String()
+func describeFailure(nodes []*drain.NodeReport, err error, wait bool) string {
+	failed := nodesWhere(nodes, func(node *drain.NodeReport) bool { return node.Err != nil })
+	if len(nodes) == 1 && len(failed) == 1 {
+		return describeNodeFailure(failed[0], wait)
 	}
+	var failure summary
+	if len(failed) == 0 {
+		failure = describeCause(err, wait)
+	} else {
+		failure = describeFailedNodes(failed, len(nodes), wait)
+	}
+	failure.addCordons(nodes)
+	return failure.String()
+}
+
+// describeNodeFailure is describeFailure for one node that has an error.
+func describeNodeFailure(node *drain.NodeReport, wait bool) string {
+	err := node.Err
 	cause := describeCause(err, wait)
 	incomplete, hasBegun := errors.AsType[*drain.IncompleteError](err)
 	switch {
-	case !hasBegun || incomplete.CordonLifted:
-	case cordonUndone:
+	case !hasBegun || incomplete.CordonLifted || errors.As(err, new(*drain.UncordonError)):
+	case node.CordonUndone:
 		cause.add("The cordon of node "+incomplete.Node+" was undone", "")
 	case incomplete.Refusal != nil && !wait:
 		// This is kubernetes.core's behaviour, so it has that message alone.
@@ -58,6 +74,17 @@ func describeFailure(err error, cordonUndone, wait bool) string {
 }
 
 func describeCause(err error, wait bool) summary {
+	if failed, ok := errors.AsType[*drain.UncordonError](err); ok {
+		cause := describeCause(failed.DrainErr, wait)
+		cause.add("The node stays cordoned: "+describeError(failed.UncordonErr), "Uncordon the node by hand")
+		return cause
+	}
+	if preflight, ok := errors.AsType[*drain.PreflightError](err); ok {
+		return describePreflight(preflight)
+	}
+	if exceeded, ok := errors.AsType[*drain.LimitError](err); ok {
+		return describeLimitError(exceeded)
+	}
 	if blocked, ok := errors.AsType[*drain.BlockedError](err); ok {
 		return describeBlocked(blocked.Pods)
 	}
@@ -75,6 +102,15 @@ func describeCause(err error, wait bool) summary {
 		cause.add(fmt.Sprintf("Node %s did not become Ready, and was not uncordoned: %s: %s",
 			notReady.Node, describeError(notReady.Interruption), describeError(notReady.Problem)),
 			"Check its kubelet, or raise wait_ready_timeout")
+	} else if unmatched, ok := errors.AsType[*drain.NoNodeMatchesError](err); ok {
+		cause.add(fmt.Sprintf("node_selectors (%s) match none of the cluster's %d nodes", unmatched.Selector,
+			unmatched.Nodes), "Compare them with the output of kubectl get nodes --show-labels")
+	} else if noneLeft, ok := errors.AsType[*drain.NoNodeLeftError](err); ok {
+		cause.add("The cordons of "+message.Some(noneLeft.Selected, maxNodeNames)+" would leave no schedulable node, "+
+			"so nothing was changed", "Select fewer nodes, or set allow_all_nodes")
+		if noneLeft.Others > 0 {
+			cause.add("Each other node is cordoned, is not Ready, or has a taint that the selected nodes lack", "")
+		}
 	} else {
 		cause.addError("", err)
 	}
@@ -104,66 +140,4 @@ func describeIncomplete(err *drain.IncompleteError, wait bool) summary {
 		cause.add("", "Run the task again")
 	}
 	return cause
-}
-
-// blockMessages are kubernetes.core's, in its order. They keep its misspelling of ignore_daemonsets, since playbooks
-// match them.
-var blockMessages = []struct {
-	action state.Action
-	option string
-	text   string
-}{
-	{
-		state.BlockUnmanaged, "force",
-		"cannot delete Pods not managed by ReplicationController, ReplicaSet, Job, DaemonSet or StatefulSet " +
-			"(use option force set to yes)",
-	},
-	{state.BlockLocalStorage, "delete_emptydir_data", "cannot delete Pods with local storage"},
-	{
-		state.BlockDaemonSet, "ignore_daemonsets",
-		"cannot delete DaemonSet-managed Pods (use option ignore_daemonset set to yes)",
-	},
-}
-
-func describeBlocked(pods []state.Entry) summary {
-	names := map[state.Reason][]string{}
-	for _, entry := range pods {
-		names[entry.Reason] = append(names[entry.Reason], entry.Pod.String())
-	}
-	parts := []string{"Pod deletion errors:"}
-	var options []string
-	for _, block := range blockMessages {
-		if blocked := names[block.action]; len(blocked) > 0 {
-			parts = append(parts, block.text+": "+strings.Join(blocked, ",")+".")
-			options = append(options, "delete_options."+block.option)
-		}
-	}
-	var cause summary
-	cause.add(strings.Join(parts, " "), "To get past such pods, turn on "+strings.Join(options, ", "))
-	return cause
-}
-
-// describeRequirements says which option needs which verb on which resource, and in which namespaces.
-func describeRequirements(requirements []drain.Requirement) string {
-	type need struct {
-		feature    drain.Feature
-		permission kube.Permission
-	}
-	namespacesOf := map[need][]string{}
-	for _, requirement := range requirements {
-		key := need{requirement.Feature, requirement.ClusterWide()}
-		namespacesOf[key] = append(namespacesOf[key], requirement.Namespace)
-	}
-	var texts []string
-	for key, namespaces := range namespacesOf {
-		resource := joinNonEmpty(".", key.permission.Resource, key.permission.Group)
-		text := fmt.Sprintf("%s needs %s on %s", featureOptions[key.feature], key.permission.Verb, resource)
-		slices.Sort(namespaces)
-		if isNamespaced := namespaces[0] != ""; isNamespaced {
-			text += " in namespace " + someOf(slices.Compact(namespaces))
-		}
-		texts = append(texts, text)
-	}
-	slices.Sort(texts)
-	return strings.Join(texts, "; ")
 }

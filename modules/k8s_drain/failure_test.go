@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -42,7 +41,7 @@ func TestRefusals(t *testing.T) {
 		{fake.ErrForbidden, withDefaults, failed + "denied" + staysCordoned + grant, false},
 		{fake.Status(500, overlap), withDefaults,
 			failed + overlap + staysCordoned + "Make one budget at most select each pod.", false},
-		{fake.Status(400, "a webhook says no"), withDefaults, failed + "a webhook says no" + staysCordoned +
+		{fake.Status(400, "admission webhook x: no"), withDefaults, failed + "admission webhook x: no" + staysCordoned +
 			"Do what the admission rule asks, or have its owner exempt the pod.", false},
 		{fake.ErrUnavailable, withoutWait, timedOut + failed + "restarting" + retryLater, false},
 		{fake.Status(409, modified), withoutWait, timedOut + failed + modified + retryLater, false},
@@ -296,10 +295,8 @@ func TestWaitReadyOutlastsTheAPIServersReboot(t *testing.T) {
 	} {
 		cluster := fake.NewCluster()
 		cluster.FailWith(fake.GetNode, c.errs...)
-		task := newTask(func(task *testTask) { task.State = stateUncordon })
-		cluster.Run(t, func(ctx context.Context) {
-			err := task.node(cluster).AwaitReady(ctx, time.Minute)
-			_, task.err = newResult(task.options, false, outcome{err: err})
+		task := runDrain(t, cluster, func(task *testTask) {
+			task.State, task.WaitReady, task.WaitReadyTimeout = stateUncordon, true, 60
 		})
 		expect(t, "the message", c.want, task.err)
 	}

@@ -5,10 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"ferry.kube/internal/ansible"
 	"ferry.kube/internal/drain"
@@ -43,7 +46,8 @@ type timedProgress struct {
 // newTask has the module's defaults, and force.
 func newTask(edits ...func(*testTask)) *testTask {
 	task := &testTask{options: options{
-		Name:          fake.NodeName,
+		nodeSelection: nodeSelection{Name: &ansible.List{Items: []string{fake.NodeName}, IsSingle: true}},
+		Parallel:      1,
 		State:         stateDrain,
 		DeleteOptions: deleteOptions{Force: true, Wait: true, WaitTimeout: 600, WaitSleep: 5},
 	}}
@@ -53,37 +57,57 @@ func newTask(edits ...func(*testTask)) *testTask {
 	return task
 }
 
-func (task *testTask) node(cluster *fake.Cluster) drain.Node {
-	return drain.Node{
-		API:    cluster,
-		Name:   task.Name,
+// testCluster is a fake.Cluster or a fake.Pool.
+type testCluster interface {
+	drain.API
+	Run(t *testing.T, work func(context.Context)) (time.Duration, []corev1.Pod)
+}
+
+// run must be called on the cluster's clock.
+func (task *testTask) run(ctx context.Context, api drain.API) {
+	if task.stopAfter > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, task.stopAfter, errors.New("stopped"))
+		defer cancel()
+	}
+	var mu sync.Mutex
+	cluster := drain.Cluster{
+		API:    api,
 		DryRun: task.checkMode,
 		Log:    hclog.NewNullLogger(),
-		Warn:   func(warning error) { task.warnings = append(task.warnings, describeWarning(warning)...) },
+		Warn: func(warning error) {
+			mu.Lock()
+			defer mu.Unlock()
+			task.warnings = append(task.warnings, describeWarning(warning)...)
+		},
 		OnProgress: func(progress drain.Progress) {
+			mu.Lock()
+			defer mu.Unlock()
 			task.progress = append(task.progress, timedProgress{time.Since(fake.Epoch), progress})
 		},
 	}
+	report, err := changeNodes(ctx, cluster, task.options, func() types.UID { return ownPod })
+	for _, node := range report.Nodes {
+		task.cordoned = task.cordoned || node.Changed
+		task.touched = task.touched || node.TouchedPods
+	}
+	task.result, task.err = newResult(task.options, task.checkMode, report, err)
 }
 
-func runDrain(t *testing.T, cluster *fake.Cluster, edits ...func(*testTask)) *testTask {
+// runDrain runs a task in any state.
+func runDrain(t *testing.T, cluster testCluster, edits ...func(*testTask)) *testTask {
 	t.Helper()
 	task := newTask(edits...)
-	task.took, _ = cluster.Run(t, func(ctx context.Context) {
-		if task.stopAfter > 0 {
-			var cancel context.CancelFunc
-			ctx, cancel = context.WithTimeoutCause(ctx, task.stopAfter, errors.New("stopped"))
-			defer cancel()
-		}
-		report, err := task.node(cluster).Drain(ctx, task.drainOptions(ownPod))
-		task.cordoned = report.Cordoned
-		task.touched = report.TouchedPods
-		task.result, task.err = newResult(task.options, task.checkMode, drainOutcome(report, err))
-	})
+	task.took, _ = cluster.Run(t, func(ctx context.Context) { task.run(ctx, cluster) })
 	return task
 }
 
 func (task *testTask) pods(list string) []podResult { return task.result[list].([]podResult) }
+
+// String leaves out the fields that are empty.
+func (p podResult) String() string {
+	return "{" + joinNonEmpty(" ", p.Namespace, p.Name, p.Node, string(p.Cause), p.Reason) + "}"
+}
 
 // lists gives the names of the evicted, ignored, remaining and returned pods.
 func (task *testTask) lists() string {

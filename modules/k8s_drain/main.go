@@ -1,10 +1,12 @@
-// Command k8s_drain is the Ansible module that cordons, drains and uncordons a node.
+// Command k8s_drain is the Ansible module that cordons, drains and uncordons nodes.
 package main
 
 import (
 	"context"
 	"errors"
 	"fmt"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"ferry.kube/internal/ansible"
 	"ferry.kube/internal/drain"
@@ -16,23 +18,17 @@ import (
 func main() { ansible.Main("k8s_drain", run) }
 
 func run(ctx context.Context, task *ansible.Task, o options) (ansible.Result, error) {
-	o.Name = ansible.Trim(o.Name)
 	client, err := connect.Client(task, o.Connection)
 	if err != nil {
-		return newResult(o, task.CheckMode, outcome{err: err})
+		return newResult(o, task.CheckMode, drain.Report{}, err)
 	}
-	out := changeNode(ctx, task, client, o)
-	if errors.As(out.err, new(*drain.NodeNotFoundError)) { // playbooks compare its message, which has no room for help
-		task.Warn(fmt.Sprintf("The cluster (%s) has no node %s. Compare name with the output of kubectl get nodes.",
-			client.Cluster(), o.Name))
+	for _, warning := range o.warnings() {
+		task.Warn(warning)
 	}
-	return newResult(o, task.CheckMode, out)
-}
-
-func changeNode(ctx context.Context, task *ansible.Task, api drain.API, o options) outcome {
-	node := drain.Node{
-		API:    api,
-		Name:   o.Name,
+	reporter := task.NewProgressReporter()
+	defer reporter.Stop()
+	cluster := drain.Cluster{
+		API:    client,
 		DryRun: task.CheckMode,
 		Log:    message.Logger(task.Log, nameOption),
 		Warn: func(warning error) {
@@ -40,29 +36,28 @@ func changeNode(ctx context.Context, task *ansible.Task, api drain.API, o option
 				task.Warn(text)
 			}
 		},
+		OnProgress: reportTo(reporter, o.isForSeveral()),
 	}
-	if o.State == stateDrain {
-		return drainNode(ctx, task, node, o)
-	}
-	if o.State == stateUncordon && o.WaitReady {
-		if err := awaitReady(ctx, task, node, o); err != nil {
-			return outcome{err: err}
+
+	report, err := changeNodes(ctx, cluster, o, kube.OwnPod)
+	for _, node := range report.Nodes {
+		if errors.As(node.Err, new(*drain.NodeNotFoundError)) { // playbooks compare its message, so the help goes here
+			task.Warn(fmt.Sprintf("The cluster (%s) has no node %s. Compare name with the output of kubectl get nodes.",
+				client.Cluster(), node.Name))
 		}
 	}
-	changed, err := node.SetUnschedulable(ctx, o.State == stateCordon)
-	return outcome{nodeChanged: changed, err: err}
+	return newResult(o, task.CheckMode, report, err)
 }
 
-func drainNode(ctx context.Context, task *ansible.Task, node drain.Node, o options) outcome {
-	reporter := task.NewProgressReporter()
-	defer reporter.Stop()
-	node.OnProgress = reportTo(reporter)
-	return drainOutcome(node.Drain(ctx, o.drainOptions(kube.OwnPod())))
-}
-
-func awaitReady(ctx context.Context, task *ansible.Task, node drain.Node, o options) error {
-	reporter := task.NewProgressReporter()
-	defer reporter.Stop()
-	node.OnProgress = reportTo(reporter)
-	return node.AwaitReady(ctx, ansible.Seconds(o.WaitReadyTimeout))
+// changeNodes makes the engine call for the state. ownPod finds the pod that the task runs in, if any.
+func changeNodes(ctx context.Context, cluster drain.Cluster, o options, ownPod func() types.UID) (drain.Report, error) {
+	selection, _ := o.selection() // Validate has checked it
+	switch o.State {
+	case stateCordon:
+		return cluster.Cordon(ctx, selection, o.cordonOptions())
+	case stateUncordon:
+		return cluster.Uncordon(ctx, selection, o.uncordonOptions())
+	default:
+		return cluster.Drain(ctx, selection, o.drainOptions(ownPod()))
+	}
 }

@@ -22,12 +22,16 @@ func TestOptionsThatMakeNoSense(t *testing.T) {
 		{deleteOptions{WaitSleep: -1}, negativeWait},
 		{deleteOptions{SkipWaitForDeleteTimeout: -1}, negativeSkip},
 		{deleteOptions{Surge: true}, "delete_options.surge" + needsWait},
+		{deleteOptions{WaitForJobs: 1}, "delete_options.wait_for_jobs" + needsWait},
+		{deleteOptions{DeleteAfter: 1}, "delete_options.delete_after" + needsWait},
 		{deleteOptions{CriticalLast: true}, "delete_options.critical_last" + needsWait},
 		{deleteOptions{WaitForReplacements: true}, "delete_options.wait_for_replacements" + needsWait},
 		{deleteOptions{WaitForVolumeDetach: true}, "delete_options.wait_for_volume_detach" + needsWait},
 	} {
-		expect(t, "a drain", c.want, options{State: stateDrain, DeleteOptions: c.options}.Validate())
-		expect(t, "a cordon", "<nil>", options{State: stateCordon, DeleteOptions: c.options}.Validate())
+		task := newTask(func(task *testTask) { task.DeleteOptions = c.options })
+		expect(t, "a drain", c.want, task.Validate())
+		task.State = stateCordon
+		expect(t, "a cordon", "<nil>", task.Validate())
 	}
 }
 

@@ -49,7 +49,7 @@ func TestProgressWithoutPods(t *testing.T) {
 			Phase: drain.Draining, Status: state.Status{Total: 2, LastReadErr: down},
 		},
 	} {
-		progress.Node = "n"
+		progress.Node, progress.Nodes = "n", []string{"n"}
 		expect(t, "the progress", want, describeProgress(progress).Detail)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"ferry.kube/internal/drain/state"
 	"ferry.kube/internal/target"
@@ -29,6 +31,9 @@ const (
 	orRaiseTimeout = "or raise delete_options.wait_timeout"
 	orSkipWait     = "or set delete_options.skip_wait_for_delete_timeout"
 	overlapRemedy  = "Make one budget at most select each pod"
+	jobRemedy      = "To let such pods finish, set delete_options.wait_for_jobs"
+
+	noControllerReason = "none of its owners is a controller, so it may not come back"
 )
 
 // fixedExplanations has the reasons that carry no details.
@@ -38,6 +43,9 @@ var fixedExplanations = map[state.Reason]explanation{
 	state.IgnoreOwn:       {reason: "this task runs in it"},
 	state.IgnoreReturned:  {reason: "it took the place of an evicted pod"},
 	state.PinnedToNode{}:  {reason: "it is pinned by nodeName, so its successor would come back"},
+
+	state.IgnoreExcludedNamespace: {reason: "exclude_namespaces has its namespace"},
+	state.IgnoreExcludedLabels:    {reason: "it matches exclude_selectors"},
 
 	state.BlockUnmanaged:    {leadRemains, "no controller would recreate it", "Set delete_options.force"},
 	state.BlockLocalStorage: {leadRemains, "it has local storage", "Set delete_options.delete_emptydir_data"},
@@ -77,6 +85,11 @@ func explainReason(reason state.Reason) explanation {
 		return explainMissingReplacements(reason)
 	case state.VolumeAttached:
 		return explainAttachedVolume(reason)
+	case state.Protection:
+		return explanation{
+			leadRemains, "wait_for_jobs lets it finish, as " + describeProtection(reason),
+			"Run the task again later, " + orRaiseTimeout,
+		}
 	default:
 		return fixedExplanations[reason]
 	}
@@ -224,4 +237,21 @@ func describeSurge(surge state.Surge) string {
 	default:
 		return "surge replaces it through a restart of Deployment " + surge.Deployment
 	}
+}
+
+func describeProtection(protection state.Protection) string {
+	if protection.Job != "" {
+		return "its Job " + protection.Job + " is running"
+	}
+	return "it has the annotation " + protection.Annotation
+}
+
+// describeDeletion returns "" unless delete_after has deleted the pod.
+func describeDeletion(entry state.Entry) string {
+	if entry.DeletedFor == nil {
+		return ""
+	}
+	cause, _ := apierrors.StatusCause(entry.DeletedFor, policyv1.DisruptionBudgetCause)
+	return "delete_after deleted it, as its eviction was still refused: " +
+		message.Sentences(describeError(entry.DeletedFor), cause.Message)
 }

@@ -175,7 +175,7 @@ func TestWhenBudgetsBlockAnEviction(t *testing.T) {
 		},
 	} {
 		var got explanation
-		if block := state.CheckBudgets(c.pod, state.Surge{}, state.ParseBudgets(c.budgets)); block != nil {
+		if block := state.CheckBudgets(c.pod, state.Surge{}, state.IndexBudgets(c.budgets).Selecting(c.pod)); block != nil {
 			got = explainReason(block)
 		}
 		expect(t, c.pod.Name, c.want, got.reason, "/", got.remedy)

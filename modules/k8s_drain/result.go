@@ -3,57 +3,117 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 
 	"ferry.kube/internal/ansible"
 	"ferry.kube/internal/drain"
+	"ferry.kube/internal/drain/forecast"
 	"ferry.kube/internal/drain/state"
 	"ferry.kube/internal/kube"
+	"ferry.kube/modules/internal/message"
 )
 
-// outcome is what the engine has done, in any state.
-type outcome struct {
-	nodeChanged bool         // it was cordoned or uncordoned
-	report      drain.Report // of a drain
-	err         error
-}
-
-func drainOutcome(report drain.Report, err error) outcome {
-	return outcome{nodeChanged: report.Cordoned, report: report, err: err}
-}
-
-// podResult is an element of the result's lists.
+// podResult is an element of the result's lists of pods.
 type podResult struct {
-	Namespace string `json:"namespace"`
-	Name      string `json:"name"`
-	Reason    string `json:"reason,omitempty"`
+	Namespace string         `json:"namespace"`
+	Name      string         `json:"name"`
+	Node      string         `json:"node,omitempty"`
+	Cause     forecast.Cause `json:"cause,omitempty"`
+	Reason    string         `json:"reason,omitempty"`
 }
 
-// newResult returns the task's result, and its failure in the module's words.
-func newResult(o options, checkMode bool, out outcome) (ansible.Result, error) {
-	result := ansible.Result{"changed": out.nodeChanged || out.report.TouchedPods}
-	if o.State == stateDrain {
-		result["evicted"] = podResults(out.report.Evicted, evictedReason)
-		result["ignored"] = podResults(out.report.Ignored, plainReason)
-		result["remaining"] = podResults(out.report.Remaining, remainingReason)
-		result["returned"] = podResults(out.report.Returned, plainReason)
+// podLists are the result's lists that sort the pods by what has become of them.
+var podLists = []struct {
+	key      string
+	entries  func(state.Outcome) []state.Entry
+	reasonOf func(state.Entry) string
+}{
+	{"evicted", func(o state.Outcome) []state.Entry { return o.Evicted }, evictedReason},
+	{"ignored", func(o state.Outcome) []state.Entry { return o.Ignored }, plainReason},
+	{"remaining", func(o state.Outcome) []state.Entry { return o.Remaining }, remainingReason},
+	{"returned", func(o state.Outcome) []state.Entry { return o.Returned }, plainReason},
+}
+
+// newResult returns the task's result, and its failure in the module's words. No list is nil, so that a playbook's loop
+// over it evaluates.
+func newResult(o options, checkMode bool, report drain.Report, err error) (ansible.Result, error) {
+	result := ansible.Result{"changed": slices.ContainsFunc(report.Nodes, hasChanged)}
+	if len(report.Nodes) == 1 && report.Nodes[0].Found != nil {
+		result["was_cordoned"] = report.Nodes[0].Found.Spec.Unschedulable
 	}
-	if out.err == nil {
-		result["result"] = describeSuccess(o, checkMode, out)
+	if o.isForSeveral() {
+		result["nodes"] = nodeResults(o, checkMode, report.Nodes, err != nil)
+	}
+	if o.State == stateDrain {
+		for _, list := range podLists {
+			result[list.key] = podResults(report.Nodes, list.entries, list.reasonOf, o.isForSeveral())
+		}
+	}
+	if o.State == stateDrain && (checkMode || o.Preflight) {
+		result["blockers"] = blockerResults(report.Blockers)
+	}
+	if err == nil {
+		result["result"] = describeSuccess(o.State, checkMode, report.Nodes)
 		return result, nil
 	}
-	if status, ok := kube.StatusOf(out.err); ok {
+	if status, ok := kube.StatusOf(err); ok {
 		result["status"] = status.Code
 	}
-	return result, errors.New(describeFailure(out.err, out.report.CordonUndone, o.DeleteOptions.Wait))
+	return result, errors.New(describeFailure(report.Nodes, err, o.DeleteOptions.Wait))
 }
 
-// podResults sorts by namespace and name. The list is never nil, so that a playbook's loop over it evaluates.
-func podResults(entries []state.Entry, reasonOf func(state.Entry) string) []podResult {
-	results := make([]podResult, len(entries))
-	for i, entry := range entries {
-		results[i] = podResult{Namespace: entry.Pod.Namespace, Name: entry.Pod.Name, Reason: reasonOf(entry)}
+func hasChanged(node *drain.NodeReport) bool { return node.Changed || node.TouchedPods }
+
+func nodeResults(o options, checkMode bool, nodes []*drain.NodeReport, taskFailed bool) []ansible.Result {
+	results := []ansible.Result{}
+	for _, node := range nodes {
+		result := ansible.Result{"name": node.Name, "changed": hasChanged(node), "failed": node.Err != nil}
+		if node.Found != nil {
+			result["was_cordoned"] = node.Found.Spec.Unschedulable
+		}
+		if o.State == stateDrain {
+			result["drained"] = node.Drained
+		}
+		switch {
+		case node.Err != nil:
+			result["msg"] = describeNodeFailure(node, o.DeleteOptions.Wait)
+		case taskFailed && !hasSucceeded(o.State, node):
+			result["result"] = describeNotBegun(o.State, node)
+		default:
+			result["result"] = describeNode(o.State, checkMode, node)
+		}
+		results = append(results, result)
+	}
+	return results
+}
+
+// hasSucceeded is for a node without an error, in a task that has failed.
+func hasSucceeded(taskState string, node *drain.NodeReport) bool {
+	if taskState == stateDrain {
+		return node.Drained
+	}
+	return taskState == stateUncordon || isCordoned(node)
+}
+
+// isCordoned is for a cordon or a drain.
+func isCordoned(node *drain.NodeReport) bool {
+	return node.Changed || (node.Found != nil && node.Found.Spec.Unschedulable)
+}
+
+// podResults sorts by namespace and name.
+func podResults(
+	nodes []*drain.NodeReport, entries func(state.Outcome) []state.Entry, reasonOf func(state.Entry) string,
+	namesNode bool,
+) []podResult {
+	results := []podResult{}
+	for _, node := range nodes {
+		for _, entry := range entries(node.Outcome) {
+			result := podResult{Namespace: entry.Pod.Namespace, Name: entry.Pod.Name, Reason: reasonOf(entry)}
+			if namesNode {
+				result.Node = node.Name
+			}
+			results = append(results, result)
+		}
 	}
 	slices.SortStableFunc(results, func(a, b podResult) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
@@ -61,42 +121,38 @@ func podResults(entries []state.Entry, reasonOf func(state.Entry) string) []podR
 	return results
 }
 
+func blockerResults(blockers []forecast.Blocker) []podResult {
+	results := []podResult{}
+	for _, blocker := range blockers {
+		explained := explainBlocker(blocker)
+		results = append(results, podResult{
+			Namespace: blocker.Pod.Namespace,
+			Name:      blocker.Pod.Name,
+			Node:      blocker.Pod.Spec.NodeName,
+			Cause:     blocker.Cause,
+			Reason:    message.Sentences(explained.reason, explained.remedy),
+		})
+	}
+	return results
+}
+
 func plainReason(entry state.Entry) string { return explainReason(entry.Reason).reason }
 
 func evictedReason(entry state.Entry) string {
-	notes := []string{plainReason(entry), explainReason(entry.FollowUp).reason, describeSurge(entry.Surge)}
+	notes := []string{
+		plainReason(entry), describeDeletion(entry), explainReason(entry.FollowUp).reason, describeSurge(entry.Surge),
+	}
 	if entry.NoController {
-		notes = append(notes, "none of its owners is a controller, so it may not come back")
+		notes = append(notes, noControllerReason)
 	}
 	return joinNonEmpty("; ", notes...)
 }
 
 func remainingReason(entry state.Entry) string {
+	reason := joinNonEmpty("; ", plainReason(entry), describeDeletion(entry))
 	if !entry.Skipped {
-		return plainReason(entry)
+		return reason
 	}
-	skipped := "skip_wait_for_delete_timeout gave up on it: " + plainReason(entry)
+	skipped := "skip_wait_for_delete_timeout gave up on it: " + reason
 	return joinNonEmpty("; ", skipped, explainReason(entry.FollowUp).reason)
-}
-
-// describeSuccess has kubernetes.core's words.
-func describeSuccess(o options, checkMode bool, out outcome) string {
-	verb := "already marked"
-	if out.nodeChanged {
-		verb = "marked"
-	}
-	marking := "unschedulable"
-	if o.State == stateUncordon {
-		marking = "schedulable"
-	}
-	summary := fmt.Sprintf("node %s %s %s.", o.Name, verb, marking)
-	evicted := len(out.report.Evicted)
-	switch {
-	case evicted == 0:
-		return summary
-	case checkMode:
-		return fmt.Sprintf("%s Would have deleted %d Pod(s) from node if not in check mode.", summary, evicted)
-	default:
-		return fmt.Sprintf("%s %d Pod(s) deleted from node.", summary, evicted)
-	}
 }

@@ -6,15 +6,39 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"ferry.kube/internal/drain/state"
 	"ferry.kube/modules/internal/message"
 )
 
+// explainedPod is a pod and its trouble.
+type explainedPod struct {
+	name types.NamespacedName
+	explanation
+}
+
+func explainEntries(entries []state.Entry) []explainedPod {
+	var pods []explainedPod
+	for _, entry := range entries {
+		pods = append(pods, explainedPod{entry.Pod, explainReason(entry.Reason)})
+	}
+	return pods
+}
+
+func namesOf(pods []explainedPod) []string {
+	var names []string
+	for _, pod := range pods {
+		names = append(names, pod.name.String())
+	}
+	return names
+}
+
 // groupByCause groups the pods whose explanations differ only in the pod's name, which the API server's refusals quote.
-func groupByCause(pods []state.Entry) []message.Group[explanation, state.Entry] {
-	return message.GroupByCause(pods, func(entry state.Entry) explanation {
-		cause := explainReason(entry.Reason)
-		cause.reason = strings.ReplaceAll(cause.reason, strconv.Quote(entry.Pod.Name), "")
+func groupByCause(pods []explainedPod) []message.Group[explanation, explainedPod] {
+	return message.GroupByCause(pods, func(pod explainedPod) explanation {
+		cause := pod.explanation
+		cause.reason = strings.ReplaceAll(cause.reason, strconv.Quote(pod.name.Name), "")
 		return cause
 	})
 }
@@ -36,15 +60,17 @@ func (s *summary) addError(lead string, err error) {
 	s.add(lead+describeError(err), message.RemedyFor(err))
 }
 
-// addPods explains the first pod of each of the first few causes.
-func (s *summary) addPods(pods []state.Entry) {
+func (s *summary) addPods(pods []state.Entry) { s.addExplained(explainEntries(pods), maxNames) }
+
+// addExplained explains the first pod of each of the first few causes, and names up to podsEach for each.
+func (s *summary) addExplained(pods []explainedPod, podsEach int) {
 	groups := groupByCause(pods)
 	unexplained := len(pods)
 	for _, group := range groups[:min(len(groups), maxCauses)] {
 		first := group.Items[0]
-		s.add(fmt.Sprintf(group.Cause.lead, first.Pod)+plainReason(first), group.Cause.remedy)
+		s.add(fmt.Sprintf(first.lead, first.name)+first.reason, first.remedy)
 		if others := group.Items[1:]; len(others) > 0 {
-			s.add("Likewise "+message.Some(podNames(others), maxNames-1), "")
+			s.add("Likewise "+message.Some(namesOf(others), podsEach-1), "")
 		}
 		unexplained -= len(group.Items)
 	}

@@ -14,6 +14,17 @@ const (
 	maxNames  = 3
 )
 
+// maxNodeNames is how many nodes a message names.
+const maxNodeNames = 10
+
+// nameNodes is for a list that is not empty.
+func nameNodes(names []string) string {
+	if len(names) == 1 {
+		return "node " + names[0]
+	}
+	return "nodes " + message.Some(names, maxNodeNames)
+}
+
 // someOf names the first few of a list.
 func someOf(names []string) string { return message.Some(names, maxNames) }
 

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
@@ -13,31 +12,49 @@ import (
 
 // describeWarning returns the task's warnings for one of the engine's.
 func describeWarning(warning error) []string {
-	if aboutPods, ok := errors.AsType[*drain.PodsWarning](warning); ok {
-		return describePodsWarning(aboutPods)
+	switch warning := warning.(type) { //nolint:errorlint // The engine wraps no warning.
+	case *drain.PodsWarning:
+		return describePodsWarning(warning)
+	case *drain.BlockersWarning:
+		return describeBlockers(warning.Blockers)
+	default:
+		return []string{describeSingleWarning(warning)}
 	}
-	if noMatch, ok := errors.AsType[*drain.NoMatchWarning](warning); ok {
-		return []string{fmt.Sprintf("pod_selectors (%s) match no pod on node %s, which has %d pod(s) to evict "+
-			"without them. If that is not meant, compare the selectors with the pods' labels.",
-			noMatch.Selector, noMatch.Node, noMatch.Pods)}
-	}
-	if denied, ok := errors.AsType[*drain.PermissionWarning](warning); ok {
-		missing := describeRequirements(denied.Missing)
-		return []string{"With this user's RBAC permissions the drain would fail: " + missing + "."}
-	}
-	if unsaved, ok := errors.AsType[*drain.RecordWarning](warning); ok {
-		return []string{fmt.Sprintf("The annotation %s of node %s could not be updated, "+
+}
+
+func describeSingleWarning(warning error) string {
+	switch w := warning.(type) { //nolint:errorlint // as above
+	case *drain.NoMatchWarning:
+		verb := "has"
+		if len(w.Nodes) > 1 {
+			verb = "have"
+		}
+		return fmt.Sprintf("pod_selectors (%s) match no pod on %s, which %s %d pod(s) to evict without them. "+
+			"If that is not meant, compare the selectors with the pods' labels.",
+			w.Selector, nameNodes(w.Nodes), verb, w.Pods)
+	case *drain.PermissionWarning:
+		return "With this user's RBAC permissions the drain would fail: " + describeRequirements(w.Missing) + "."
+	case *drain.RecordWarning:
+		return fmt.Sprintf("The annotation %s of node %s could not be updated, "+
 			"so a repeat of this task may not wait for the right replacements and volumes: %s",
-			kube.AwaitedAnnotation, unsaved.Node, describeError(unsaved.Err))}
+			kube.AwaitedAnnotation, w.Node, describeError(w.Err))
+	case *drain.NotReadyWarning:
+		return fmt.Sprintf("Node %s is not Ready now, so the task would wait: %s.", w.Node, describeError(w.Problem))
+	case *drain.GapWarning:
+		var gap summary
+		gap.addGap(w.Gap)
+		return gap.String()
+	case *drain.LimitWarning:
+		return "The task would wait before it cordons: " + describeExcesses(w.Limit, w.Excesses) + "."
+	case *drain.UnlabelledWarning:
+		return fmt.Sprintf("The label %s of max_unavailable_per is missing on %s. "+
+			"All nodes without it count as one group.", w.Label, nameNodes(w.Nodes))
+	case *drain.OthersCordonWarning:
+		return fmt.Sprintf("Node %s stays cordoned, as %s. To lift that cordon too, leave cordon_owner out.",
+			w.Node, describeCordon(w.Cordon))
+	default:
+		return describeError(warning)
 	}
-	if notReady, ok := errors.AsType[*drain.NotReadyWarning](warning); ok {
-		return []string{fmt.Sprintf("Node %s is not Ready now, so the task would wait: %s.",
-			notReady.Node, describeError(notReady.Problem))}
-	}
-	if unread, ok := errors.AsType[*drain.BudgetReadWarning](warning); ok {
-		return []string{"Disruption budgets could not be read, and may hold the drain up: " + describeError(unread.Err)}
-	}
-	return []string{describeError(warning)}
 }
 
 func describePodsWarning(warning *drain.PodsWarning) []string {
@@ -46,10 +63,9 @@ func describePodsWarning(warning *drain.PodsWarning) []string {
 	names := podNames(warning.Pods)
 	switch warning.Kind {
 	case state.WarnBudgetBlocks:
-		explain := func(entry state.Entry) explanation { return explainReason(entry.Reason) }
-		for _, group := range message.GroupByCause(warning.Pods, explain) {
+		for _, group := range groupByCause(explainEntries(warning.Pods)) {
 			var blocked summary
-			blocked.addPods(group.Items)
+			blocked.addExplained(group.Items, maxNames)
 			texts = append(texts, blocked.String())
 		}
 	case state.WarnMirror:
@@ -70,6 +86,27 @@ func describePodsWarning(warning *drain.PodsWarning) []string {
 	case state.WarnReturned:
 		add("Pods came back to node %s in place of evicted ones, and were left there: %s. "+
 			"Look for a nodeName, or a toleration of the cordon.", warning.Node, someOf(names))
+	case state.WarnDeleted:
+		add("delete_after deleted pods of node %s whose eviction was still refused, "+
+			"without regard for their disruption budgets: %s.", warning.Node, someOf(names))
+	case state.WarnInterrupted:
+		add("The drain of node %s evicts pods that have not finished: %s. %s.",
+			warning.Node, describeInterrupted(warning.Pods), jobRemedy)
+	case state.WarnOverdue:
+		add("The drain of node %s evicted pods that had not finished within wait_for_jobs: %s.",
+			warning.Node, describeInterrupted(warning.Pods))
 	}
 	return texts
+}
+
+func describeInterrupted(pods []state.Entry) string {
+	var described []string
+	for _, entry := range pods {
+		why := "annotated " + entry.Interrupted.Annotation
+		if job := entry.Interrupted.Job; job != "" {
+			why = "of Job " + job
+		}
+		described = append(described, fmt.Sprintf("%s (%s)", entry.Pod, why))
+	}
+	return message.Some(described, maxCauses)
 }

@@ -83,9 +83,9 @@ func TestCheckModeWarnsOfWhatItMayNotDo(t *testing.T) {
 	cluster.Deployment = fake.Deployment()
 	cluster.Denied = []string{"patch"}
 	task := runDrain(t, cluster, inCheckMode, withSurge)
-	expect(t, "the warnings", "[With this user's RBAC permissions the drain would fail: "+
-		"delete_options.surge needs patch on deployments.apps in namespace ns. "+
-		"Disruption budgets could not be read, and may hold the drain up: no budgets]", task.warnings)
+	expect(t, "the warnings", "[Disruption budgets could not be read, and may hold the drain up: no budgets "+
+		"With this user's RBAC permissions the drain would fail: "+
+		"delete_options.surge needs patch on deployments.apps in namespace ns.]", task.warnings)
 }
 
 func TestCheckModeWarnsOfANodeThatIsNotReady(t *testing.T) {

@@ -2,7 +2,7 @@
 # GNU General Public License v3.0 or later; see LICENSE.
 DOCUMENTATION:
   module: k8s_drain
-  short_description: Cordon, drain or uncordon a node
+  short_description: Cordon, drain or uncordon nodes
   version_added: 0.1.0
   author: The ferry.kube maintainers (!UNKNOWN) # ansible-test asks for that mark where there is no GitHub handle
   description:
@@ -11,25 +11,74 @@ DOCUMENTATION:
     - It identifies a pod by its UID, so it neither evicts nor waits for a new pod of the same name.
     - If the options do not allow a pod to be evicted, or your RBAC role lacks a permission that an option needs,
       the module evicts nothing and undoes its cordon.
+    - With several nodes, it checks and cordons all of them before it evicts a pod, so no pod moves twice.
+    - Check mode and O(preflight) forecast what would hold the drain up, in RV(blockers).
     - A failure says why each pod remains, and what to do.
   extends_documentation_fragment:
     - ferry.kube.connection
     - ferry.kube.logging
   options:
     name:
-      description: The node's name.
-      type: str
-      required: true
+      description: A node's name, or a list of names. Either this or O(node_selectors) is required.
+      type: list
+      elements: str
+    node_selectors:
+      description:
+        - Label selectors. The task works on the nodes that match all of them, and fails if none does.
+        - The option needs the RBAC permission C(list) on nodes.
+      type: list
+      elements: str
+    allow_all_nodes:
+      description:
+        - Cordon or drain several nodes even if that leaves no schedulable node.
+        - Without it, a task with several names needs the RBAC permission C(list) on nodes.
+      type: bool
+      default: false
     state:
       description: What to do with the node. The module ignores options that belong to another state.
       type: str
       choices: [cordon, drain, uncordon]
       default: drain
+    parallel:
+      description: How many nodes are drained at a time. After a failure, no further node is begun.
+      type: int
+      default: 1
+    max_unavailable:
+      description:
+        - The most nodes of the cluster that may be cordoned or not Ready, as a number or a percentage such as V(25%).
+          A percentage is rounded down, but to at least one node.
+        - A cordon or a drain waits until its cordons stay within that, for at most O(delete_options.wait_timeout).
+          Tasks with this option that run at the same time never exceed it together.
+        - The option needs the RBAC permission C(list) on nodes.
+      type: str
+    max_unavailable_per:
+      description: The key of a node label, such as V(topology.kubernetes.io/zone). O(max_unavailable) then applies to each of its values alone.
+      type: str
+    preflight:
+      description:
+        - Fail before the cordon if the forecast finds a blocker, or cannot read what it needs. This applies in check mode too.
+        - The forecast then also sends a dry-run eviction for each pod.
+        - The option needs the RBAC permission C(list) on nodes, PodDisruptionBudgets and PersistentVolumes.
+      type: bool
+      default: false
+    cordon_owner:
+      description:
+        - A name that is recorded with each cordon that this task sets. A node that is already cordoned keeps its owner, or stays without one.
+        - With O(state=uncordon), lift only this owner's cordon. Any other stays, with a warning that says whose it is.
+      type: str
     pod_selectors:
       description: Label selectors. The drain considers only the pods that match all of them, and warns if none does.
       type: list
       elements: str
       aliases: [label_selectors]
+    exclude_namespaces:
+      description: The namespaces whose pods stay on the node. They are listed in RV(ignored).
+      type: list
+      elements: str
+    exclude_selectors:
+      description: Label selectors. A pod that matches any one of them stays on the node, and is listed in RV(ignored).
+      type: list
+      elements: str
     delete_options:
       description: Which pods the drain may evict, and how.
       type: dict
@@ -67,11 +116,11 @@ DOCUMENTATION:
         wait:
           description:
             - Wait until the pods are gone, and retry evictions that a PodDisruptionBudget has refused.
-            - O(delete_options.surge), O(delete_options.critical_last) and the two C(wait_for) options need this.
+            - O(delete_options.surge), O(delete_options.critical_last), O(delete_options.delete_after) and the C(wait_for) options need this.
           type: bool
           default: true
         wait_timeout:
-          description: The timeout for the whole drain, in seconds. V(0) means no limit.
+          description: The timeout for the whole drain of a node, in seconds. Each of several nodes gets it anew. V(0) means no limit.
           type: int
           default: 600
         wait_sleep:
@@ -92,6 +141,20 @@ DOCUMENTATION:
             - The option needs the RBAC permissions C(get) on those claims, and C(list) on VolumeAttachments.
           type: bool
           default: false
+        wait_for_jobs:
+          description:
+            - The seconds that the pods of Jobs get to finish before they are evicted. The other pods go meanwhile.
+            - The same holds for pods annotated C(karpenter.sh/do-not-disrupt=true) or C(cluster-autoscaler.kubernetes.io/safe-to-evict=false).
+            - With V(0), such pods are evicted at once, with a warning.
+          type: int
+          default: 0
+        delete_after:
+          description:
+            - Delete a pod whose eviction a PodDisruptionBudget or an admission rule still refuses, this many seconds after the first refusal.
+              The task warns of it. V(0) deletes none.
+            - The option needs the RBAC permission C(delete) on pods.
+          type: int
+          default: 0
         skip_wait_for_delete_timeout:
           description:
             - Stop waiting for a pod this many seconds after its grace period has ended, as on a dead node. V(0) skips none.
@@ -99,7 +162,7 @@ DOCUMENTATION:
           type: int
           default: 0
     uncordon_on_failure:
-      description: Uncordon the node if the drain fails or is stopped. A cordon that this task has not set stays.
+      description: Uncordon the node if the drain fails or is stopped. A cordon that this task has not set stays, as does that of a drained node.
       type: bool
       default: false
     wait_ready:
@@ -143,12 +206,100 @@ EXAMPLES: |
       state: uncordon
       wait_ready: true
 
+  - name: Retire a node pool, two nodes at a time, unless that could not finish
+    ferry.kube.k8s_drain:
+      node_selectors: [pool=old]
+      parallel: 2
+      preflight: true
+      delete_options:
+        ignore_daemonsets: true
+        wait_for_jobs: 300
+
+  - name: Drain a node when no other of its zone is out of service
+    ferry.kube.k8s_drain:
+      name: worker-1
+      max_unavailable: 1
+      max_unavailable_per: topology.kubernetes.io/zone
+      cordon_owner: upgrade
+      delete_options:
+        ignore_daemonsets: true
+
+  - name: Lift that cordon, but no other
+    ferry.kube.k8s_drain:
+      name: worker-1
+      state: uncordon
+      cordon_owner: upgrade
+
 RETURN:
   result:
-    description: A sentence in kubernetes.core's words about the node and its pods.
+    description: A sentence in kubernetes.core's words about the node and its pods. With several nodes, it counts them.
     returned: success
     type: str
     sample: node worker-1 marked unschedulable. 12 Pod(s) deleted from node.
+  was_cordoned:
+    description: Whether the node was cordoned before the task.
+    returned: for one node, if it could be read
+    type: bool
+  nodes:
+    description: The outcome for each node, in the order in which they are drained.
+    returned: with a list in O(name), or with O(node_selectors)
+    type: list
+    elements: dict
+    contains:
+      name:
+        description: The node's name.
+        returned: always
+        type: str
+      changed:
+        description: Whether the task has changed the node's cordon, or has touched one of its pods.
+        returned: always
+        type: bool
+      failed:
+        description: Whether the work on this node has failed. It is false for a node that the task has not come to.
+        returned: always
+        type: bool
+      was_cordoned:
+        description: Whether the node was cordoned before the task.
+        returned: if it could be read
+        type: bool
+      drained:
+        description: Whether its drain has succeeded, or in check mode would be carried out.
+        returned: with O(state=drain)
+        type: bool
+      result:
+        description: A sentence about the node and its pods.
+        returned: unless it has failed
+        type: str
+      msg:
+        description: Why it has failed.
+        returned: if it has failed
+        type: str
+  blockers:
+    description: What would hold the drain up, or what it would harm. A pod may have several entries.
+    returned: with O(state=drain), in check mode or with O(preflight)
+    type: list
+    elements: dict
+    contains:
+      namespace:
+        description: The pod's namespace.
+        returned: always
+        type: str
+      name:
+        description: The pod's name.
+        returned: always
+        type: str
+      node:
+        description: The pod's node.
+        returned: always
+        type: str
+      cause:
+        description: One of V(budget), V(no_node), V(job), V(refused), V(unmanaged), V(local_storage) and V(daemonset).
+        returned: always
+        type: str
+      reason:
+        description: What is wrong, and what to do.
+        returned: always
+        type: str
   evicted:
     description: The pods that are gone. With O(delete_options.wait=false), their eviction was accepted. In check mode, they would be evicted.
     returned: with O(state=drain)
@@ -163,12 +314,16 @@ RETURN:
         description: The pod's name.
         returned: always
         type: str
+      node:
+        description: The pod's node.
+        returned: with a list in O(name), or with O(node_selectors)
+        type: str
       reason:
         description: Why the pod is in this list, or a note on its eviction.
         returned: where there is one
         type: str
   ignored:
-    description: The mirror pods, the pods of DaemonSets and the pod that the task runs in, which stay.
+    description: The mirror pods, the pods of DaemonSets, the excluded pods and the pod that the task runs in, which stay.
     returned: with O(state=drain)
     type: list
     elements: dict
@@ -184,7 +339,7 @@ RETURN:
         name: db-0
         reason: its grace period of 600 s is still running
   returned:
-    description: The pods that came to this node in place of evicted ones, and were left there.
+    description: The pods that came back to their node in place of evicted ones, and were left there.
     returned: with O(state=drain)
     type: list
     elements: dict

@@ -1,8 +1,8 @@
 package fake
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"net/http"
 	"slices"
 	"strconv"
@@ -28,38 +28,68 @@ func isCarriedOut(err error) bool {
 func (c *Cluster) Node(context.Context, string) (*corev1.Node, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	node := &corev1.Node{}
-	node.Name = NodeName
-	node.Annotations = map[string]string{kube.AwaitedAnnotation: c.Record}
-	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
+	return c.node(), c.Fail(GetNode)
+}
+
+func (c *Cluster) node() *corev1.Node {
+	node := Node(c.Name)
+	node.ResourceVersion = strconv.Itoa(c.NodeVersion)
+	node.Annotations = map[string]string{
+		kube.AwaitedAnnotation:     c.Record,
+		kube.ReservationAnnotation: c.Reservation,
+		kube.OwnerAnnotation:       c.Owner,
+	}
 	if c.Cordoned {
 		taint := corev1.Taint{Key: corev1.TaintNodeUnschedulable, TimeAdded: &metav1.Time{Time: c.CordonedAt}}
 		node.Spec = corev1.NodeSpec{Unschedulable: true, Taints: []corev1.Taint{taint}}
+		node.ManagedFields = []metav1.ManagedFieldsEntry{CordonedBy(c.CordonManager)}
 	}
-	return node, c.Fail(GetNode)
+	return node
 }
 
-// SetUnschedulable also removes the record, as the real client does.
-func (c *Cluster) SetUnschedulable(_ context.Context, _ string, unschedulable bool) error {
+// Nodes returns the node, and OtherNodes.
+func (c *Cluster) Nodes(context.Context) ([]corev1.Node, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	err := c.Fail(PatchNode)
-	if isCarriedOut(err) {
+	return append([]corev1.Node{*c.node()}, c.OtherNodes...), c.Fail(ListNodes)
+}
+
+// patchNode fails with a conflict if node has a version that is not the current one.
+func (c *Cluster) patchNode(call Call, node *corev1.Node, apply func()) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	err := c.Fail(call)
+	if !isCarriedOut(err) {
+		return err
+	}
+	if node.ResourceVersion != "" && node.ResourceVersion != strconv.Itoa(c.NodeVersion) {
+		return cmp.Or(err, Status(http.StatusConflict, "the object has been modified"))
+	}
+	c.NodeVersion++
+	apply()
+	return err
+}
+
+// SetUnschedulable also removes the annotations, as the real client does.
+func (c *Cluster) SetUnschedulable(_ context.Context, node *corev1.Node, unschedulable bool, owner string) error {
+	return c.patchNode(PatchNode, node, func() {
 		c.Cordoned = unschedulable
 		c.Record = ""
-	}
-	return err
+		c.Reservation = ""
+		c.Owner = owner
+		c.CordonManager = "ferry.kube"
+		if owner != "" {
+			c.CordonManager = OwnedCordonManager
+		}
+	})
 }
 
-// SetAwaited stores the record.
-func (c *Cluster) SetAwaited(_ context.Context, _ *corev1.Node, record string) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	err := c.Fail(SaveRecord)
-	if err == nil {
-		c.Record = record
+// AnnotateNode stores the record or the reservation.
+func (c *Cluster) AnnotateNode(_ context.Context, node *corev1.Node, key, value string) error {
+	if key == kube.ReservationAnnotation {
+		return c.patchNode(Reserve, node, func() { c.Reservation = value })
 	}
-	return err
+	return c.patchNode(SaveRecord, node, func() { c.Record = value })
 }
 
 // Lease is forbidden.
@@ -78,7 +108,7 @@ func (c *Cluster) PodsOn(_ context.Context, _, selector string) (*corev1.PodList
 	list := &corev1.PodList{ListMeta: metav1.ListMeta{ResourceVersion: strconv.Itoa(len(c.events))}}
 	for _, pod := range c.Pods {
 		if pod.Spec.NodeName != otherNode && matcher.Matches(labels.Set(pod.Labels)) {
-			list.Items = append(list.Items, pod)
+			list.Items = append(list.Items, *pod.DeepCopy())
 		}
 	}
 	return list, c.Fail(ListPods)
@@ -89,6 +119,20 @@ func (c *Cluster) PodsMatching(context.Context, string, string) (*corev1.PodList
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return &corev1.PodList{Items: c.Pods}, c.Fail(ListPods)
+}
+
+// AllPods returns trimmed copies, each with the name of its node.
+func (c *Cluster) AllPods(_ context.Context, trim func(*corev1.Pod)) ([]corev1.Pod, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var pods []corev1.Pod
+	for i := range c.Pods {
+		pod := c.Pods[i].DeepCopy()
+		pod.Spec.NodeName = cmp.Or(pod.Spec.NodeName, c.Name)
+		trim(pod)
+		pods = append(pods, *pod)
+	}
+	return pods, c.Fail(ListAllPods)
 }
 
 // WatchPodsOn falls silent from the first event that it drops.
@@ -143,6 +187,31 @@ func (c *Cluster) Evict(_ context.Context, pod *corev1.Pod, _ *int64) error {
 	if err := c.RefuseEviction(pod); err != nil {
 		return err
 	}
+	c.terminate(pod)
+	return nil
+}
+
+// DryRunEviction only asks RefuseEviction.
+func (c *Cluster) DryRunEviction(_ context.Context, pod *corev1.Pod) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.Calls.DryRunEvictions++
+	return c.RefuseEviction(pod)
+}
+
+// Delete takes no time.
+func (c *Cluster) Delete(_ context.Context, pod *corev1.Pod, _ *int64) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.Calls.Deletions = append(c.Calls.Deletions, pod.UID)
+	err := c.Fail(DeletePod)
+	if isCarriedOut(err) {
+		c.terminate(pod)
+	}
+	return err
+}
+
+func (c *Cluster) terminate(pod *corev1.Pod) {
 	terminating := pod.DeepCopy()
 	TerminatingUntil(time.Now().Add(30 * time.Second))(terminating)
 	c.publish(watch.Modified, terminating)
@@ -155,11 +224,7 @@ func (c *Cluster) Evict(_ context.Context, pod *corev1.Pod, _ *int64) error {
 		successor.DeletionGracePeriodSeconds = nil
 		c.AddAfter(terminationTime+time.Second, successor)
 	}
-	return nil
 }
-
-// Delete panics, as no test expects a deletion in place of an eviction.
-func (c *Cluster) Delete(context.Context, *corev1.Pod, *int64) error { panic(errors.ErrUnsupported) }
 
 // Budgets returns DisruptionBudgets.
 func (c *Cluster) Budgets(context.Context, string) ([]policyv1.PodDisruptionBudget, error) {
@@ -209,6 +274,13 @@ func (c *Cluster) Restart(_ context.Context, _ *kube.Workload, key, uid string) 
 	c.After(5*time.Second, func() { c.publish(watch.Modified, old) })
 	c.DeleteAfter(10*time.Second, old)
 	return err
+}
+
+// Volumes returns none.
+func (c *Cluster) Volumes(context.Context) ([]corev1.PersistentVolume, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return nil, c.Fail(ListVolumes)
 }
 
 // Claim returns a claim whose volume is named "pv-" followed by the claim's name.

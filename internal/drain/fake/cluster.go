@@ -1,5 +1,5 @@
-// Package fake has a cluster of one node and builders for its objects. It serves the tests of the drain's state,
-// engine and module.
+// Package fake has a cluster with one node to drain, a pool of those, and builders for their objects. It serves the
+// tests of the drain's packages and of its module.
 package fake
 
 import (
@@ -59,9 +59,16 @@ type Behavior struct {
 
 // Objects is what a cluster holds. A test may touch it before and after Run.
 type Objects struct {
-	Cordoned   bool
-	CordonedAt time.Time
-	Record     string // the node's kube.AwaitedAnnotation
+	Name          string // the node's
+	NodeVersion   int
+	Cordoned      bool
+	CordonedAt    time.Time
+	CordonManager string // the field manager of spec.unschedulable
+	Owner         string // the node's kube.OwnerAnnotation
+	Record        string // the node's kube.AwaitedAnnotation
+	Reservation   string // the node's kube.ReservationAnnotation
+	// OtherNodes are only listed.
+	OtherNodes []corev1.Node
 	Pods       []corev1.Pod
 	// AttachedVolumes each have a VolumeAttachment.
 	AttachedVolumes []string
@@ -73,6 +80,8 @@ type Objects struct {
 // Calls counts what a cluster was asked to do.
 type Calls struct {
 	Evictions            []types.UID
+	DryRunEvictions      int
+	Deletions            []types.UID
 	MaxParallelEvictions int
 	Restarts             int
 	FullAttachmentLists  int
@@ -83,18 +92,28 @@ type Call string
 
 // The calls that can fail.
 const (
-	GetNode    Call = "get node"
-	PatchNode  Call = "patch node"
-	SaveRecord Call = "save record"
-	ListPods   Call = "list pods"
-	GetClaim   Call = "get claim"
-	Restart    Call = "restart"
+	GetNode     Call = "get node"
+	PatchNode   Call = "patch node"
+	SaveRecord  Call = "save record"
+	Reserve     Call = "reserve"
+	ListNodes   Call = "list nodes"
+	ListPods    Call = "list pods"
+	ListAllPods Call = "list all pods"
+	ListVolumes Call = "list volumes"
+	DeletePod   Call = "delete pod"
+	GetClaim    Call = "get claim"
+	Restart     Call = "restart"
 )
 
 // NewCluster returns a healthy cluster whose pods take 7 s to terminate.
 func NewCluster(pods ...*corev1.Pod) *Cluster {
 	return &Cluster{
-		Objects: Objects{CordonedAt: Epoch, Pods: Items(pods...)},
+		Objects: Objects{
+			Name:       NodeName,
+			CordonedAt: Epoch,
+			OtherNodes: []corev1.Node{*Node(otherNode)},
+			Pods:       Items(pods...),
+		},
 		Behavior: Behavior{
 			RefuseEviction:  func(*corev1.Pod) error { return nil },
 			Fail:            func(Call) error { return nil },
@@ -176,6 +195,11 @@ func (c *Cluster) After(delay time.Duration, change func()) {
 // AddAfter schedules the creation of a pod.
 func (c *Cluster) AddAfter(delay time.Duration, pod *corev1.Pod) {
 	c.After(delay, func() { c.publish(watch.Added, pod) })
+}
+
+// ChangeAfter schedules a change of a pod.
+func (c *Cluster) ChangeAfter(delay time.Duration, pod *corev1.Pod) {
+	c.After(delay, func() { c.publish(watch.Modified, pod) })
 }
 
 // DeleteAfter schedules the disappearance of a pod.

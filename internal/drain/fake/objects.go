@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -19,6 +20,23 @@ import (
 
 // Epoch is when synctest's clock starts.
 var Epoch = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// Node returns a node that is Ready, and has room for 110 pods.
+func Node(name string) *corev1.Node {
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelHostname: name}}}
+	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
+	node.Status.Allocatable = corev1.ResourceList{corev1.ResourcePods: resource.MustParse("110")}
+	return node
+}
+
+// OwnedCordonManager is the field manager of a cordon with an owner. It is a stored format, so later releases must go
+// on reading this text.
+const OwnedCordonManager = "ferry.kube/cordon-owner"
+
+// CordonedBy returns the managed fields of whoever has cordoned a node.
+func CordonedBy(manager string) metav1.ManagedFieldsEntry {
+	return metav1.ManagedFieldsEntry{Manager: manager, FieldsV1: metav1.NewFieldsV1(`{"f:spec":{"f:unschedulable":{}}}`)}
+}
 
 // PodOption changes a pod that is being built.
 type PodOption func(*corev1.Pod)

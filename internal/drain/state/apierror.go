@@ -2,6 +2,7 @@ package state
 
 import (
 	"net/http"
+	"regexp"
 	"strings"
 	"time"
 
@@ -50,12 +51,17 @@ func isBudgetBacklog(err error) bool {
 	return strings.Contains(err.Error(), "too many evictions not confirmed")
 }
 
-func isAdmissionRefusal(err error) bool {
-	return strings.Contains(err.Error(), "webhook") || strings.Contains(err.Error(), "ValidatingAdmissionPolicy")
+// admissionRefusal needs more than the word "webhook", which is also in the names of many pods.
+var admissionRefusal = regexp.MustCompile(`admission webhook|failed calling webhook|ValidatingAdmissionPolicy`)
+
+// IsAdmissionRefusal reports whether a webhook or a ValidatingAdmissionPolicy has refused a request, or a webhook that
+// must be asked could not be.
+func IsAdmissionRefusal(err error) bool {
+	return err != nil && admissionRefusal.MatchString(err.Error())
 }
 
-// isAccepted reports whether a request to remove a pod need not be repeated. It does not prove that the pod is gone.
-func isAccepted(err error) bool {
+// IsAccepted reports whether a request to remove a pod need not be repeated. It does not prove that the pod is gone.
+func IsAccepted(err error) bool {
 	return err == nil || apierrors.IsNotFound(err) || isUIDMismatch(err) ||
 		apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
 }

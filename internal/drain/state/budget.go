@@ -3,7 +3,6 @@ package state
 import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"ferry.kube/internal/kube"
@@ -16,20 +15,6 @@ type Budget struct {
 	// UnreadyPods are those of its pods that do not count as healthy, if they were listed.
 	UnreadyPods []*corev1.Pod
 }
-
-// ParseBudgets leaves out a budget whose selector is invalid, as the API server does.
-func ParseBudgets(list []policyv1.PodDisruptionBudget) []*Budget {
-	var budgets []*Budget
-	for i := range list {
-		if selector, err := metav1.LabelSelectorAsSelector(list[i].Spec.Selector); err == nil {
-			budgets = append(budgets, &Budget{PodDisruptionBudget: &list[i], Selector: selector})
-		}
-	}
-	return budgets
-}
-
-// Selects reports whether the budget covers a pod of its namespace.
-func (b *Budget) Selects(pod *corev1.Pod) bool { return b.Selector.Matches(labels.Set(pod.Labels)) }
 
 // AllowsDisruption reports whether a healthy pod may be evicted now.
 func (b *Budget) AllowsDisruption() bool { return b.Status.DisruptionsAllowed > 0 }
@@ -69,6 +54,16 @@ type BudgetBlock struct {
 	Budgets []*Budget
 	// SyncError is the controller's message for BudgetSyncFailed.
 	SyncError string
+}
+
+// IsPermanent reports whether the budgets would refuse the eviction even if all their pods were healthy.
+func (b *BudgetBlock) IsPermanent() bool {
+	if b.Cause == BudgetsOverlap || b.Cause == BudgetSyncFailed {
+		return true
+	}
+	budget := b.Budgets[0]
+	isCurrent := budget.Status.ObservedGeneration >= budget.Generation
+	return isCurrent && budget.Status.DesiredHealthy >= budget.Status.ExpectedPods
 }
 
 // CheckBudgets returns nil if the budgets that select a pod would allow its eviction now.

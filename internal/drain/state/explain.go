@@ -53,6 +53,8 @@ func (t *Tracker) explain(p *podState, details Details, now time.Time) Reason {
 		return InFlight
 	case t.cordonLifted:
 		return Cancelled
+	case t.isLeftToFinish(p, now):
+		return ProtectionOf(p.pod)
 	case isCritical(p.pod) && t.defersCriticalPods(now):
 		return DeferredAsCritical
 	default:
@@ -78,7 +80,7 @@ func refusalCause(err error) RefusalCause {
 		return RefusedByBudget
 	case IsBudgetOverlap(err):
 		return RefusedByOverlap
-	case isAdmissionRefusal(err):
+	case IsAdmissionRefusal(err):
 		return RefusedByAdmission
 	case apierrors.IsForbidden(err) && !isBudgetBacklog(err):
 		return RefusedByRBAC

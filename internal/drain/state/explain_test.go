@@ -41,6 +41,8 @@ func TestWhoHasRefused(t *testing.T) {
 		{fake.ErrBudget, RefusedByBudget},
 		{fake.Status(500, "This pod has more than one PodDisruptionBudget"), RefusedByOverlap},
 		{fake.Status(403, `admission webhook "a.example" denied the request`), RefusedByAdmission},
+		{fake.Status(500, `Internal error occurred: failed calling webhook "a.example"`), RefusedByAdmission},
+		{fake.Status(403, `pods "my-webhook" is forbidden: User "u" cannot create resource "pods/eviction"`), RefusedByRBAC},
 		{fake.Status(422, "ValidatingAdmissionPolicy 'a' denied request"), RefusedByAdmission},
 		{fake.ErrForbidden, RefusedByRBAC},
 		{fake.Status(403, "too many evictions not confirmed by PDB controller"), RefusedOtherwise},

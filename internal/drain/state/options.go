@@ -4,6 +4,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -17,6 +18,10 @@ type Options struct {
 	DeleteEmptyDirData bool
 	// OwnPod is the pod in which this process runs, if any. It is left on the node.
 	OwnPod types.UID
+	// ExcludeNamespaces are those whose pods are left on the node.
+	ExcludeNamespaces []string
+	// ExcludeSelectors leave each pod that matches one of them on the node.
+	ExcludeSelectors []labels.Selector
 
 	// DisableEviction deletes pods, which bypasses their disruption budgets.
 	DisableEviction bool
@@ -26,6 +31,10 @@ type Options struct {
 	Surge bool
 	// CriticalLast keeps the system-critical pods until all others are gone.
 	CriticalLast bool
+	// WaitForJobs is how long the pods that have a Protection get to finish, from the start of the node's drain.
+	WaitForJobs time.Duration
+	// DeleteAfter deletes a pod whose eviction is still refused this long after the first refusal. 0 deletes none.
+	DeleteAfter time.Duration
 
 	// Wait waits until the pods are gone. Without it, an accepted request is enough.
 	Wait bool

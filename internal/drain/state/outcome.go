@@ -20,6 +20,10 @@ type Entry struct {
 	Skipped bool
 	// NoController means that the pod has owners, none of which would recreate it.
 	NoController bool
+	// Interrupted is set for a protected pod that was removed before it had finished.
+	Interrupted Protection
+	// DeletedFor is the refused eviction after which DeleteAfter has deleted the pod.
+	DeletedFor error
 }
 
 // Outcome sorts the pods by what has become of them. Each list is in the order in which its pods were first seen.
@@ -63,17 +67,23 @@ func (t *Tracker) WouldEvict(now time.Time) []*corev1.Pod {
 func (t *Tracker) Predict(reasons Reasons, now time.Time) Outcome {
 	removed := t.where(func(p *podState) bool { return t.wouldRemove(p, now) })
 	outcome := t.outcome(removed, t.skipped(now), reasons, now)
-	var blocked []Entry
+	var blocked, interrupted []Entry
 	for _, p := range removed {
 		if reason := reasons[p.pod.UID]; reason != nil {
 			blocked = append(blocked, t.entry(p, reason, now))
 		}
-		if WillBeReplaced(p.pod) && isPinned(p.pod) {
+		if protection := ProtectionOf(p.pod); protection.IsSet() && t.options.WaitForJobs == 0 {
+			interrupted = append(interrupted, Entry{Pod: NameOf(p.pod), Interrupted: protection})
+		}
+		if WillBeReplaced(p.pod) && IsPinned(p.pod) {
 			outcome.Returned = append(outcome.Returned, t.entry(p, PinnedToNode{}, now))
 		}
 	}
 	if len(blocked) > 0 {
 		outcome.Warnings = slices.Insert(outcome.Warnings, 0, Warning{WarnBudgetBlocks, blocked})
+	}
+	if len(interrupted) > 0 {
+		outcome.Warnings = append(outcome.Warnings, Warning{WarnInterrupted, interrupted})
 	}
 	return outcome
 }
@@ -88,7 +98,7 @@ func (t *Tracker) Blocking(now time.Time) []Entry { return t.entriesByAction(t.b
 func (t *Tracker) outcome(evicted, remaining []*podState, reasons Reasons, now time.Time) Outcome {
 	return Outcome{
 		Evicted:   t.entries(evicted, reasons, now),
-		Ignored:   t.entriesByAction(t.onNode(IgnoreDaemonSet, IgnoreMirror, IgnoreOwn), now),
+		Ignored:   t.entriesByAction(t.onNode(ignoreActions...), now),
 		Remaining: t.entries(remaining, reasons, now),
 		Returned:  t.entriesByAction(t.onNode(IgnoreReturned), now),
 		Warnings:  t.warnings(evicted, remaining, now),
@@ -113,12 +123,17 @@ func (t *Tracker) entriesByAction(pods []*podState, now time.Time) []Entry {
 }
 
 func (t *Tracker) entry(p *podState, reason Reason, now time.Time) Entry {
-	return Entry{
+	entry := Entry{
 		Pod:          NameOf(p.pod),
 		Reason:       reason,
 		FollowUp:     t.followUps[p.pod.UID],
 		Surge:        p.surge,
 		Skipped:      t.isSkipped(p, now),
-		NoController: hasOnlyNonControllerOwners(p.pod),
+		NoController: HasOnlyNonControllerOwners(p.pod),
 	}
+	if p.wasDisrupted() {
+		entry.Interrupted = p.protection
+		entry.DeletedFor = p.deletedFor
+	}
+	return entry
 }

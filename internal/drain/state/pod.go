@@ -61,17 +61,17 @@ func isCritical(pod *corev1.Pod) bool {
 	return pod.Spec.Priority != nil && *pod.Spec.Priority >= criticalPriority
 }
 
-// hasOnlyNonControllerOwners reports whether an unfinished pod has owners, none of which would recreate it.
-func hasOnlyNonControllerOwners(pod *corev1.Pod) bool {
+// HasOnlyNonControllerOwners reports whether an unfinished pod has owners, none of which would recreate it.
+func HasOnlyNonControllerOwners(pod *corev1.Pod) bool {
 	hasController := kube.ControllerOf(pod) != metav1.OwnerReference{}
 	return len(pod.OwnerReferences) > 0 && !hasController && !kube.Finished(pod)
 }
 
 // bypassesCordon reports whether a pod can land on a cordoned node.
-func bypassesCordon(pod *corev1.Pod) bool { return isPinned(pod) || toleratesCordon(pod) }
+func bypassesCordon(pod *corev1.Pod) bool { return IsPinned(pod) || toleratesCordon(pod) }
 
-// isPinned reports whether a pod was created with its nodeName. The scheduler's binding leaves no managed field.
-func isPinned(pod *corev1.Pod) bool {
+// IsPinned reports whether a pod was created with its nodeName. The scheduler's binding leaves no managed field.
+func IsPinned(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(pod.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
 		return entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:nodeName"`))
 	})

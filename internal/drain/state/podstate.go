@@ -13,6 +13,9 @@ type podState struct {
 	request requestState
 	surge   Surge
 
+	protection Protection // what it had when its last request was sent
+	deletedFor error      // the refusal because of which DeleteAfter deletes it
+
 	terminatingAt time.Time // when it was first seen terminating or gone
 	goneAt        time.Time
 	goneReported  bool // TakeGone has returned it
@@ -35,6 +38,8 @@ type requestState struct {
 	refusals   int    // how many there were
 	budget     string // the namespace/name of the budget behind the last refusal
 	retryDelay time.Duration
+
+	lastEvictionAt time.Time // when DeleteAfter stops asking for an eviction
 }
 
 func (r requestState) mayHaveSucceeded() bool { return r.accepted || r.ambiguous }
@@ -43,6 +48,13 @@ func (p *podState) isGone() bool { return !p.goneAt.IsZero() }
 
 // isLeaving reports whether the pod was seen terminating or gone.
 func (p *podState) isLeaving() bool { return !p.terminatingAt.IsZero() }
+
+// wasDisrupted reports whether this drain has sent a request for the pod, and that may have stopped it.
+func (p *podState) wasDisrupted() bool {
+	// The watch may show the pod's end before the response comes.
+	succeededInFlight := p.request.inFlight && p.isLeaving()
+	return p.request.mayHaveSucceeded() || succeededInFlight || p.surge.Restarted
+}
 
 // isTarget reports whether this drain removes the pod, or an earlier one has.
 func (p *podState) isTarget() bool { return p.action == Remove || p.action == FollowUpOnly }

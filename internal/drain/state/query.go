@@ -19,6 +19,11 @@ func (t *Tracker) Targets() []*corev1.Pod { return podsOf(t.where((*podState).is
 // Remaining lists the pods that should have left the node, and have not.
 func (t *Tracker) Remaining() []*corev1.Pod { return podsOf(t.where(t.isRemaining)) }
 
+// ToLeave lists the pods that keep the node from being drained, whether or not they may be removed.
+func (t *Tracker) ToLeave(now time.Time) []*corev1.Pod {
+	return podsOf(t.where(func(p *podState) bool { return t.isAwaited(p, now) || t.isBlocking(p, now) }))
+}
+
 // Skipped lists the remaining pods that are past SkipWaitForDeleteTimeout.
 func (t *Tracker) Skipped(now time.Time) []*corev1.Pod { return podsOf(t.skipped(now)) }
 

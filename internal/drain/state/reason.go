@@ -18,6 +18,7 @@ func (RollingOut) isReason()          {}
 func (ReplacementsMissing) isReason() {}
 func (VolumeAttached) isReason()      {}
 func (PinnedToNode) isReason()        {}
+func (Protection) isReason()          {}
 
 // Reasons has the reasons of some pods.
 type Reasons map[types.UID]Reason

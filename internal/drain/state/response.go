@@ -18,7 +18,7 @@ var ErrCordonLifted = errors.New("the cordon was lifted during the drain")
 // OnResponse takes the result of an eviction or a deletion.
 func (t *Tracker) OnResponse(uid types.UID, err error, now time.Time) {
 	p := t.byUID[uid]
-	if isAccepted(err) {
+	if IsAccepted(err) {
 		p.request = requestState{accepted: true}
 		t.lastEventAt[p.pod.Namespace] = now
 		return
@@ -79,6 +79,10 @@ func (t *Tracker) recordRefusal(p *podState, err error, now time.Time) {
 		}
 	}
 
+	if t.mayDeleteAfter(p, err) {
+		t.scheduleDeletion(p, err, now)
+		return
+	}
 	permanent := t.isPermanent(err, now)
 	if permanent && t.failed == nil && !p.isGone() && t.options.NeedsRequest(p.pod) {
 		t.failed = p

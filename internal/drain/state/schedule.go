@@ -13,6 +13,8 @@ import (
 // carry it out. It is in flight until OnResponse, OnRestarted, OnRestartFailed or OnCordonCheckFailed is called.
 type Request struct {
 	Pod *corev1.Pod
+	// Delete asks for a deletion in place of an eviction.
+	Delete bool
 	// CheckCordon asks to confirm the cordon first, as it should have kept this pod away.
 	CheckCordon bool
 	// TrySurge asks to restart the pod's Deployment in place of an eviction, if that is safe.
@@ -42,6 +44,7 @@ func (t *Tracker) TakeDue(now time.Time) (requests []Request, wakeAt time.Time) 
 			requests = append(requests, t.startRequest(queued.podState, now))
 		}
 	}
+	wakeBy(t.jobDeadline())
 	for _, p := range t.pods {
 		wakeBy(p.successorDeadline())
 		wakeBy(t.options.skipAt(p.pod))
@@ -52,7 +55,14 @@ func (t *Tracker) TakeDue(now time.Time) (requests []Request, wakeAt time.Time) 
 func (t *Tracker) startRequest(p *podState, now time.Time) Request {
 	p.request.inFlight = true
 	p.request.sentAt = now
-	return Request{Pod: p.pod, CheckCordon: p.unexpected, TrySurge: t.shouldTrySurge(p), TakingOver: t.isTakingOver(p)}
+	p.protection = ProtectionOf(p.pod)
+	return Request{
+		Pod:         p.pod,
+		Delete:      t.options.DisableEviction || p.deletedFor != nil,
+		CheckCordon: p.unexpected,
+		TrySurge:    t.shouldTrySurge(p),
+		TakingOver:  t.isTakingOver(p),
+	}
 }
 
 // queue lists the requests to send, soonest first. First attempts lead, so that retries cannot crowd them out.
@@ -72,7 +82,7 @@ func (t *Tracker) queue(now time.Time) []queuedRequest {
 		}
 		retryIsPointless := t.failed != nil && p.request.refusal != nil
 		if !p.request.inFlight && !retryIsPointless {
-			queue = append(queue, queuedRequest{p, dueAt})
+			queue = append(queue, queuedRequest{p, p.request.notAfterLastEviction(dueAt)})
 		}
 	}
 	slices.SortStableFunc(queue, func(a, b queuedRequest) int { return a.dueAt.Compare(b.dueAt) })
@@ -80,7 +90,8 @@ func (t *Tracker) queue(now time.Time) []queuedRequest {
 }
 
 func (t *Tracker) shouldSendRequest(p *podState, now time.Time) bool {
-	return t.isAwaited(p, now) && !p.request.accepted && t.options.NeedsRequest(p.pod) && !t.isLeftToRollout(p)
+	needsRequest := t.isAwaited(p, now) && !p.request.accepted && t.options.NeedsRequest(p.pod)
+	return needsRequest && !t.isLeftToRollout(p) && !t.isLeftToFinish(p, now)
 }
 
 // defersCriticalPods reports whether CriticalLast still holds the system-critical pods back.

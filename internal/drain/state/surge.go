@@ -175,7 +175,7 @@ func (t *Tracker) shouldTrySurge(p *podState) bool {
 	if !t.options.Surge || !IsSurgeCandidate(p.pod) || p.surge.IsRollingOut() || p.surge.IsRuledOut() {
 		return false
 	}
-	return p.surge.CanRestart() || kube.Ready(p.pod)
+	return p.deletedFor == nil && (p.surge.CanRestart() || kube.Ready(p.pod))
 }
 
 // isTakingOver reports whether an earlier drain's restart has put this pod beside the old one, as it can after the

@@ -16,6 +16,8 @@ type Tracker struct {
 	selector labels.Selector
 	jitter   *rand.Rand
 
+	startedAt time.Time
+
 	pods  []*podState // in the order in which they were first seen
 	byUID map[types.UID]*podState
 
@@ -37,6 +39,7 @@ func NewTracker(pods []corev1.Pod, selector labels.Selector, options Options, no
 		options:     options,
 		selector:    selector,
 		jitter:      rand.New(rand.NewPCG(uint64(now.UnixNano()), 0)),
+		startedAt:   now,
 		byUID:       map[types.UID]*podState{},
 		lastEventAt: map[string]time.Time{},
 	}

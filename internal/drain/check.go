@@ -1,0 +1,120 @@
+package drain
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"ferry.kube/internal/drain/forecast"
+	"ferry.kube/internal/drain/state"
+)
+
+// preview is what a drain has learnt of its nodes before it has changed anything.
+type preview struct {
+	// trackers has the pods of each node. They serve reports only, as a node is listed again when its turn comes.
+	trackers  map[string]*state.Tracker
+	mostReady *mostReady
+
+	// These are set by the forecast.
+	blockers []forecast.Blocker
+	budgets  state.BudgetIndex
+}
+
+func newPreview() preview { return preview{mostReady: newMostReady()} }
+
+// check does all that can fail before the first cordon: it lists the pods, makes the forecast if one is wanted, and
+// prepares the drain of each node.
+func (c Cluster) check(ctx context.Context, nodes []*NodeReport, options Options) (preview, error) {
+	c.OnProgress(Progress{Phase: Checking, Nodes: namesOf(nodes)})
+	checked := newPreview()
+	wantsForecast := c.DryRun || options.Preflight
+
+	// Without Preflight the forecast is only advice, so it must leave time for the rest.
+	forecastCtx := ctx
+	if !options.Preflight {
+		var cancel context.CancelFunc
+		forecastCtx, cancel = withTimeout(ctx, options.Timeout/2, ErrForecastTimeout)
+		defer cancel()
+	}
+	var all allPods
+	if wantsForecast {
+		all = c.listAllPods(forecastCtx)
+	}
+	pods, err := c.podsByNode(ctx, nodes, all)
+	if err != nil {
+		return checked, err
+	}
+	checked.trackers, err = c.track(nodes, pods, options)
+	if err != nil {
+		return checked, err
+	}
+
+	var preflightErr error
+	if wantsForecast {
+		checked.blockers, checked.budgets, preflightErr = c.forecast(forecastCtx, nodes, checked.trackers, all, options)
+	}
+	if preflightErr != nil {
+		return checked, preflightErr
+	}
+	return checked, c.forEach(nodes, func(n Node, _ *NodeReport) error {
+		_, err := n.prepare(ctx, checked.trackers[n.Name], checked.mostReady)
+		return err
+	})
+}
+
+// podsByNode returns all pods of each node. It lists the nodes one by one if the cluster's pods were not listed.
+func (c Cluster) podsByNode(ctx context.Context, nodes []*NodeReport, all allPods) (map[string][]corev1.Pod, error) {
+	if all.isListed {
+		byNode := map[string][]corev1.Pod{}
+		for _, report := range nodes {
+			byNode[report.Name] = nil
+		}
+		for _, pod := range all.pods {
+			if earlier, isSelected := byNode[pod.Spec.NodeName]; isSelected {
+				byNode[pod.Spec.NodeName] = append(earlier, pod)
+			}
+		}
+		return byNode, nil
+	}
+	byReport, err := getAll(nodes, func(report *NodeReport) ([]corev1.Pod, error) {
+		list, err := retryGet(ctx, func() (*corev1.PodList, error) { return c.node(report.Name).listAll(ctx) })
+		if err != nil {
+			report.Err = err
+			return nil, err
+		}
+		for i := range list.Items {
+			forecast.Trim(&list.Items[i])
+		}
+		return list.Items, nil
+	})
+	byNode := map[string][]corev1.Pod{}
+	for report, pods := range byReport {
+		byNode[report.Name] = pods
+	}
+	return byNode, cmp.Or(errorsOf(nodes), err)
+}
+
+// track returns a tracker for the selected pods of each node.
+func (c Cluster) track(
+	nodes []*NodeReport, pods map[string][]corev1.Pod, options Options,
+) (map[string]*state.Tracker, error) {
+	selector, err := labels.Parse(options.Selector)
+	if err != nil {
+		nodes[0].Err = c.node(nodes[0].Name).listError(err)
+		return nil, errorsOf(nodes)
+	}
+	trackers := map[string]*state.Tracker{}
+	matched, removable := 0, 0
+	for _, report := range nodes {
+		trackers[report.Name] = state.NewTracker(pods[report.Name], selector, options.Options, time.Now())
+		matched += trackers[report.Name].Len()
+		removable += countRemovable(pods[report.Name])
+	}
+	if matched == 0 && removable > 0 {
+		c.Warn(&NoMatchWarning{Nodes: namesOf(nodes), Selector: options.Selector, Pods: removable})
+	}
+	return trackers, nil
+}

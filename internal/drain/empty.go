@@ -1,0 +1,61 @@
+package drain
+
+import (
+	"context"
+	"time"
+
+	"ferry.kube/internal/drain/state"
+)
+
+// nodeDrain is what the drain of one node is given.
+type nodeDrain struct {
+	Options
+	mostReady *mostReady
+	// hasWaited means that the node has waited for its turn, so its cordon may have been lifted since.
+	hasWaited bool
+}
+
+// empty removes the pods of a cordoned node until timed ends, and then completes the report under ctx.
+func (n Node) empty(ctx, timed context.Context, report *NodeReport, drain nodeDrain) {
+	defer func() { n.OnProgress(Progress{Node: n.Name, Phase: Ended}) }()
+	tracker, resourceVersion, err := n.list(timed, drain.Options)
+	if err != nil {
+		report.Err = err
+		return
+	}
+	if !drain.hasWaited && drain.Selector != "" && tracker.Len() == 0 {
+		n.warnIfBusy(timed, drain.Selector)
+	}
+
+	followUps, err := n.prepare(timed, tracker, drain.mostReady)
+	if err != nil {
+		report.Err = err
+		n.reportAborted(report, tracker)
+		return
+	}
+	if drain.hasWaited {
+		_ = n.refreshCordon(timed, tracker) // the tracker has the result, and a failed read is made again later
+	}
+	// The record precedes the first eviction, as the process can be killed at any time.
+	n.saveRecord(timed, tracker, followUps, false)
+
+	err = n.evict(timed, tracker, resourceVersion)
+	if err == nil {
+		err = n.wait(timed, tracker, followUps)
+	}
+	report.Err = n.conclude(ctx, report, tracker, followUps, err)
+	report.Drained = report.Err == nil
+}
+
+// reportAborted reports on a drain that could not begin.
+func (n Node) reportAborted(report *NodeReport, tracker *state.Tracker) {
+	n.reportOutcome(report, tracker.Abort(time.Now()))
+}
+
+func (n Node) reportOutcome(report *NodeReport, outcome state.Outcome) {
+	report.Outcome = outcome
+	report.hasOutcome = true
+	for _, warning := range outcome.Warnings {
+		n.Warn(&PodsWarning{Node: n.Name, Warning: warning})
+	}
+}
