@@ -2,8 +2,13 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"testing"
+	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
+	"ferry.kube/internal/ansible"
 	"ferry.kube/internal/drain/fake"
 )
 
@@ -48,4 +53,62 @@ func TestATerminatingPodIsEvictedOnlyForAShorterGracePeriod(t *testing.T) {
 		})
 		expect(t, fmt.Sprint("grace ", grace), want, task.touched, cluster.Calls.Evictions, task.err)
 	}
+}
+
+func TestValuesAsUsersTypeThem(t *testing.T) {
+	const notALimit = "is neither a whole number from 1, nor a percentage from 1% to 100%"
+	for args, want := range map[string]string{
+		`"name": "a"`:                                                        "",
+		`"name": "a, b"`:                                                     "",
+		`"name": ["a", 7]`:                                                   "",
+		`"node_selectors": "pool in (a,b)"`:                                  "",
+		`"name": "a", "node_selectors": []`:                                  "",
+		`"state": "drain"`:                                                   "missing required arguments: name, or else node_selectors",
+		`"name": "a", "node_selectors": "b"`:                                 "parameters are mutually exclusive: name|node_selectors",
+		`"name": []`:                                                         "name must not be empty",
+		`"name": ["a", " "]`:                                                 "name must not be empty",
+		`"node_selectors": [""]`:                                             "node_selectors has an empty item",
+		`"node_selectors": "a b"`:                                            `node_selectors: "a b" is not a selector`,
+		`"name": "a", "parallel": 0`:                                         "parallel must be at least 1",
+		`"name": "a", "max_unavailable": 2`:                                  "",
+		`"name": "a", "max_unavailable": 2.0`:                                "",
+		`"name": "a", "max_unavailable": " 25 %\n"`:                          "",
+		`"name": "a", "max_unavailable": 0`:                                  notALimit,
+		`"name": "a", "max_unavailable": 0.5`:                                notALimit,
+		`"name": "a", "max_unavailable": "101%"`:                             notALimit,
+		`"name": "a", "max_unavailable": true`:                               notALimit,
+		`"name": "a", "max_unavailable": ""`:                                 notALimit,
+		`"name": "a", "max_unavailable_per": "zone"`:                         "required by 'max_unavailable_per': max_unavailable",
+		`"name": "a", "max_unavailable": 1, "max_unavailable_per": "zone=a"`: "is not the key of a label",
+		`"name": "a", "state": "uncordon", "max_unavailable": 0`:             "",
+		`"name": "a", "state": "uncordon", "cordon_owner": " "`:              "cordon_owner must not be empty",
+		`"name": "a", "cordon_owner": "` + strings.Repeat("x", 254) + `"`:    "cordon_owner has 254 bytes; the most is 253",
+		`"name": "a", "exclude_namespaces": "a, b"`:                          "",
+		`"name": "a", "exclude_namespaces": "kube-*"`:                        "wildcards are not expanded",
+		`"name": "a", "exclude_selectors": [""]`:                             "exclude_selectors has an empty item",
+		`"name": "a", "exclude_selectors": "app in (a,b)"`:                   "must be quoted, and be an item of a list",
+		`"name": "a", "delete_options": {"delete_after": -1}`:                "must not be negative; 0 turns each off",
+	} {
+		err := ansible.Check[options]([]byte("{" + args + "}"))
+		if (err == nil) != (want == "") || !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %q", args, err, want)
+		}
+	}
+}
+
+func TestExcludedPodsStayAndBlockNothing(t *testing.T) {
+	labelled := func(labels map[string]string) fake.PodOption { return func(pod *corev1.Pod) { pod.Labels = labels } }
+	inMonitoring := func(pod *corev1.Pod) { pod.Namespace = "monitoring" }
+	cluster := fake.NewCluster(
+		fake.Pod("agent", inMonitoring, fake.OwnedBy("DaemonSet")),
+		fake.Pod("cache", labelled(map[string]string{"app": "cache"}), fake.EmptyDir),
+		fake.Pod("primary", labelled(map[string]string{"app": "db", "role": "primary"})),
+		fake.Pod("standby", labelled(map[string]string{"app": "db"})))
+	cluster.OnStart = func() { cluster.AddAfter(time.Second, fake.Pod("late", inMonitoring)) }
+	task := runDrain(t, cluster, func(task *testTask) {
+		task.exclusions = exclusions{[]string{" monitoring"}, []string{"app=cache", "app=db,role=primary"}}
+	})
+	expect(t, "the drain", "[standby][agent late cache primary][][] <nil>", task.lists(), task.err)
+	expect(t, "the reasons", "exclude_namespaces has its namespace it matches exclude_selectors",
+		task.pods("ignored")[0].Reason, task.pods("ignored")[2].Reason)
 }

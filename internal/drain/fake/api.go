@@ -24,7 +24,7 @@ func isCarriedOut(err error) bool {
 	return !refused
 }
 
-// Node returns a node that is Ready.
+// Node returns the node.
 func (c *Cluster) Node(context.Context, string) (*corev1.Node, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -38,6 +38,9 @@ func (c *Cluster) node() *corev1.Node {
 		kube.AwaitedAnnotation:     c.Record,
 		kube.ReservationAnnotation: c.Reservation,
 		kube.OwnerAnnotation:       c.Owner,
+	}
+	if c.IsBroken {
+		node.Status.Conditions = nil
 	}
 	if c.Cordoned {
 		taint := corev1.Taint{Key: corev1.TaintNodeUnschedulable, TimeAdded: &metav1.Time{Time: c.CordonedAt}}

@@ -61,6 +61,7 @@ type Behavior struct {
 type Objects struct {
 	Name          string // the node's
 	NodeVersion   int
+	IsBroken      bool // the node is not Ready
 	Cordoned      bool
 	CordonedAt    time.Time
 	CordonManager string // the field manager of spec.unschedulable
