@@ -4,8 +4,10 @@
 #   ansible-playbook -i inventory upgrade_nodes.yml -e '{"upgrade_command": "apt-get -y dist-upgrade"}'
 #
 # The first failure ends the play. A node whose drain fails goes back into service; one that fails later stays cordoned.
-# Each upgraded node is uncordoned, even if it was cordoned before.
+# A second run lifts the cordon that the first has left. A node that somebody else has cordoned is upgraded, and stays
+# cordoned.
 #
+# A node is not touched if its drain could not finish, or if its pods would find no other node.
 # A workload stays up if it has a disruption budget or is a Deployment that surge can restart. Pods that come back
 # to a cordoned node go down with it; the drain warns of those.
 - name: Upgrade the nodes one at a time
@@ -16,6 +18,7 @@
   vars:
     node: "{{ inventory_hostname }}" # its name in Kubernetes
     upgrade_reboots: true
+    upgrade_max_unavailable: 2 # the node that is being upgraded, and one that is broken or cordoned
   tasks:
     - name: Check the variables before a node is touched
       ansible.builtin.assert:
@@ -26,12 +29,16 @@
     - name: Drain the node, and wait until its workloads are whole again
       ferry.kube.k8s_drain:
         name: "{{ node }}"
+        preflight: true
+        max_unavailable: "{{ upgrade_max_unavailable }}"
+        cordon_owner: upgrade
         uncordon_on_failure: true
         delete_options:
           ignore_daemonsets: true
           delete_emptydir_data: true
           surge: true
           critical_last: true
+          wait_for_jobs: 300
           wait_for_replacements: true
           wait_for_volume_detach: true
           wait_timeout: 900
@@ -47,9 +54,10 @@
       become: true
       when: upgrade_reboots | bool
 
-    - name: Return it to service once it is Ready
+    - name: Return it to service once it is Ready, unless the cordon is somebody else's
       ferry.kube.k8s_drain:
         name: "{{ node }}"
         state: uncordon
+        cordon_owner: upgrade
         wait_ready: true
       delegate_to: localhost

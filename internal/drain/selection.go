@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"ferry.kube/internal/drain/limit"
+	"ferry.kube/internal/kube"
 	"ferry.kube/internal/retry"
 )
 
@@ -90,12 +91,11 @@ func leavesSchedulableNode(nodes []corev1.Node, selected []*NodeReport) bool {
 			isUsualTaint[taint.Key] = true
 		}
 	}
-	keepsPodsAway := func(taint corev1.Taint) bool {
-		// The cordon's own taint outlasts an uncordon for a moment.
-		isHard := taint.Effect != corev1.TaintEffectPreferNoSchedule && taint.Key != corev1.TaintNodeUnschedulable
-		return isHard && !isUsualTaint[taint.Key]
-	}
 	return slices.ContainsFunc(nodes, func(node corev1.Node) bool {
+		keepsPodsAway := func(taint corev1.Taint) bool {
+			isHard := taint.Effect != corev1.TaintEffectPreferNoSchedule
+			return isHard && !isUsualTaint[taint.Key] && !kube.IsOutdatedTaint(&node, taint)
+		}
 		isAvailable := !isSelected[node.Name] && !limit.IsUnavailable(&node)
 		return isAvailable && !slices.ContainsFunc(node.Spec.Taints, keepsPodsAway)
 	})

@@ -38,6 +38,19 @@ func NodeReadiness(node *corev1.Node) corev1.NodeCondition {
 	return corev1.NodeCondition{}
 }
 
+// IsOutdatedTaint reports whether the node controller is about to remove a taint, as the node was just uncordoned or
+// has just become Ready.
+func IsOutdatedTaint(node *corev1.Node, taint corev1.Taint) bool {
+	switch taint.Key {
+	case corev1.TaintNodeUnschedulable:
+		return !node.Spec.Unschedulable
+	case corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable:
+		return NodeReadiness(node).Status == corev1.ConditionTrue
+	default:
+		return false
+	}
+}
+
 // AnnotateNode writes an annotation, or with "" removes it. It fails if the node has changed since it was read.
 func (c *Client) AnnotateNode(ctx context.Context, node *corev1.Node, key, value string) error {
 	patch := map[string]any{"metadata": metadataPatch(node, map[string]string{key: value})}

@@ -27,11 +27,7 @@ func TestADrainFailsIfItsCordonIsLifted(t *testing.T) {
 func TestADrainFromAPodOnTheNode(t *testing.T) {
 	needsThrowaway(t) // for this machine's files and network
 	n, node := newNamespaceAndNode(t)
-	n.kubectl("create", "configmap", "owner")
-	n.apply(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: owned, labels: {test: %s},
-		ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: owner, uid: %s}]},
-		spec: {nodeName: %s, terminationGracePeriodSeconds: 0, containers: [%s]}}`,
-		n.name, n.get("configmap/owner", "{.metadata.uid}"), node, container("main", busybox, "")))
+	n.startOwnedPod(node)
 	// It has the node's host name and no token, so neither tells which pod it is.
 	n.startPod("runner", "main", fmt.Sprintf(`nodeName: %s, hostNetwork: true, automountServiceAccountToken: false,
 		volumes: [{name: bin, hostPath: {path: %q}}], containers: [%s]`,

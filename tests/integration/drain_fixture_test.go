@@ -31,6 +31,18 @@ const slowStart = `readinessProbe: {exec: {command: ["true"]},
 // deployOn starts apps whose pods go to node as long as it takes them, and returns when they are ready.
 func (n namespace) deployOn(node string, apps ...app) {
 	n.t.Helper()
+	n.deployOnAny([]string{node}, apps...)
+}
+
+// deployOnAny is deployOn for pods that like several nodes equally.
+func (n namespace) deployOnAny(nodes []string, apps ...app) {
+	n.t.Helper()
+	var tolerations, preferences string
+	for _, node := range nodes {
+		tolerations += fmt.Sprintf("{key: %s, value: %q},", spareKey, node)
+		preferences += fmt.Sprintf(
+			"{weight: 100, preference: {matchFields: [{key: metadata.name, operator: In, values: [%s]}]}},", node)
+	}
 	for _, a := range apps {
 		if a.kind != "DaemonSet" {
 			a.fields += fmt.Sprintf("replicas: %d,", cmp.Or(a.replicas, 1))
@@ -42,11 +54,10 @@ func (n namespace) deployOn(node string, apps ...app) {
 			spec: {terminationGracePeriodSeconds: %[5]d, %[6]s %[7]s,
 			topologySpreadConstraints: [{maxSkew: 1, topologyKey: kubernetes.io/hostname,
 			whenUnsatisfiable: ScheduleAnyway, labelSelector: {matchLabels: {app: none}}}],
-			tolerations: [{key: %[9]s, value: %[8]q}],
-			affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 100,
-				preference: {matchFields: [{key: metadata.name, operator: In, values: [%[8]s]}]}}]}}}}}}`,
+			tolerations: [%[8]s],
+			affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [%[9]s]}}}}}}`,
 			cmp.Or(a.kind, "Deployment"), a.name, a.fields, n.name, cmp.Or(a.grace, 1), a.spec,
-			idleContainer(a.container), node, spareKey))
+			idleContainer(a.container), tolerations, preferences))
 	}
 	for _, a := range apps {
 		n.kubectl("rollout", "status", cmp.Or(a.kind, "Deployment")+"/"+a.name, "--timeout", "3m")
@@ -99,46 +110,74 @@ func (n namespace) readyPods(app string) int {
 	return len(n.kubectl("get", "pods", "--selector", "app="+app, "--output", template))
 }
 
-// watchFewestReady follows every change of an app's pods. It returns a function that ends the watch, and gives the
-// lowest count of ready pods.
-func (n namespace) watchFewestReady(app string) func() int {
-	n.t.Helper()
-	watch := kubectlCommand(n.t.Context(), "--namespace", n.name, "get", "pods", "--selector", "app="+app,
-		"--watch", "--output", `go-template={{.metadata.uid}} `+printsIfReady+`{{"\n"}}`)
-	lines := bufio.NewScanner(must(watch.StdoutPipe()))
+// watchLines prints a line for every change of some objects, and returns once the first lines, those of the objects
+// that exist, have come. It returns a function that ends the watch, and gives all lines.
+func watchLines(t testing.TB, existing int, template string, get ...string) func() []string {
+	t.Helper()
+	watch := kubectlCommand(t.Context(),
+		slices.Concat([]string{"get"}, get, []string{"--watch", "--output", "go-template=" + template + `{{"\n"}}`})...)
+	scanner := bufio.NewScanner(must(watch.StdoutPipe()))
 	if err := watch.Start(); err != nil {
-		n.t.Fatal(err)
+		t.Fatal(err)
 	}
-	ready := map[string]bool{}
-	next := func() bool {
-		more := lines.Scan()
-		if uid, mark, _ := strings.Cut(lines.Text(), " "); mark != "" {
-			ready[uid] = true
-		} else {
-			delete(ready, uid)
+	var lines []string
+	for len(lines) < existing {
+		if !scanner.Scan() {
+			t.Fatal("the watch has ended")
 		}
-		return more
-	}
-	fewest := n.readyPods(app)
-	for len(ready) < fewest {
-		if !next() {
-			n.t.Fatal("the watch has ended")
-		}
+		lines = append(lines, scanner.Text())
 	}
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		for next() {
-			fewest = min(fewest, len(ready))
+		for scanner.Scan() {
+			lines = append(lines, scanner.Text())
 		}
 	}()
-	return func() int {
-		n.t.Helper()
+	return func() []string {
+		t.Helper()
 		_ = watch.Process.Kill()
 		<-done
-		equal(n.t, "how the watch ended", fmt.Sprint(watch.Wait()), "signal: killed")
+		equal(t, "how the watch ended", fmt.Sprint(watch.Wait()), "signal: killed")
+		return lines
+	}
+}
+
+// watchFewestReady follows every change of an app's pods. It returns a function that ends the watch, and gives the
+// lowest count of ready pods.
+func (n namespace) watchFewestReady(app string) func() int {
+	n.t.Helper()
+	before := n.readyPods(app)
+	changes := watchLines(n.t, before, "{{.metadata.uid}} "+printsIfReady,
+		"pods", "--namespace", n.name, "--selector", "app="+app)
+	return func() int {
+		n.t.Helper()
+		ready := map[string]bool{}
+		fewest, hasSeenAll := before, false
+		for _, line := range changes() {
+			if uid, mark, _ := strings.Cut(line, " "); mark != "" {
+				ready[uid] = true
+			} else {
+				delete(ready, uid)
+			}
+			hasSeenAll = hasSeenAll || len(ready) == before
+			if hasSeenAll {
+				fewest = min(fewest, len(ready))
+			}
+		}
+		equal(n.t, "whether the watch has seen the pods that were ready", hasSeenAll, true)
 		return fewest
 	}
+}
+
+// startOwnedPod starts the pod "owned", whose only owner is no controller.
+func (n namespace) startOwnedPod(node string) {
+	n.t.Helper()
+	n.kubectl("create", "configmap", "owner")
+	n.apply(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: owned, labels: {test: %s},
+		ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: owner, uid: %s}]},
+		spec: {nodeName: %s, terminationGracePeriodSeconds: 0, %s}}`,
+		n.name, n.get("configmap/owner", "{.metadata.uid}"), node, idleContainer("")))
 }
 
 func (n namespace) startDrain(node string, deleteOptions args, more ...args) *task {
@@ -163,7 +202,7 @@ func (r result) hasSummary(changed bool, summary string) {
 		fmt.Sprint(r.succeeded().Changed, " ", r.Result), fmt.Sprint(changed, " ", summary))
 }
 
-type entries []struct{ Namespace, Name, Reason string }
+type entries []struct{ Namespace, Name, Node, Cause, Reason string }
 
 func (e entries) apps() (apps []string) {
 	for _, entry := range e {
@@ -189,4 +228,16 @@ func (r result) podLists() string {
 		}
 	}
 	return strings.Join(parts, "; ")
+}
+
+// nodeOutcomes gives each node's name, and those of its values that are true.
+func (r result) nodeOutcomes() string {
+	var outcomes []string
+	for _, node := range r.Nodes {
+		keys := slices.DeleteFunc([]string{"was_cordoned", "changed", "drained", "failed"}, func(key string) bool {
+			return node[key] != true
+		})
+		outcomes = append(outcomes, fmt.Sprint(node["name"], " ", strings.Join(keys, " ")))
+	}
+	return strings.Join(outcomes, "; ")
 }

@@ -30,8 +30,9 @@ func TestAFailureExplainsEachPod(t *testing.T) {
 
 	r := n.drain(node, nil, checkMode).changed(true)
 	equal(t, "the prediction", r.podLists(), "evicted: free kept pair pair solo")
-	equal(t, "the warnings", r.warnings(), "Pod "+solo+" cannot be evicted now, as the "+soloBudget+
-		". Add a replica, relax the budget, or set delete_options.surge.")
+	equal(t, "the blockers", r.causes(n, node), "pair:no_node pair:no_node solo:budget")
+	equal(t, "the warnings after that of pair", strings.Join(r.Warnings[1:], "\n"), "Pod "+solo+
+		" cannot be evicted now, as the "+soloBudget+". Add a replica, relax the budget, or set delete_options.surge.")
 	equal(t, "cordoned, and the pods",
 		fmt.Sprint(cordoned(t, node), " ", n.podsOn(node)), "false free kept pair pair solo")
 

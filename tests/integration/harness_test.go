@@ -107,7 +107,9 @@ type result struct {
 	Pods                        []result
 	TimedOut                    struct{ Period int }
 
-	Evicted, Ignored, Remaining, Returned entries
+	Evicted, Ignored, Remaining, Returned, Blockers entries
+	WasCordoned                                     *bool `json:"was_cordoned"`
+	Nodes                                           []args
 
 	t   testing.TB
 	raw string

@@ -5,6 +5,7 @@ package integration
 import (
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -33,15 +34,40 @@ var freeSpareNodes = sync.OnceValue(func() chan string {
 // room on another node. If the cluster has spare nodes, the test becomes parallel; otherwise it runs alone.
 func reserveNode(t *testing.T) string {
 	t.Helper()
-	free := freeSpareNodes()
-	if cap(free) == 0 {
+	if cap(freeSpareNodes()) == 0 {
 		return sharedNode(t)
 	}
+	return reserveSpareNodes(t, 1)[0]
+}
+
+// reserveSpareNodes is reserveNode for a test that needs several, and so is skipped without spare nodes.
+func reserveSpareNodes(t *testing.T, count int) []string {
+	t.Helper()
 	t.Parallel()
-	node := <-free
-	t.Cleanup(func() { free <- node })
-	t.Cleanup(func() { uncordon(t, node) })
-	return node
+	return takeSpareNodes(t, count)
+}
+
+// takingSpareNodes keeps two tests from each taking some of the nodes that both wait for.
+var takingSpareNodes sync.Mutex
+
+// takeSpareNodes returns them sorted. It does not make the test parallel.
+func takeSpareNodes(t *testing.T, count int) (nodes []string) {
+	t.Helper()
+	needsThrowaway(t)
+	free := freeSpareNodes()
+	if cap(free) < count {
+		t.Fatalf("needs %d spare nodes, and has %d", count, cap(free))
+	}
+	takingSpareNodes.Lock()
+	defer takingSpareNodes.Unlock()
+	for range count {
+		node := <-free
+		t.Cleanup(func() { free <- node })
+		t.Cleanup(func() { uncordon(t, node) })
+		nodes = append(nodes, node)
+	}
+	slices.Sort(nodes)
+	return nodes
 }
 
 // newNamespaceAndNode reserves the node first, so that the namespace's pods are gone before the next test gets it.

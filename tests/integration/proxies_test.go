@@ -91,7 +91,7 @@ func webSocketGateway(t *testing.T, protocol string) args {
 }
 
 // gateway also records what was requested, as an audit log would. Without a protocol it lets only SPDY through.
-func gateway(t *testing.T, protocol string) (options args, requests func() []url.URL) {
+func gateway(t testing.TB, protocol string) (options args, requests func() []url.URL) {
 	t.Helper()
 	var mu sync.Mutex
 	var seen []url.URL
@@ -109,7 +109,7 @@ func gateway(t *testing.T, protocol string) (options args, requests func() []url
 }
 
 // interceptingGateway passes each request to answer, and forwards it unless answer reports that it has responded.
-func interceptingGateway(t *testing.T, protocol string, answer func(http.ResponseWriter, *http.Request) bool) args {
+func interceptingGateway(t testing.TB, protocol string, answer func(http.ResponseWriter, *http.Request) bool) args {
 	t.Helper()
 	config := admin()
 	config.NextProtos = []string{"http/1.1"}

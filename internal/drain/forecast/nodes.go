@@ -166,8 +166,7 @@ func (s *stayingNodes) taintCheck(group *replicas) func(int) Obstacle {
 			return Obstacle{Kind: ObstacleCordon}
 		}
 		for _, taint := range spec.Taints {
-			// The cordon's taint follows the field with a delay, so a node that was just uncordoned still has it.
-			if taint.Key != cordon.Key && keepsPodAway(taint) {
+			if !kube.IsOutdatedTaint(s.nodes[node], taint) && keepsPodAway(taint) {
 				return Obstacle{ObstacleTaint, taint.Key}
 			}
 		}

@@ -17,10 +17,12 @@ type (
 )
 
 const (
-	inZoneA = "metadata: {labels: {zone: a}}"
-	inZoneB = "metadata: {labels: {zone: b}}"
-	onlyInA = "nodeSelector: {zone: a}"
-	isInA   = "nodeSelectorTerms: [{matchExpressions: [{key: zone, operator: In, values: [a]}]}]"
+	inZoneA       = "metadata: {labels: {zone: a}}"
+	inZoneB       = "metadata: {labels: {zone: b}}"
+	notReady      = "status: {conditions: [{type: Ready, status: Unknown}]}"
+	notReadyTaint = "spec: {taints: [{key: node.kubernetes.io/not-ready, effect: NoSchedule}]}"
+	onlyInA       = "nodeSelector: {zone: a}"
+	isInA         = "nodeSelectorTerms: [{matchExpressions: [{key: zone, operator: In, values: [a]}]}]"
 )
 
 func tainted(effect string) string { return "spec: {taints: [{key: gpu, effect: " + effect + "}]}" }
@@ -73,6 +75,11 @@ func TestWhetherANodeCanTakeOnePod(t *testing.T) {
 			"the taint of a cordon that was just lifted",
 			nodes{node("n1", "spec: {taints: [{key: node.kubernetes.io/unschedulable, effect: NoSchedule}]}")},
 			pods{web()}, "",
+		},
+		{"a node that has just become Ready", nodes{node("n1", notReadyTaint)}, pods{web()}, ""},
+		{
+			"a node that is not Ready", nodes{node("n1", notReadyTaint, notReady)}, pods{web()},
+			"web no_node 1 taint node.kubernetes.io/not-ready",
 		},
 		{"it just fits", one, pods{web(requests("cpu: 1")), big()}, ""},
 		{"it does not fit", one, pods{web(requests("cpu: 1001m")), big()}, "web no_node 1 resource cpu"},
@@ -129,8 +136,7 @@ func TestAVolumesNodeAffinity(t *testing.T) {
 }
 
 func TestANodeThatTheDrainWaitsForMayTakePods(t *testing.T) {
-	const away = "spec: {unschedulable: true, taints: [{key: node.kubernetes.io/not-ready, effect: NoSchedule}]}"
-	cluster, drain := drainOld(nodes{node("n1", away)}, pod("web", "old"))
+	cluster, drain := drainOld(nodes{node("n1", notReady, notReadyTaint, "spec: {unschedulable: true}")}, pod("web", "old"))
 	drain.AwaitsNodes = true
 	if got := describe(Blockers(cluster, drain)); got != "" {
 		t.Errorf("got %q", got)

@@ -30,3 +30,30 @@
           until grep -q '"app": "web"' watched; do sleep 0.1; done
           {{ example }}/upgrade_nodes.yml --inventory {{ scenario | quote }}/files/nodes.ini --extra-vars "seen=$PWD/seen upgrade_reboots=false"
       changed_when: true
+
+    # The last upgrade has left node-b empty.
+    - name: Upgrade a node that kubectl has cordoned
+      ansible.builtin.shell:
+        chdir: "{{ work }}"
+        cmd: |
+          set -e
+          {{ kubectl }} cordon node-b
+          {{ example }}/upgrade_nodes.yml --inventory {{ scenario | quote }}/files/nodes.ini --limit node-b \
+            --extra-vars "upgrade_command=true upgrade_reboots=false"
+          ({{ print_cordons }}) >cordons
+      changed_when: true
+
+    - name: Fail to retire the only pool, return the other node to service, retire the pool, and call that off
+      ansible.builtin.shell:
+        chdir: "{{ work }}"
+        cmd: |
+          set -e
+          retire() { {{ example }}/retire_pool.yml --extra-vars pool_selector=kubernetes.io/hostname=node-a "$@"; }
+          if retire --check >forecast 2>&1; then exit 1; fi
+          grep '1 node(s) are cordoned' forecast
+          {{ kubectl }} uncordon node-b
+          retire
+          ({{ print_cordons }}) >>cordons
+          {{ kubectl }} get pods --field-selector spec.nodeName=node-a --output 'jsonpath={.items[*].metadata.labels.app}' >retired
+          retire --extra-vars pool_state=uncordon
+      changed_when: true

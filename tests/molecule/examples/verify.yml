@@ -21,6 +21,9 @@
           - name: the cordons and the pods that each upgrade saw
             run: cat seen
             want: ["node-a true,, agent", "node-b ,true, agent"]
+          - name: the cordons after the upgrade of a cordoned node, and after the retirement, and the pods left by that
+            run: cat cordons retired
+            want: ["node-a=,node-b=true,", "node-a=true,node-b=,", agent]
           - name: the fewest ready pods meanwhile
             run: "{{ fewest_ready }} --arg app web --argjson replicas 2 && {{ fewest_ready }} --arg app solo --argjson replicas 1"
             want: ["1", "1"]
