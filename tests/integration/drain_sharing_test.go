@@ -7,6 +7,9 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
+
+	"ferry.kube/tests/relay"
 )
 
 // It is not parallel, as the limit counts every node of the cluster.
@@ -14,6 +17,9 @@ func TestRacingTasksNeverExceedMaxUnavailable(t *testing.T) {
 	nodes := takeSpareNodes(t, 3)
 	n := newNamespace(t)
 	token := withToken(n.createAccount("drainer", upstreamRules+rule("nodes", "list")))
+	// On a slow link, each task reads the nodes before another's write has arrived.
+	slowLink, _ := viaRelay(t, relay.Link{RoundTrip: 40 * time.Millisecond})
+	limited := merged(args{"max_unavailable": 1}, token, slowLink)
 	const rounds = 3
 	count := strings.Count(kubectl(t, "get", "nodes", "--output", "name"), "\n")
 	changes := watchLines(t, count, "{{.metadata.name}} {{.spec.unschedulable}}", "nodes")
@@ -23,8 +29,7 @@ func TestRacingTasksNeverExceedMaxUnavailable(t *testing.T) {
 			forks.Go(func() {
 				t.Run(node, func(t *testing.T) {
 					for range rounds {
-						namespace{t, n.name}.drain(node, args{"wait_timeout": 100}, args{"max_unavailable": 1}, token).
-							changed(true)
+						namespace{t, n.name}.drain(node, args{"wait_timeout": 100}, limited).changed(true)
 						run(t, "k8s_drain", args{"name": node, "state": "uncordon"}, token).changed(true)
 					}
 				})
@@ -45,7 +50,9 @@ func TestRacingTasksNeverExceedMaxUnavailable(t *testing.T) {
 		}
 		most = max(most, len(cordonedNow))
 	}
-	equal(t, "the cordons, and the most at one moment", fmt.Sprint(cordons, most), fmt.Sprint(rounds*len(nodes), 1))
+	equal(t, "the most cordons at one moment", most, 1)
+	// It may have been ended just before the last.
+	equal(t, "whether the watch has seen the cordons", cordons >= rounds*len(nodes)-1, true)
 	equal(t, "the reservations that are left",
 		kubectl(t, "get", "nodes", "--output", `jsonpath={.items[*].metadata.annotations.ferry\.kube/reservation}`), "")
 }
