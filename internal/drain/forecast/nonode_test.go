@@ -32,6 +32,8 @@ func avoidsWeb(topologyKey string) string {
 		"[{topologyKey: " + topologyKey + ", labelSelector: {matchLabels: {app: web}}}]}}"
 }
 
+func fromTemplate(p *corev1.Pod) { p.GenerateName = "web-" }
+
 func pinned(p *corev1.Pod) {
 	p.ManagedFields = []metav1.ManagedFieldsEntry{{FieldsV1: metav1.NewFieldsV1(`{"f:spec":{"f:nodeName":{}}}`)}}
 }
@@ -54,7 +56,8 @@ func TestWhetherANodeCanTakeOnePod(t *testing.T) {
 		{"no node stays", nil, pods{web()}, "web no_node"},
 		{"a Job may get no other pod", nil, pods{with(web(), ofJob)}, "web job"},
 		{"a terminating pod has its replacement", nil, pods{with(web(), fake.TerminatingUntil(fake.Epoch))}, ""},
-		{"a nodeName", one, pods{with(web(), pinned)}, "web no_node pinned"},
+		{"a nodeName in the template", one, pods{with(web(), pinned, fromTemplate)}, "web no_node pinned"},
+		{"a nodeName that an operator has chosen", one, pods{with(web(), pinned)}, ""},
 		{"a selector that matches", nodes{node("n1", inZoneA)}, pods{web(onlyInA)}, ""},
 		{
 			"each node has its first obstacle",

@@ -55,7 +55,7 @@ func groupReplicas(pods []*corev1.Pod, cluster Cluster) []*replicas {
 	for _, pod := range pods {
 		needs := needsOf(pod, allocatable[pod.Spec.NodeName], volumes)
 		encoded, _ := json.Marshal(needs) // it has only API types
-		k := key{kube.ControllerOf(pod).UID, string(encoded), state.IsPinned(pod)}
+		k := key{kube.ControllerOf(pod).UID, string(encoded), isPinnedByTemplate(pod)}
 		if byKey[k] == nil {
 			byKey[k] = &replicas{needs: needs, isPinned: k.isPinned}
 			groups = append(groups, byKey[k])
@@ -64,6 +64,10 @@ func groupReplicas(pods []*corev1.Pod, cluster Cluster) []*replicas {
 	}
 	return groups
 }
+
+// isPinnedByTemplate reports whether the replacement will have the same nodeName. A pod without a generateName was not
+// made from a template: it was adopted, or an operator has chosen its node and may choose another.
+func isPinnedByTemplate(pod *corev1.Pod) bool { return state.IsPinned(pod) && pod.GenerateName != "" }
 
 // needsOf takes the allocatable resources of the pod's present node.
 func needsOf(
