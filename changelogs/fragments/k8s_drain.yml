@@ -1,5 +1,18 @@
 ---
 minor_changes:
+  - k8s_drain - ``name`` takes a list, and ``node_selectors`` selects nodes by label. A drain cordons all of them first,
+    and empties ``parallel`` at a time. The result has ``nodes``. ``allow_all_nodes`` permits a selection that leaves no
+    schedulable node.
+  - k8s_drain - check mode returns ``blockers``, a forecast of what would hold the drain up or what it would harm.
+    ``preflight`` fails on those before the cordon.
+  - k8s_drain - ``max_unavailable`` and ``max_unavailable_per`` wait until a cordon keeps the cluster's unavailable nodes
+    within a limit, also between tasks that run at the same time.
+  - k8s_drain - ``cordon_owner`` records whose a cordon is, and an uncordon with it lifts no other. The result has
+    ``was_cordoned``.
+  - k8s_drain - ``exclude_namespaces`` and ``exclude_selectors`` leave pods on the node.
+  - k8s_drain - ``delete_options.wait_for_jobs`` lets Jobs finish, and pods that ask not to be disrupted. Without it, the
+    task warns when it evicts one.
+  - k8s_drain - ``delete_options.delete_after`` deletes a pod whose eviction is still refused after that time.
   - k8s_drain - the task warns when it evicts a pod that has owners but no controller.
   - k8s_drain - ``wait_for_volume_detach`` puts less load on the API server, as it no longer lists all
     VolumeAttachments at each poll.

@@ -84,6 +84,6 @@ func describeCordon(cordon kube.Cordon) string {
 	case len(cordon.Managers) > 0:
 		return "its cordon was set by " + strings.Join(cordon.Managers, " and ") + ", without a cordon_owner"
 	default:
-		return "the node does not record who has set its cordon"
+		return "its cordon has no recorded owner"
 	}
 }

@@ -10,11 +10,10 @@ import (
 func TestTheManualsDrains(t *testing.T) {
 	needsThrowaway(t) // the tasks drain a whole node
 	n, node := newNamespaceAndNode(t)
-	eventually(t, "the pods of earlier tests are gone", func() bool {
-		return kubectl(t, "get", "pods", "--all-namespaces", "--field-selector", "spec.nodeName="+node) == ""
-	})
+	awaitEmpty(t, node)
 	n.deployOn(node, app{name: "web", replicas: 2}, app{name: "api"},
 		app{kind: "DaemonSet", name: "agent", spec: onlyOn(t, node)})
+	n.createBudget("api", "api", "minAvailable: 1")
 	for _, r := range recipesOf(t, "draining.md") {
 		if r.options["state"] != "uncordon" { // a reader pastes each task by itself
 			uncordon(t, node)
@@ -22,4 +21,32 @@ func TestTheManualsDrains(t *testing.T) {
 		r.run(t, t.TempDir(), n.name, "shop", node, "worker-1")
 	}
 	equal(t, "cordoned, and the pods", fmt.Sprint(cordoned(t, node), " ", n.podsOn(node)), "false agent")
+}
+
+func TestTheManualsMaintenance(t *testing.T) {
+	nodes := reserveSpareNodes(t, 2)
+	n := newNamespace(t)
+	for i, name := range []string{"web", "api"} {
+		awaitEmpty(t, nodes[i])
+		n.deployOn(nodes[i], app{name: name, container: exitsOnTerm})
+	}
+	kubectl(t, "label", "nodes", nodes[0], nodes[1], "pool=old", "topology.kubernetes.io/zone=a")
+	t.Cleanup(func() { kubectl(t, "label", "nodes", nodes[0], nodes[1], "pool-", "topology.kubernetes.io/zone-") })
+	for _, r := range recipesOf(t, "maintenance.md") {
+		if r.options["state"] == "uncordon" {
+			kubectl(t, "cordon", nodes[1])
+		} else {
+			kubectl(t, "uncordon", nodes[0], nodes[1])
+		}
+		r.run(t, t.TempDir(), n.name, "shop", nodes[0], "worker-1", nodes[1], "worker-2")
+	}
+	equal(t, "cordoned", fmt.Sprint(cordoned(t, nodes[0]), cordoned(t, nodes[1])), "false true")
+}
+
+// awaitEmpty is for a task that drains a whole node, and would meet the pods of an earlier test.
+func awaitEmpty(t *testing.T, node string) {
+	t.Helper()
+	eventually(t, "the pods of earlier tests are gone", func() bool {
+		return kubectl(t, "get", "pods", "--all-namespaces", "--field-selector", "spec.nodeName="+node) == ""
+	})
 }

@@ -142,7 +142,9 @@ func TestPodsThatComeBack(t *testing.T) {
 		app{name: "web", spec: pin},
 		app{kind: "StatefulSet", name: "free"})
 	const want = "evicted: db free web; returned: db web"
-	equal(t, "the prediction", n.drain(node, nil, checkMode).succeeded().podLists(), want)
+	checked := n.drain(node, nil, checkMode).succeeded()
+	equal(t, "the prediction", checked.podLists(), want)
+	equal(t, "the forecast", checked.causes(n, node), "db:no_node web:no_node")
 
 	for _, user := range []args{nil, withToken(n.createAccount("drainer", upstreamRules))} {
 		old := n.get("pod/db-0", "{.metadata.uid}")

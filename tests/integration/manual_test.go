@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -67,15 +68,11 @@ var generatedName = regexp.MustCompile(`\b(web|api|agent)(-[a-z0-9]{5,10})?-[a-z
 // run runs the task in dir. names has pairs of a name in the cluster and the name that the manual has for it.
 func (r recipe) run(t *testing.T, dir string, names ...string) {
 	t.Helper()
-	options := merged(r.options, args{"kubeconfig": kubeconfig})
+	options := string(must(json.Marshal(merged(r.options, args{"kubeconfig": kubeconfig}))))
 	for i := 0; i < len(names); i += 2 {
-		for key, value := range options {
-			if value == names[i+1] {
-				options[key] = names[i]
-			}
-		}
+		options = strings.ReplaceAll(options, strconv.Quote(names[i+1]), strconv.Quote(names[i]))
 	}
-	argsFile := writeFile(t, "args", string(must(json.Marshal(options))))
+	argsFile := writeFile(t, "args", options)
 	result := launch(t, []string{"sh", "-c", `cd "$0" && exec "$@"`, dir, executable(r.module), argsFile}).wait()
 
 	normalize := func(text string) (value any) {
