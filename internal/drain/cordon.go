@@ -92,7 +92,8 @@ func (n Node) change(
 	case err == nil:
 		return node, changed, nil
 	case unanswered:
-		return node, true, fmt.Errorf("%w. %w, so node %s may have been changed", patchError(err), errUnanswered, n.Name)
+		err = fmt.Errorf("%w. %w, so node %s may have been changed", patchError(err), errUnanswered, n.Name)
+		return node, true, err
 	default:
 		return node, false, patchError(err)
 	}

@@ -72,8 +72,9 @@ func (c Cluster) Drain(ctx context.Context, selection Selection, options Options
 // emptyAll drains the cordoned nodes in their order, and begins no further one after a failure. timed has the timeout
 // of a single node, which has been running since the drain began.
 func (c Cluster) emptyAll(ctx, timed context.Context, nodes []*NodeReport, options Options, ready *mostReady) error {
-	if len(nodes) == 1 {
-		c.node(nodes[0].Name).empty(ctx, timed, nodes[0], nodeDrain{Options: options, mostReady: ready})
+	drain := nodeDrain{Options: options, mostReady: ready, isOneOfSeveral: len(nodes) > 1}
+	if !drain.isOneOfSeveral {
+		c.node(nodes[0].Name).empty(ctx, timed, nodes[0], drain)
 		return errorsOf(nodes)
 	}
 	mayBegin, stopBeginning := context.WithCancel(ctx)
@@ -92,7 +93,7 @@ func (c Cluster) emptyAll(ctx, timed context.Context, nodes []*NodeReport, optio
 			defer func() { <-slots }()
 			timed, cancel := withTimeout(ctx, options.Timeout, ErrTimeout)
 			defer cancel()
-			c.node(report.Name).empty(ctx, timed, report, nodeDrain{Options: options, mostReady: ready, hasWaited: true})
+			c.node(report.Name).empty(ctx, timed, report, drain)
 			if report.Err != nil {
 				stopBeginning()
 			}

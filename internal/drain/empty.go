@@ -11,8 +11,8 @@ import (
 type nodeDrain struct {
 	Options
 	mostReady *mostReady
-	// hasWaited means that the node has waited for its turn, so its cordon may have been lifted since.
-	hasWaited bool
+	// isOneOfSeveral means that the node may have waited for its turn, so its cordon may have been lifted since.
+	isOneOfSeveral bool
 }
 
 // empty removes the pods of a cordoned node until timed ends, and then completes the report under ctx.
@@ -23,7 +23,7 @@ func (n Node) empty(ctx, timed context.Context, report *NodeReport, drain nodeDr
 		report.Err = err
 		return
 	}
-	if !drain.hasWaited && drain.Selector != "" && tracker.Len() == 0 {
+	if !drain.isOneOfSeveral && drain.Selector != "" && tracker.Len() == 0 {
 		n.warnIfBusy(timed, drain.Selector)
 	}
 
@@ -33,7 +33,7 @@ func (n Node) empty(ctx, timed context.Context, report *NodeReport, drain nodeDr
 		n.reportAborted(report, tracker)
 		return
 	}
-	if drain.hasWaited {
+	if drain.isOneOfSeveral {
 		_ = n.refreshCordon(timed, tracker) // the tracker has the result, and a failed read is made again later
 	}
 	// The record precedes the first eviction, as the process can be killed at any time.

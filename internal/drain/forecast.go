@@ -109,7 +109,9 @@ func (c Cluster) readForForecast(
 			return err
 		}},
 		{ListVolumes, drain.NeedsVolumes(), func() (err error) {
-			cluster.Volumes, err = retryGet(ctx, func() ([]corev1.PersistentVolume, error) { return c.API.Volumes(ctx) })
+			cluster.Volumes, err = retryGet(ctx, func() ([]corev1.PersistentVolume, error) {
+				return c.API.Volumes(ctx)
+			})
 			return err
 		}},
 		{ListBudgets, drain.NeedsBudgets(), func() (err error) {

@@ -78,8 +78,8 @@ func (w *limitWait) step(ctx context.Context) (limit.Action, error) {
 	if err != nil {
 		return limit.Yield, err
 	}
-	w.update(all)
-	if w.failure() != nil {
+	allExist := w.update(all)
+	if !allExist {
 		return limit.Yield, nil
 	}
 	step := w.waiter.Next(all, time.Now())
@@ -90,7 +90,8 @@ func (w *limitWait) step(ctx context.Context) (limit.Action, error) {
 		w.hasReserved = true
 		err = w.annotate(ctx, step.Nodes, w.waiter.Reservation(time.Now()))
 	case limit.Cordon:
-		if err = w.cordon(ctx, step.Nodes); err == nil {
+		err = w.cordon(ctx, step.Nodes)
+		if err == nil {
 			return limit.Done, nil
 		}
 	case limit.Expire:
@@ -106,13 +107,13 @@ func (w *limitWait) step(ctx context.Context) (limit.Action, error) {
 	return step.Action, err
 }
 
-// update takes a list. It also settles a cordon that got no response.
-func (w *limitWait) update(all []corev1.Node) {
+// update takes a list. It also settles a cordon that got no response. The report of a node that has gone gets an error.
+func (w *limitWait) update(all []corev1.Node) (allExist bool) {
 	for _, report := range w.nodes {
 		isCordoned := func(node corev1.Node) bool { return node.Name == report.Name && node.Spec.Unschedulable }
 		report.Changed = report.Changed && slices.ContainsFunc(all, isCordoned)
 	}
-	_ = findNodes(w.nodes, all) // the reports have the errors
+	return findNodes(w.nodes, all) == nil
 }
 
 // failure returns what no wait can mend: a node has gone, or the task's own nodes exceed the limit.

@@ -24,10 +24,11 @@ type UncordonOptions struct {
 func (c Cluster) Uncordon(ctx context.Context, selection Selection, options UncordonOptions) (Report, error) {
 	nodes := newReports(selection.Names)
 	if selection.Labels != nil {
-		var err error
-		if nodes, _, err = c.selectFromList(ctx, selection); err != nil {
+		matching, _, err := c.selectFromList(ctx, selection)
+		if err != nil {
 			return Report{}, err
 		}
+		nodes = matching
 	}
 	err := c.forEach(nodes, func(n Node, report *NodeReport) error { return n.uncordon(ctx, report, options) })
 	return Report{Nodes: nodes}, err

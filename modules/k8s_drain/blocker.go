@@ -13,8 +13,10 @@ import (
 )
 
 const (
-	leadBlocks     = "Pod %s would fail the drain, as "
-	leadCannotMove = "Pod %s cannot move, as "
+	leadBlocks         = "Pod %s would fail the drain, as "
+	leadCannotMove     = "Pod %s cannot move, as "
+	leadInterrupted    = "Pod %s would be interrupted, as "
+	leadWouldBeEvicted = "Pod %s would be evicted, but "
 
 	noAutoscaler = "; the forecast does not count on an autoscaler"
 )
@@ -37,12 +39,12 @@ func explainBlocker(blocker forecast.Blocker) explanation {
 	case blocker.Cause == forecast.CauseNoNode:
 		return explainNoNode(blocker.NoNode)
 	case blocker.Cause == forecast.CauseJob:
-		return explanation{"Pod %s would be interrupted, as ", describeProtection(state.ProtectionOf(blocker.Pod)), jobRemedy}
+		return explanation{leadInterrupted, describeProtection(state.ProtectionOf(blocker.Pod)), jobRemedy}
 	case blocker.Cause == forecast.CauseRefused:
 		reason := "a dry run of its eviction was refused: " + describeError(blocker.Refusal)
 		return explanation{leadNotEvictable, reason, refusalRemedies[state.RefusedByAdmission]}
 	case blocker.Cause == forecast.CauseUnmanaged && len(blocker.Pod.OwnerReferences) > 0:
-		return explanation{"Pod %s would be evicted, but ", noControllerReason, "To accept that, set delete_options.force"}
+		return explanation{leadWouldBeEvicted, noControllerReason, "To accept that, set delete_options.force"}
 	default:
 		explained := fixedExplanations[filterActions[blocker.Cause]]
 		explained.lead = leadBlocks
@@ -60,7 +62,7 @@ func explainBlockers(blockers []forecast.Blocker) []explainedPod {
 
 // obstacles words why a node cannot take a pod. %s is for the obstacle's name.
 var obstacles = map[forecast.ObstacleKind]struct{ text, remedy string }{
-	forecast.ObstacleSelector:     {"do not match its node selector or affinity", "widen its node selector or affinity"},
+	forecast.ObstacleSelector:     {"do not match its node selector or affinity", "let it use other nodes"},
 	forecast.ObstacleVolume:       {"cannot reach its volume %s", "move its data to another volume"},
 	forecast.ObstacleCordon:       {"are cordoned", "uncordon a node"},
 	forecast.ObstacleTaint:        {"have the taint %s", "let it tolerate the taint"},
@@ -78,7 +80,8 @@ func explainNoNode(why *forecast.NoNode) explanation {
 	case why.Shortage != nil:
 		return explainShortage(why.Shortage)
 	case len(why.Obstacles) == 0:
-		return explanation{leadCannotMove, "the cluster has no other node for its replacement", "Add a node" + noAutoscaler}
+		const reason = "the cluster has no other node for its replacement"
+		return explanation{leadCannotMove, reason, "Add a node" + noAutoscaler}
 	}
 	var counts []string
 	// The obstacle that is checked last is that of the nodes which come closest to taking the pod.

@@ -40,9 +40,10 @@ func TestPreflightFailsWhereCheckModeWarns(t *testing.T) {
 	for _, mode := range []func(*testTask){withDefaults, inCheckMode} {
 		cluster = newCluster()
 		task = runDrain(t, cluster, withPreflight, mode)
-		expect(t, "the message", "preflight found 2 blocker(s), so nothing was changed. Pod ns/guarded cannot be evicted "+
-			`now, as a dry run of its eviction was refused: admission webhook "guard" denied the request. `+job+
-			"Do what the admission rule asks, or have its owner exempt the pod. "+jobRemedy+".", task.err)
+		expect(t, "the message",
+			"preflight found 2 blocker(s), so nothing was changed. Pod ns/guarded cannot be evicted "+
+				`now, as a dry run of its eviction was refused: admission webhook "guard" denied the request. `+job+
+				"Do what the admission rule asks, or have its owner exempt the pod. "+jobRemedy+".", task.err)
 		expect(t, "the result", "[guarded:refused job:job] false [][][free guarded job][]",
 			task.causes(), task.result["changed"], task.lists())
 		expect(t, "the cluster", "0 []", cluster.NodeVersion, cluster.Calls.Evictions)
@@ -79,7 +80,9 @@ func TestWhatRBACHidesFromTheForecast(t *testing.T) {
 		fake.ListNodes: {
 			"The nodes could not be listed, so the forecast cannot tell whether the pods find room", "nodes",
 		},
-		fake.ListAllPods: {"The pods of the other nodes could not be listed, so the forecast does not count them", "pods"},
+		fake.ListAllPods: {
+			"The pods of the other nodes could not be listed, so the forecast does not count them", "pods",
+		},
 		fake.ListVolumes: {
 			"PersistentVolumes could not be listed, so the forecast ignores their node affinity", "persistentvolumes",
 		},

@@ -11,9 +11,7 @@ import (
 	"ferry.kube/internal/drain/fake"
 )
 
-func withOwner(owner string) func(*testTask) {
-	return func(task *testTask) { task.CordonOwner = &owner }
-}
+func asUpgrade(task *testTask) { task.CordonOwner = new("upgrade") }
 
 func withMaxUnavailable(value string) func(*testTask) {
 	return func(task *testTask) { task.MaxUnavailable = &value }
@@ -29,7 +27,7 @@ func TestAnOwnerLiftsOnlyItsOwnCordon(t *testing.T) {
 	} {
 		cluster := fake.NewCluster()
 		cluster.Cordoned, cluster.CordonManager, cluster.Owner = true, c.manager, c.owner
-		task := runDrain(t, cluster, inState(stateUncordon), withOwner("upgrade"))
+		task := runDrain(t, cluster, inState(stateUncordon), asUpgrade)
 		expect(t, c.manager+" "+c.owner, c.want, cluster.Cordoned, task.result["changed"], task.result["result"])
 		expect(t, "was_cordoned, and warned", fmt.Sprint(true, cluster.Cordoned),
 			task.result["was_cordoned"], len(task.warnings) == 1)
@@ -53,12 +51,13 @@ func cordonBefore(cluster *fake.Cluster, call fake.Call) {
 func TestACordonThatComesBetweenReadAndPatchStaysAnothers(t *testing.T) {
 	cluster := fake.NewCluster()
 	cordonBefore(cluster, fake.PatchNode)
-	task := runDrain(t, cluster, inState(stateCordon), withOwner("upgrade"))
-	expect(t, "the cordon", "kubectl false true", cluster.CordonManager, task.result["changed"], task.result["was_cordoned"])
+	task := runDrain(t, cluster, inState(stateCordon), asUpgrade)
+	expect(t, "the cordon", "kubectl false true", cluster.CordonManager, task.result["changed"],
+		task.result["was_cordoned"])
 
 	cluster.CordonManager, cluster.Owner = fake.OwnedCordonManager, "upgrade"
 	cordonBefore(cluster, fake.PatchNode)
-	task = runDrain(t, cluster, inState(stateUncordon), withOwner("upgrade"))
+	task = runDrain(t, cluster, inState(stateUncordon), asUpgrade)
 	expect(t, "the uncordon", "true false <nil>", cluster.Cordoned, task.result["changed"], task.err)
 }
 
@@ -79,7 +78,7 @@ func TestAFailedDrainUndoesOnlyACordonThatIsStillItsOwn(t *testing.T) {
 		if isTakenOver {
 			cluster.OnStart = func() { cluster.After(time.Second, func() { cluster.CordonManager = "kubectl" }) }
 		}
-		task := runDrain(t, cluster, withOwner("upgrade"), withUncordonOnFailure, withTimeout(5))
+		task := runDrain(t, cluster, asUpgrade, withUncordonOnFailure, withTimeout(5))
 		expect(t, "cordoned, and changed", fmt.Sprint(isTakenOver, false), cluster.Cordoned, task.result["changed"])
 	}
 }
@@ -87,7 +86,7 @@ func TestAFailedDrainUndoesOnlyACordonThatIsStillItsOwn(t *testing.T) {
 func TestAnothersCordonIsNotWaitedFor(t *testing.T) {
 	cluster := fake.NewCluster()
 	cluster.Cordoned, cluster.CordonManager, cluster.IsBroken = true, "kubectl", true
-	task := runDrain(t, cluster, inState(stateUncordon), withOwner("upgrade"), func(task *testTask) { task.WaitReady = true })
+	task := runDrain(t, cluster, inState(stateUncordon), asUpgrade, func(task *testTask) { task.WaitReady = true })
 	expect(t, "the uncordon", "0s true <nil>", task.took, cluster.Cordoned, task.err)
 }
 
@@ -132,7 +131,8 @@ func TestMoreNodesThanMaxUnavailableFailAtOnce(t *testing.T) {
 }
 
 func TestAMisspeltLabelGetsAWarning(t *testing.T) {
-	task := runDrain(t, fake.NewCluster(), withMaxUnavailable("1"), func(task *testTask) { task.MaxUnavailablePer = "znoe" })
+	task := runDrain(t, fake.NewCluster(), withMaxUnavailable("1"),
+		func(task *testTask) { task.MaxUnavailablePer = "znoe" })
 	expect(t, "the warnings", "[The label znoe of max_unavailable_per is missing on node n. "+
 		"All nodes without it count as one group.]", task.warnings)
 }
@@ -152,7 +152,7 @@ func TestATaskLeavesNoReservation(t *testing.T) {
 		pool := newPool()
 		c.change(pool)
 		task := runDrain(t, pool, withNames("n1", "n2"), inState(stateCordon), withMaxUnavailable("2"))
-		isReserved := slices.ContainsFunc(pool.Members, func(member *fake.Cluster) bool { return member.Reservation != "" })
+		isReserved := slices.ContainsFunc(pool.Members, func(m *fake.Cluster) bool { return m.Reservation != "" })
 		expect(t, name, "false "+c.want, isReserved, cordons(pool), task.err)
 	}
 }
@@ -167,7 +167,8 @@ func TestRacingTasksTakeTurns(t *testing.T) {
 				task.run(ctx, pool)
 				nodes, _ := pool.Nodes(ctx)
 				for _, node := range nodes {
-					expect(t, node.Name+" after the drain of "+member.Name, fmt.Sprint(node.Name == member.Name, " <nil>"),
+					expect(t, node.Name+" after the drain of "+member.Name,
+						fmt.Sprint(node.Name == member.Name, " <nil>"),
 						node.Spec.Unschedulable, task.err)
 				}
 				newTask(withNames(member.Name), inState(stateUncordon)).run(ctx, pool)

@@ -57,8 +57,8 @@ func (o cordonTerms) limit() (*limit.Limit, error) {
 	}
 	value, ok := parseNumberOrPercentage(*o.MaxUnavailable)
 	if !ok {
-		return nil, fmt.Errorf("max_unavailable: %q is neither a whole number from 1, nor a percentage from 1%% to 100%%",
-			*o.MaxUnavailable)
+		return nil, fmt.Errorf("max_unavailable: %q is neither a whole number from 1, "+
+			"nor a percentage from 1%% to 100%%", *o.MaxUnavailable)
 	}
 	return &limit.Limit{Max: value, Label: label}, nil
 }

@@ -38,9 +38,9 @@ func TestADeletedPodGetsAWarningAndAReason(t *testing.T) {
 	cluster.RefuseAlways("a", fake.ErrBudget)
 	cluster.FailWith(fake.DeletePod, fake.ErrUnavailable)
 	task := runDrain(t, cluster, withDeleteAfter)
-	expect(t, "evicted", "[{ns a delete_after deleted it, as its eviction was still refused: Cannot evict pod as it would "+
-		"violate the pod's disruption budget. The disruption budget b needs 2 healthy pods and has 2 currently} {ns b}]",
-		task.pods("evicted"))
+	expect(t, "evicted", "[{ns a delete_after deleted it, as its eviction was still refused: "+
+		"Cannot evict pod as it would violate the pod's disruption budget. "+
+		"The disruption budget b needs 2 healthy pods and has 2 currently} {ns b}]", task.pods("evicted"))
 	expect(t, "the warnings", "[delete_after deleted pods of node n whose eviction was still refused, "+
 		"without regard for their disruption budgets: ns/a.]", task.warnings)
 }
@@ -60,7 +60,7 @@ func TestABudgetThatOpensAtTheLastMomentIsUsed(t *testing.T) {
 func TestDeleteAfterCountsFromAPodsFirstRefusal(t *testing.T) {
 	cluster := fake.NewCluster(fake.Pod("job", ofBackup))
 	cluster.RefuseAlways("job", fake.ErrBudget)
-	task := runDrain(t, cluster, withDeleteAfter, withWaitForJobs(60))
+	task := runDrain(t, cluster, withDeleteAfter, withAMinuteForJobs)
 	expect(t, "the drain", "1m27s <nil>", task.took.Truncate(time.Second), task.err)
 }
 
@@ -69,7 +69,8 @@ func TestARefusedDeletionFailsTheDrain(t *testing.T) {
 	cluster.RefuseAlways("a", fake.ErrBudget)
 	cluster.FailWith(fake.DeletePod, errWebhook)
 	task := runDrain(t, cluster, withDeleteAfter)
-	expect(t, "remaining, and the warnings", "[{ns a "+errWebhook.Error()+"}] []", task.pods("remaining"), task.warnings)
+	expect(t, "remaining, and the warnings", "[{ns a "+errWebhook.Error()+"}] []", task.pods("remaining"),
+		task.warnings)
 	expect(t, "failed", "true", task.err != nil)
 }
 

@@ -14,7 +14,7 @@ type exclusions struct {
 	ExcludeSelectors  []string `option:"exclude_selectors"`
 }
 
-func (o exclusions) validate() error {
+func (o exclusions) validateExclusions() error {
 	for _, namespace := range trimAll(o.ExcludeNamespaces) {
 		// A pattern would match nothing, and so the pods that it is meant to keep would be evicted.
 		if len(validation.IsDNS1123Label(namespace)) > 0 {
@@ -22,12 +22,12 @@ func (o exclusions) validate() error {
 				namespace)
 		}
 	}
-	_, err := o.selectors()
+	_, err := o.excludeSelectors()
 	return err
 }
 
-// selectors parses each item by itself, as a pod is left if it matches any.
-func (o exclusions) selectors() ([]labels.Selector, error) {
+// excludeSelectors parses each item by itself, as a pod is left if it matches any.
+func (o exclusions) excludeSelectors() ([]labels.Selector, error) {
 	var selectors []labels.Selector
 	for _, text := range trimAll(o.ExcludeSelectors) {
 		if text == "" {

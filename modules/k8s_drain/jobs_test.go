@@ -15,9 +15,7 @@ func annotated(key, value string) fake.PodOption {
 	return func(pod *corev1.Pod) { pod.Annotations = map[string]string{key: value} }
 }
 
-func withWaitForJobs(seconds int) func(*testTask) {
-	return func(task *testTask) { task.DeleteOptions.WaitForJobs = seconds }
-}
+func withAMinuteForJobs(task *testTask) { task.DeleteOptions.WaitForJobs = 60 }
 
 // evictionTimes records when each pod's eviction is asked for.
 func evictionTimes(cluster *fake.Cluster) map[string]time.Duration {
@@ -45,10 +43,11 @@ func TestProtectedPodsGetTheirTimeWhileOthersGo(t *testing.T) {
 	cluster := newProtectedPods()
 	times := evictionTimes(cluster)
 	cluster.OnStart = func() { cluster.ChangeAfter(15*time.Second, fake.Pod("job", ofBackup, fake.Finished)) }
-	task := runDrain(t, cluster, withWaitForJobs(60))
+	task := runDrain(t, cluster, withAMinuteForJobs)
 	expect(t, "the evictions", "map[done:0s job:15s karpenter:1m0s safe:0s unsafe:1m0s] <nil>", times, task.err)
 	expect(t, "the warnings",
-		"[The drain of node n evicted pods that had not finished within wait_for_jobs: "+annotatedPods+".]", task.warnings)
+		"[The drain of node n evicted pods that had not finished within wait_for_jobs: "+annotatedPods+".]",
+		task.warnings)
 }
 
 func TestEvictingAProtectedPodAtOnceWarns(t *testing.T) {
@@ -65,20 +64,23 @@ func TestEvictingAProtectedPodAtOnceWarns(t *testing.T) {
 
 func TestATimeoutLeavesAJobRunning(t *testing.T) {
 	cluster := fake.NewCluster(fake.Pod("job", ofBackup))
-	task := runDrain(t, cluster, withWaitForJobs(60), withTimeout(30))
-	expect(t, "the drain", "[] timeout reached while pods were still running. Pod ns/job remains: wait_for_jobs lets it "+
-		"finish, as its Job backup is running. Node n stays cordoned. Run the task again later, "+
-		"or raise delete_options.wait_timeout.", cluster.Calls.Evictions, task.err)
-	expect(t, "the warnings", "[delete_options.wait_for_jobs (60 s) is not below wait_timeout (30 s), so the drain would "+
-		"time out before it evicts a pod that does not finish. Raise wait_timeout.]", task.options.warnings())
+	task := runDrain(t, cluster, withAMinuteForJobs, withTimeout(30))
+	expect(t, "the drain",
+		"[] timeout reached while pods were still running. Pod ns/job remains: wait_for_jobs lets it "+
+			"finish, as its Job backup is running. Node n stays cordoned. Run the task again later, "+
+			"or raise delete_options.wait_timeout.", cluster.Calls.Evictions, task.err)
+	expect(t, "the warnings",
+		"[delete_options.wait_for_jobs (60 s) is not below wait_timeout (30 s), so the drain would "+
+			"time out before it evicts a pod that does not finish. Raise wait_timeout.]", task.options.warnings())
 }
 
 func TestAPodThatFinishesNeedsNoReplacement(t *testing.T) {
-	step := fake.Pod("step", fake.ControlledBy("Workflow", "w"), fake.Ready, annotated("karpenter.sh/do-not-disrupt", "true"))
+	step := fake.Pod("step", fake.ControlledBy("Workflow", "w"), fake.Ready,
+		annotated("karpenter.sh/do-not-disrupt", "true"))
 	step.OwnerReferences[0].APIVersion = "example.com/v1"
 	cluster := fake.NewCluster(step)
 	fake.Finished(step)
 	cluster.OnStart = func() { cluster.ChangeAfter(time.Second, step) }
-	task := runDrain(t, cluster, withWaitForJobs(60), withReplacements)
+	task := runDrain(t, cluster, withAMinuteForJobs, withReplacements)
 	expect(t, "the drain", "[step][][][] <nil>", task.lists(), task.err)
 }

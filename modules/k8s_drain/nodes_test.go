@@ -42,13 +42,13 @@ func cordons(pool *fake.Pool) (names []string) {
 func (task *testTask) nodes() string {
 	var texts []string
 	for _, node := range task.result["nodes"].([]ansible.Result) {
-		text := fmt.Sprint(node["name"])
+		words := []string{fmt.Sprint(node["name"])}
 		for _, key := range []string{"was_cordoned", "changed", "drained", "failed"} {
 			if node[key] == true {
-				text += " " + key
+				words = append(words, key)
 			}
 		}
-		texts = append(texts, text)
+		texts = append(texts, strings.Join(words, " "))
 	}
 	return strings.Join(texts, "; ")
 }
@@ -141,11 +141,13 @@ func TestSeveralNodesAreCheckedBeforeAnyIsChanged(t *testing.T) {
 				"To get past such pods, turn on delete_options.delete_emptydir_data.",
 		},
 		{"all nodes", func(p *fake.Pool) { p.OtherNodes = nil }, withNodeSelector("!pool"), noneLeft + remedy},
-		{"a cordoned node", func(p *fake.Pool) { p.OtherNodes[0].Spec.Unschedulable = true }, onPool, noneLeft + others + remedy},
-		{"a broken node", func(p *fake.Pool) { p.OtherNodes[0].Status.Conditions = nil }, onPool, noneLeft + others + remedy},
+		{"a cordoned node", func(p *fake.Pool) { p.OtherNodes[0].Spec.Unschedulable = true }, onPool,
+			noneLeft + others + remedy},
+		{"a broken node", func(p *fake.Pool) { p.OtherNodes[0].Status.Conditions = nil }, onPool,
+			noneLeft + others + remedy},
 		{
 			"a control plane", func(p *fake.Pool) {
-				p.OtherNodes[0].Spec.Taints = []corev1.Taint{{Key: "control-plane", Effect: corev1.TaintEffectNoSchedule}}
+				p.OtherNodes[0].Spec.Taints = []corev1.Taint{{Key: "control-plane", Effect: "NoSchedule"}}
 			}, onPool, noneLeft + others + remedy,
 		},
 		{
@@ -215,10 +217,12 @@ func TestCordonAndUncordonTakeSeveralNodes(t *testing.T) {
 	expect(t, "the cordon", "n1 was_cordoned; n2 changed; n3 changed [n1 n2 n3]", task.nodes(), cordons(pool))
 
 	task = runDrain(t, pool, withNames("n1", "n4", "n3"), inState(stateUncordon))
-	expect(t, "the uncordon", "n1 was_cordoned changed; n4 failed; n3 was_cordoned changed [n2]", task.nodes(), cordons(pool))
+	expect(t, "the uncordon", "n1 was_cordoned changed; n4 failed; n3 was_cordoned changed [n2]", task.nodes(),
+		cordons(pool))
 
 	task = runDrain(t, pool, withNodeSelector("!pool,"+corev1.LabelHostname+"!=other"), inState(stateUncordon))
-	expect(t, "the second uncordon", "1 of 3 nodes marked schedulable, 2 already marked. []", task.result["result"], cordons(pool))
+	expect(t, "the second uncordon", "1 of 3 nodes marked schedulable, 2 already marked. []", task.result["result"],
+		cordons(pool))
 }
 
 func TestProgressNamesTheNodesThatAreBeingDrained(t *testing.T) {

@@ -80,7 +80,7 @@ func (o options) Validate() error {
 		errs = append(errs, o.DeleteOptions.validateWait())
 	}
 	if o.State == stateDrain {
-		errs = append(errs, o.DeleteOptions.validate(), o.exclusions.validate())
+		errs = append(errs, o.DeleteOptions.validate(), o.validateExclusions())
 	}
 	if o.State == stateDrain && o.Parallel < 1 {
 		errs = append(errs, errors.New("parallel must be at least 1"))
@@ -98,7 +98,8 @@ func (o options) warnings() []string {
 	warn := func(option string, seconds int, before string) {
 		if seconds >= d.WaitTimeout {
 			warnings = append(warnings, fmt.Sprintf("delete_options.%s (%d s) is not below wait_timeout (%d s), "+
-				"so the drain would time out before it %s. Raise wait_timeout.", option, seconds, d.WaitTimeout, before))
+				"so the drain would time out before it %s. Raise wait_timeout.",
+				option, seconds, d.WaitTimeout, before))
 		}
 	}
 	warn("wait_for_jobs", d.WaitForJobs, "evicts a pod that does not finish")
@@ -182,7 +183,7 @@ func (o options) cordonOptions() drain.Options {
 // drainOptions takes the pod that the task runs in, if any.
 func (o options) drainOptions(ownPod types.UID) drain.Options {
 	d := o.DeleteOptions
-	excludeSelectors, _ := o.selectors()
+	excludeSelectors, _ := o.excludeSelectors()
 	converted := o.cordonOptions()
 	converted.Selector = strings.Join(o.PodSelectors, ",")
 	converted.Parallel = o.Parallel

@@ -175,7 +175,8 @@ func TestWhenBudgetsBlockAnEviction(t *testing.T) {
 		},
 	} {
 		var got explanation
-		if block := state.CheckBudgets(c.pod, state.Surge{}, state.IndexBudgets(c.budgets).Selecting(c.pod)); block != nil {
+		budgets := state.IndexBudgets(c.budgets).Selecting(c.pod)
+		if block := state.CheckBudgets(c.pod, state.Surge{}, budgets); block != nil {
 			got = explainReason(block)
 		}
 		expect(t, c.pod.Name, c.want, got.reason, "/", got.remedy)

@@ -119,14 +119,16 @@ func (s simulation) addApp(app int) error {
 	}
 	metadata := fmt.Sprintf(`"metadata": {"name": "app%d"}`, app)
 	err := s.send(http.MethodPost, "/apis/apps/v1/namespaces/"+s.name+"/replicasets", fmt.Sprintf(`{%s,
-		"spec": {"replicas": %d, "selector": {"matchLabels": %s}, "template": {"metadata": {"labels": %[3]s}, "spec": {%s}}}}`,
+		"spec": {"replicas": %d, "selector": {"matchLabels": %s},
+		"template": {"metadata": {"labels": %[3]s}, "spec": {%s}}}}`,
 		metadata, replicasPerApp, labels, spec))
 	if err != nil {
 		return err
 	}
 	// Every hundredth budget can spare no pod.
 	return s.send(http.MethodPost, "/apis/policy/v1/namespaces/"+s.name+"/poddisruptionbudgets", fmt.Sprintf(`{%s,
-		"spec": {"minAvailable": %d, "selector": {"matchLabels": %s}}}`, metadata, replicasPerApp-min(app%100, 1), labels))
+		"spec": {"minAvailable": %d, "selector": {"matchLabels": %s}}}`,
+		metadata, replicasPerApp-min(app%100, 1), labels))
 }
 
 func (s simulation) growTo(apps, had int) {
@@ -146,7 +148,7 @@ func BenchmarkForecast(b *testing.B) {
 	s := simulation{newNamespace(b), must(rest.HTTPClientFor(config)), config.Host}
 	s.addNodes()
 	k := newToolRunner(b)
-	table := "| Pods | Drained nodes | Seconds | Peak, MiB | Requests |\n|---|---|---|---|---|\n"
+	table := []string{"| Pods | Drained nodes | Seconds | Peak, MiB | Requests |", "|---|---|---|---|---|"}
 	had := 0
 	for _, apps := range []int{60, 600} {
 		s.growTo(apps, had)
@@ -169,10 +171,10 @@ func BenchmarkForecast(b *testing.B) {
 				peak = max(peak, runs[len(runs)-1].PeakMemory)
 			}
 			slices.SortFunc(runs, func(a, b bench.Run) int { return int(a.Took - b.Took) })
-			table += fmt.Sprintf("| %d | %d | %.2f (%.2f-%.2f) | %d | %d |\n", apps*replicasPerApp, c.nodes,
-				runs[2].Took.Seconds(), runs[0].Took.Seconds(), runs[4].Took.Seconds(), peak/mib, len(requests()))
+			table = append(table, fmt.Sprintf("| %d | %d | %.2f (%.2f-%.2f) | %d | %d |", apps*replicasPerApp, c.nodes,
+				runs[2].Took.Seconds(), runs[0].Took.Seconds(), runs[4].Took.Seconds(), peak/mib, len(requests())))
 		}
 	}
-	fmt.Printf("\n%s\n", table)
+	fmt.Printf("\n%s\n\n", strings.Join(table, "\n"))
 	b.ReportMetric(0, "ns/op") // that would be the time of the set-up
 }

@@ -40,7 +40,8 @@ func TestTheForecastOfWhatHoldsADrainUp(t *testing.T) {
 	state := func() string { return fmt.Sprint(cordoned(t, node), " ", n.podsOn(node)) }
 
 	r := n.drain(node, nil, checkMode).failedWith("Pod deletion errors")
-	equal(t, "check mode", r.causes(n, node), "agent:daemonset bare:unmanaged cache:local_storage solo:budget twice:budget")
+	equal(t, "check mode", r.causes(n, node),
+		"agent:daemonset bare:unmanaged cache:local_storage solo:budget twice:budget")
 	for _, blocker := range r.Blockers {
 		contains(t, "the warnings", r.warnings(), n.name+"/"+blocker.Name)
 	}
@@ -48,11 +49,13 @@ func TestTheForecastOfWhatHoldsADrainUp(t *testing.T) {
 		r = n.drain(node, nil, args{"preflight": true}, mode).failedWith("preflight found 6 blocker(s)")
 		equal(t, "preflight", r.causes(n, node),
 			"agent:daemonset bare:unmanaged cache:local_storage guarded:refused solo:budget twice:budget")
-		contains(t, "the reason of guarded", r.Blockers.reason("guarded"), "a backup is running", "Do what the admission")
+		contains(t, "the reason of guarded", r.Blockers.reason("guarded"), "a backup is running",
+			"Do what the admission")
 		equal(t, "changed, cordoned and the pods", fmt.Sprint(r.Changed, " ", state()), "false "+all)
 	}
 
-	n.drain(node, nil).failedWith("DaemonSet-managed Pods", "/agent-", "not managed by", "/bare", "local storage", "/cache-")
+	n.drain(node, nil).failedWith("DaemonSet-managed Pods", "/agent-", "not managed by", "/bare", "local storage",
+		"/cache-")
 	only := func(app string) args { return args{"pod_selectors": "app=" + app + ",test=" + n.name} }
 	n.drain(node, nil, only("twice")).failedWith("/twice-", "overlap")
 	n.drain(node, nil, only("guarded")).failedWith("/guarded-", "a backup is running")
@@ -150,5 +153,6 @@ func TestTheForecastOfAHealthyClusterIsEmpty(t *testing.T) {
 		"false db web web web ")
 	r = n.drain(node, args{"wait_for_replacements": true}, preflight).changed(true)
 	contains(t, "the result", r.raw, `"blockers":[]`)
-	equal(t, "the pods here, and those that are ready", fmt.Sprint(n.podsOn(node), n.readyPods("web"), n.readyPods("db")), "3 1")
+	equal(t, "the pods here, and those that are ready",
+		fmt.Sprint(n.podsOn(node), n.readyPods("web"), n.readyPods("db")), "3 1")
 }

@@ -27,7 +27,8 @@ func TestAJobFinishesUnderWaitForJobs(t *testing.T) {
 	r := task.wait().changed(true)
 	equal(t, "the lists and warnings", r.podLists()+r.warnings(), "evicted: backup web")
 	n.await("job/backup", "condition=Complete")
-	equal(t, "the Job's pods that succeeded and failed", n.get("job/backup", "{.status.succeeded},{.status.failed}"), "1,")
+	equal(t, "the Job's pods that succeeded and failed", n.get("job/backup", "{.status.succeeded},{.status.failed}"),
+		"1,")
 	equal(t, "the pods", n.podsOn(node), "")
 }
 
@@ -39,7 +40,8 @@ func TestPodsThatAreExcludedOrDoNotFinish(t *testing.T) {
 	r := n.drain(node, nil, args{"exclude_namespaces": n.name}).changed(true)
 	equal(t, "the lists, and the pods", r.podLists()+", "+n.podsOn(node), "ignored: busy kept, busy kept")
 
-	r = n.drain(node, args{"wait_for_jobs": 2}, args{"exclude_selectors": []string{"app=none", "app=kept"}}).changed(true)
+	r = n.drain(node, args{"wait_for_jobs": 2},
+		args{"exclude_selectors": []string{"app=none", "app=kept"}}).changed(true)
 	equal(t, "the lists, and the pods", r.podLists()+", "+n.podsOn(node), "evicted: busy; ignored: kept, kept")
 	contains(t, "the warnings", r.warnings(), "had not finished within wait_for_jobs", "do-not-disrupt=true")
 }

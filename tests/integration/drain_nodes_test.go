@@ -56,7 +56,8 @@ func TestAFailedNodeKeepsTheNextFromBeginning(t *testing.T) {
 	n.createBudget("one", "held", "minAvailable: 1")
 	n.createBudget("two", "held", "minAvailable: 1")
 	state := func() string {
-		return fmt.Sprint(cordoned(t, nodes[0]), cordoned(t, nodes[1]), " ", n.podsOn(nodes[0]), " ", n.podsOn(nodes[1]))
+		return fmt.Sprint(cordoned(t, nodes[0]), cordoned(t, nodes[1]), " ", n.podsOn(nodes[0]), " ",
+			n.podsOn(nodes[1]))
 	}
 
 	n.drain("", nil, args{"name": nodes}).failedWith("On " + nodes[1] + ": Pod deletion errors")

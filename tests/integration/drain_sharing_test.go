@@ -66,7 +66,8 @@ func TestMaxUnavailableCountsEachGroupAlone(t *testing.T) {
 	cordon := args{"name": nodes[0], "state": "cordon", "max_unavailable": "50%", "max_unavailable_per": zone}
 	waitUpTo := func(seconds int) args { return args{"delete_options": args{"wait_timeout": seconds}} }
 
-	excess := "with the label " + zone + "=a, which leaves no room for " + nodes[0] + " beside " + nodes[1] + " (cordoned)"
+	excess := "with the label " + zone + "=a, which leaves no room for " +
+		nodes[0] + " beside " + nodes[1] + " (cordoned)"
 	contains(t, "the warnings", run(t, "k8s_drain", cordon, checkMode).changed(true).warnings(), excess)
 	r := run(t, "k8s_drain", cordon, waitUpTo(shortTimeout)).failedWith(excess)
 	equal(t, "changed or cordoned", r.Changed || cordoned(t, nodes[0]), false)

@@ -23,7 +23,8 @@ var Epoch = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // Node returns a node that is Ready, and has room for 110 pods.
 func Node(name string) *corev1.Node {
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelHostname: name}}}
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	node.Labels = map[string]string{corev1.LabelHostname: name}
 	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
 	node.Status.Allocatable = corev1.ResourceList{corev1.ResourcePods: resource.MustParse("110")}
 	return node
@@ -35,7 +36,8 @@ const OwnedCordonManager = "ferry.kube/cordon-owner"
 
 // CordonedBy returns the managed fields of whoever has cordoned a node.
 func CordonedBy(manager string) metav1.ManagedFieldsEntry {
-	return metav1.ManagedFieldsEntry{Manager: manager, FieldsV1: metav1.NewFieldsV1(`{"f:spec":{"f:unschedulable":{}}}`)}
+	fields := metav1.NewFieldsV1(`{"f:spec":{"f:unschedulable":{}}}`)
+	return metav1.ManagedFieldsEntry{Manager: manager, FieldsV1: fields}
 }
 
 // PodOption changes a pod that is being built.

@@ -84,7 +84,8 @@ func describeNoNode(why *NoNode) (text string) {
 		return " pinned"
 	}
 	for _, obstacle := range why.Obstacles {
-		text += strings.TrimRight(fmt.Sprintf(" %d %s %s", obstacle.Nodes, obstacleNames[obstacle.Kind], obstacle.Name), " ")
+		text += strings.TrimRight(fmt.Sprintf(" %d %s %s", obstacle.Nodes, obstacleNames[obstacle.Kind], obstacle.Name),
+			" ")
 	}
 	if s := why.Shortage; s != nil && s.TopologyKey != "" {
 		text += fmt.Sprintf(" %d of %d by %s", s.Unplaced, s.Pods, s.TopologyKey)

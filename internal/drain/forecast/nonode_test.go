@@ -40,6 +40,7 @@ func pinned(p *corev1.Pod) {
 
 func TestWhetherANodeCanTakeOnePod(t *testing.T) {
 	const cordoned = "spec: {unschedulable: true}"
+	const sidecar = "initContainers: [{restartPolicy: Always, resources: {requests: {cpu: 1}}}]"
 	const hostname = corev1.LabelHostname
 	one := nodes{node("n1")}
 	web := func(spec ...string) *corev1.Pod { return pod("web", "old", spec...) }
@@ -95,7 +96,7 @@ func TestWhetherANodeCanTakeOnePod(t *testing.T) {
 		},
 		{
 			"a sidecar adds its requests", one,
-			pods{web(requests("cpu: 1"), "initContainers: [{restartPolicy: Always, resources: {requests: {cpu: 1}}}]"), big()},
+			pods{web(requests("cpu: 1"), sidecar), big()},
 			"web no_node 1 resource cpu",
 		},
 		{
@@ -113,7 +114,8 @@ func TestWhetherANodeCanTakeOnePod(t *testing.T) {
 		},
 		{"anti-affinity to no pod there", one, pods{web(avoidsWeb(hostname)), big()}, ""},
 		{"anti-affinity without the label", one, pods{web(avoidsWeb("zone")), pod("web-2", "n1")}, ""},
-		{"anti-affinity to a pod that it preempts", one, pods{web(avoidsWeb(hostname), "priority: 1"), pod("web-2", "n1")}, ""},
+		{"anti-affinity to a pod that it preempts", one,
+			pods{web(avoidsWeb(hostname), "priority: 1"), pod("web-2", "n1")}, ""},
 	} {
 		if got := describe(Blockers(drainOld(c.nodes, c.pods...))); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
@@ -129,7 +131,8 @@ func TestAVolumesNodeAffinity(t *testing.T) {
 		{inZoneB, "data", "Released", ""},
 	} {
 		cluster, drain := drainOld(nodes{node("n1", c.zone)}, with(pod("db", "old"), fake.WithClaim))
-		cluster.Volumes = []corev1.PersistentVolume{*merge(&corev1.PersistentVolume{}, fmt.Sprintf(`metadata: {name: pv},
+		cluster.Volumes = []corev1.PersistentVolume{*merge(&corev1.PersistentVolume{}, fmt.Sprintf(`
+			metadata: {name: pv},
 			spec: {claimRef: {namespace: ns, name: %s}, nodeAffinity: {required: {%s}}}, status: {phase: %s}`,
 			c.claim, isInA, c.phase))}
 		if got := describe(Blockers(cluster, drain)); got != c.want || !drain.NeedsVolumes() {
@@ -139,7 +142,8 @@ func TestAVolumesNodeAffinity(t *testing.T) {
 }
 
 func TestANodeThatTheDrainWaitsForMayTakePods(t *testing.T) {
-	cluster, drain := drainOld(nodes{node("n1", notReady, notReadyTaint, "spec: {unschedulable: true}")}, pod("web", "old"))
+	cluster, drain := drainOld(nodes{node("n1", notReady, notReadyTaint, "spec: {unschedulable: true}")},
+		pod("web", "old"))
 	drain.AwaitsNodes = true
 	if got := describe(Blockers(cluster, drain)); got != "" {
 		t.Errorf("got %q", got)
@@ -162,7 +166,8 @@ func TestMovedPodsAreCountedTogether(t *testing.T) {
 	}{
 		{"they just fit", replicasOf("web", 4, requests("cpu: 2")), ""},
 		{"one is too many", replicasOf("web", 5, requests("cpu: 2")), "web-4 no_node 1 of 5 by cpu: 10 in 8"},
-		{"the rest is too small", replicasOf("web", 3, requests("cpu: 2500m")), "web-2 no_node 1 of 3 by cpu: 7500m in 8"},
+		{"the rest is too small", replicasOf("web", 3, requests("cpu: 2500m")),
+			"web-2 no_node 1 of 3 by cpu: 7500m in 8"},
 		{
 			"the largest pod is named",
 			append(replicasOf("web", 6, requests("memory: 1Gi")), pod("db", "old", requests("memory: 3Gi"))),
@@ -219,7 +224,8 @@ func TestNoNodeIsReportedOnlyIfEveryPlacementFails(t *testing.T) {
 			s := size{2 + random.IntN(7), 2 + random.IntN(7), []string{"a", "b"}[random.IntN(2)]}
 			free = append(free, s)
 			staying = append(staying, node(fmt.Sprint("n", i), fmt.Sprintf(
-				"metadata: {labels: {zone: %s}}, status: {allocatable: {cpu: %d, memory: %d}}", s.zone, s.cpu, s.memory)))
+				"metadata: {labels: {zone: %s}}, status: {allocatable: {cpu: %d, memory: %d}}",
+				s.zone, s.cpu, s.memory)))
 		}
 		for app := range 1 + random.IntN(3) {
 			s := size{random.IntN(5), random.IntN(5), []string{"", "", "", "a"}[random.IntN(4)]}
@@ -237,7 +243,8 @@ func TestNoNodeIsReportedOnlyIfEveryPlacementFails(t *testing.T) {
 		blockers := Blockers(drainOld(staying, all...))
 		for _, blocker := range blockers {
 			if s := blocker.NoNode.Shortage; unplaced == 0 || (s != nil && s.Unplaced > unplaced) {
-				t.Fatalf("seed %d: %d of %v find no room in %v, but got %s", seed, unplaced, moved, free, describe(blockers))
+				t.Fatalf("seed %d: %d of %v find no room in %v, but got %s", seed, unplaced, moved, free,
+					describe(blockers))
 			}
 		}
 		impossible += min(unplaced, 1)

@@ -54,15 +54,17 @@ func TestWhichCordonsExceedALimit(t *testing.T) {
 		{"a percentage of the zone", "50%", "zone", "a1 a2! b1 b2 b3 b4", "a1", `"a" allows 1: [a1] [a2]`},
 		{"nodes without the label are one group", "1", "zone", "x1 x2! a1", "x1", `"" allows 1: [x1] [x2]`},
 	} {
-		got := ""
-		for _, excess := range (Limit{intstr.Parse(c.max), c.label}).Check(nodesOf(c.nodes), strings.Fields(c.selected)) {
-			got += fmt.Sprintf("%q allows %d: %v %v", excess.Group, excess.Allowed, excess.Selected,
-				namesOf(excess.Unavailable))
+		var texts []string
+		limit := Limit{intstr.Parse(c.max), c.label}
+		for _, excess := range limit.Check(nodesOf(c.nodes), strings.Fields(c.selected)) {
+			others := namesOf(excess.Unavailable)
+			texts = append(texts,
+				fmt.Sprintf("%q allows %d: %v %v", excess.Group, excess.Allowed, excess.Selected, others))
 			if excess.IsPermanent() {
-				got += " for good"
+				texts = append(texts, "for good")
 			}
 		}
-		if got != c.want {
+		if got := strings.Join(texts, " "); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.name, got, c.want)
 		}
 	}

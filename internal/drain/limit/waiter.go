@@ -67,7 +67,7 @@ func (w *Waiter) Reservation(now time.Time) string {
 
 // Reserved lists the nodes that have this task's reservation.
 func (w *Waiter) Reserved(nodes []corev1.Node) []*corev1.Node {
-	return nodesWhere(nodes, func(node *corev1.Node) bool { return holderOf(node) == w.id })
+	return nodesWhere(nodes, w.hasReserved)
 }
 
 // Next decides from a list of all nodes.
@@ -87,7 +87,7 @@ func (w *Waiter) Next(nodes []corev1.Node, now time.Time) Step {
 	})
 	rivals := w.rivalNodes(toCordon, excesses)
 	if len(rivals) == 0 {
-		unreserved := slices.DeleteFunc(slices.Clone(toCordon), func(n *corev1.Node) bool { return holderOf(n) == w.id })
+		unreserved := slices.DeleteFunc(slices.Clone(toCordon), w.hasReserved)
 		if len(unreserved) > 0 {
 			return Step{Action: Reserve, Nodes: unreserved}
 		}
@@ -114,8 +114,10 @@ func (w *Waiter) rivalNodes(toCordon []*corev1.Node, excesses []Excess) []*corev
 	return slices.DeleteFunc(candidates, func(node *corev1.Node) bool { return !w.isReservedByOther(node) })
 }
 
+func (w *Waiter) hasReserved(node *corev1.Node) bool { return holderOf(node) == w.id }
+
 func (w *Waiter) isReservedByOther(node *corev1.Node) bool {
-	return node.Annotations[kube.ReservationAnnotation] != "" && holderOf(node) != w.id
+	return node.Annotations[kube.ReservationAnnotation] != "" && !w.hasReserved(node)
 }
 
 // expired goes by a reservation's own time, or by when it was first seen if that is earlier. So a reservation expires

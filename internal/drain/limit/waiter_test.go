@@ -138,7 +138,8 @@ func TestRacingTasksKeepTheLimitAndAllGetTheirTurn(t *testing.T) {
 			cordoned := map[string]int{}
 			for _, node := range nodesWhere(nodes, IsUnavailable) {
 				group := node.Labels[limit.Label]
-				if cordoned[group]++; cordoned[group] > allowed {
+				cordoned[group]++
+				if cordoned[group] > allowed {
 					t.Fatalf("seed %d: more than %d nodes of group %q are cordoned", seed, allowed, group)
 				}
 			}

@@ -20,8 +20,8 @@ func WorkloadOf(pod *corev1.Pod) WorkloadRef {
 
 func (w WorkloadRef) String() string { return w.Kind + " " + w.Namespace + "/" + w.Name }
 
-// AwaitsReplacement reports whether WaitForReplacements applies to a pod. A Job's next pod may finish without ever being
-// seen ready. A pod that WaitForJobs lets finish gets no replacement, unless its workload runs pods without end.
+// AwaitsReplacement reports whether WaitForReplacements applies to a pod. A Job's next pod may finish without ever
+// being seen ready. A pod that WaitForJobs lets finish gets no replacement, unless its workload runs pods without end.
 func (o Options) AwaitsReplacement(pod *corev1.Pod) bool {
 	workload := WorkloadOf(pod)
 	mayFinish := o.WaitForJobs > 0 && ProtectionOf(pod).IsSet() && workload.APIVersion != "apps/v1"
