@@ -7,7 +7,7 @@
 # A second run lifts the cordon that the first has left. A node that somebody else has cordoned is upgraded, and stays
 # cordoned.
 #
-# A node is not touched if its drain could not finish, or if its pods would find no other node.
+# A node is not touched if the forecast finds a blocker, such as a pod that no other node can take.
 # A workload stays up if it has a disruption budget or is a Deployment that surge can restart. Pods that come back
 # to a cordoned node go down with it; the drain warns of those.
 - name: Upgrade the nodes one at a time

@@ -31,6 +31,12 @@ func (c Cluster) check(ctx context.Context, nodes []*NodeReport, options Options
 	c.OnProgress(Progress{Phase: Checking, Nodes: namesOf(nodes)})
 	checked := newPreview()
 	wantsForecast := c.DryRun || options.Preflight
+	selector, err := labels.Parse(options.Selector)
+	if err != nil {
+		// A list with that selector fails as the drain's own would, with the API server's words and status.
+		_, _, err = c.node(nodes[0].Name).list(ctx, options)
+		return checked, err
+	}
 
 	// Without Preflight the forecast is only advice, so it must leave time for the rest.
 	forecastCtx := ctx
@@ -47,10 +53,7 @@ func (c Cluster) check(ctx context.Context, nodes []*NodeReport, options Options
 	if err != nil {
 		return checked, err
 	}
-	checked.trackers, err = c.track(nodes, pods, options)
-	if err != nil {
-		return checked, err
-	}
+	checked.trackers = c.track(nodes, pods, selector, options)
 
 	var preflightErr error
 	if wantsForecast {
@@ -99,13 +102,8 @@ func (c Cluster) podsByNode(ctx context.Context, nodes []*NodeReport, all allPod
 
 // track returns a tracker for the selected pods of each node.
 func (c Cluster) track(
-	nodes []*NodeReport, pods map[string][]corev1.Pod, options Options,
-) (map[string]*state.Tracker, error) {
-	selector, err := labels.Parse(options.Selector)
-	if err != nil {
-		nodes[0].Err = c.node(nodes[0].Name).listError(err)
-		return nil, errorsOf(nodes)
-	}
+	nodes []*NodeReport, pods map[string][]corev1.Pod, selector labels.Selector, options Options,
+) map[string]*state.Tracker {
 	trackers := map[string]*state.Tracker{}
 	matched, removable := 0, 0
 	for _, report := range nodes {
@@ -116,5 +114,5 @@ func (c Cluster) track(
 	if matched == 0 && removable > 0 {
 		c.Warn(&NoMatchWarning{Nodes: namesOf(nodes), Selector: options.Selector, Pods: removable})
 	}
-	return trackers, nil
+	return trackers
 }

@@ -12,9 +12,8 @@ import (
 const concludeTimeout = 3 * time.Second
 
 // conclude reports on a drain that was carried out. interruption is what has ended it early, if anything.
-func (n Node) conclude(
-	ctx context.Context, report *NodeReport, tracker *state.Tracker, followUps []followUp, interruption error,
-) error {
+func (n Node) conclude(ctx context.Context, report *NodeReport, interruption error) {
+	tracker, followUps := report.tracker, report.followUps
 	readCtx, cancel := context.WithTimeout(ctx, concludeTimeout)
 	defer cancel()
 	if errors.Is(interruption, ErrTimeout) || tracker.HasFailed() {
@@ -37,10 +36,10 @@ func (n Node) conclude(
 	sawPodsGo := succeeded && tracker.Options().Wait && len(report.Evicted) > 0
 	report.TouchedPods = tracker.HasTouchedPods() || sawPodsGo
 	report.Changed = report.Changed && !tracker.IsCordonLifted()
+	report.Drained = succeeded
 	if !succeeded {
-		return &IncompleteError{Node: n.Name, Unfinished: unfinished, Interruption: interruption}
+		report.Err = &IncompleteError{Node: n.Name, Unfinished: unfinished, Interruption: interruption}
 	}
-	return nil
 }
 
 // refreshAll reads everything once more, and reports whether the drain is done after all. A watch on a dead link, or

@@ -25,13 +25,14 @@ func (c Cluster) Cordon(ctx context.Context, selection Selection, options Option
 		ctx, cancel = withTimeout(ctx, options.Timeout, ErrTimeout)
 		defer cancel()
 	}
-	return Report{Nodes: nodes}, c.cordonAll(ctx, nodes, options)
+	return Report{Nodes: nodes}, c.cordonAll(ctx, nodes, options, func() error { return nil })
 }
 
-func (c Cluster) cordonAll(ctx context.Context, nodes []*NodeReport, options Options) error {
+// cordonAll calls checkAgain before the cordons if it has had to wait for Options.MaxUnavailable.
+func (c Cluster) cordonAll(ctx context.Context, nodes []*NodeReport, options Options, checkAgain func() error) error {
 	c.OnProgress(Progress{Phase: Cordoning, Nodes: namesOf(nodes)})
 	if options.MaxUnavailable != nil && !c.DryRun {
-		return c.cordonWithinLimit(ctx, nodes, options)
+		return c.cordonWithinLimit(ctx, nodes, options, checkAgain)
 	}
 	if options.MaxUnavailable != nil {
 		if err := c.predictLimit(ctx, nodes, *options.MaxUnavailable); err != nil {

@@ -64,12 +64,12 @@ func (n Node) budgetsOf(ctx context.Context, pods []*corev1.Pod) (map[types.UID]
 		}
 	}
 
-	// The unready pods only add detail, so a failure to list them is ignored.
-	unready, _ := getAll(exhausted, func(budget *state.Budget) ([]*corev1.Pod, error) {
-		return n.listUnreadyPods(ctx, budget.Namespace, budget.Selector.String())
+	// The budgets' pods only add detail, so a failure to list them is ignored.
+	selected, _ := getAll(exhausted, func(budget *state.Budget) ([]*corev1.Pod, error) {
+		return n.listMatching(ctx, budget.Namespace, budget.Selector.String())
 	})
-	for budget, pods := range unready {
-		budget.UnreadyPods = pods
+	for budget, pods := range selected {
+		budget.SetPods(pods)
 	}
 	return byPod, err
 }
@@ -79,22 +79,26 @@ func (n Node) budgetsOf(ctx context.Context, pods []*corev1.Pod) (map[types.UID]
 func (n Node) unreadyReplacements(
 	ctx context.Context, selectors map[*corev1.Pod]string,
 ) (map[types.UID][]*corev1.Pod, error) {
-	unready, err := getAll(slices.Collect(maps.Keys(selectors)), func(old *corev1.Pod) ([]*corev1.Pod, error) {
-		return n.listUnreadyPods(ctx, old.Namespace, selectors[old])
+	listed, err := getAll(slices.Collect(maps.Keys(selectors)), func(old *corev1.Pod) ([]*corev1.Pod, error) {
+		return n.listMatching(ctx, old.Namespace, selectors[old])
 	})
 	replacements := map[types.UID][]*corev1.Pod{}
-	for old, pods := range unready {
-		replacements[old.UID] = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool {
+	for old, pods := range listed {
+		replacements[old.UID] = slices.DeleteFunc(state.UnreadyPods(pods), func(pod *corev1.Pod) bool {
 			return pod.Annotations[state.ReplacesAnnotation] != string(old.UID)
 		})
 	}
 	return replacements, err
 }
 
-func (n Node) listUnreadyPods(ctx context.Context, namespace, selector string) ([]*corev1.Pod, error) {
-	pods, err := n.API.PodsMatching(ctx, namespace, selector)
+func (n Node) listMatching(ctx context.Context, namespace, selector string) ([]*corev1.Pod, error) {
+	list, err := n.API.PodsMatching(ctx, namespace, selector)
 	if err != nil {
 		return nil, err
 	}
-	return state.UnreadyPods(pods.Items), nil
+	pods := make([]*corev1.Pod, len(list.Items))
+	for i := range list.Items {
+		pods[i] = &list.Items[i]
+	}
+	return pods, nil
 }

@@ -7,10 +7,7 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 	"time"
-
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"ferry.kube/internal/drain/limit"
 	"ferry.kube/internal/drain/state"
@@ -21,8 +18,8 @@ type Options struct {
 	state.Options
 	// Selector is a label selector for the pods to remove. "" selects all.
 	Selector string
-	// Timeout limits the whole drain of one node. With several, it limits their cordons, and then each node's drain.
-	// 0 is no limit.
+	// Timeout limits the whole drain of one node. With several, or with MaxUnavailable, it limits all up to the
+	// cordons, and then anew each node's drain. 0 is no limit.
 	Timeout time.Duration
 	// Parallel is how many nodes are emptied at a time. A value below 1 counts as 1.
 	Parallel int
@@ -52,16 +49,20 @@ func (c Cluster) Drain(ctx context.Context, selection Selection, options Options
 
 	// One node is checked after its cordon, which saves a list and misses no pod.
 	checked := newPreview()
-	if c.DryRun || options.Preflight || len(nodes) > 1 {
-		checked, err = c.check(timed, nodes, options)
+	check := func() (err error) {
+		if c.DryRun || options.Preflight || len(nodes) > 1 {
+			checked, err = c.check(timed, nodes, options)
+		}
+		return err
 	}
+	err = check()
 	if err == nil {
-		err = c.cordonAll(timed, nodes, options)
+		err = c.cordonAll(timed, nodes, options, check)
 	}
 	if err == nil && c.DryRun {
 		c.predictAll(timed, nodes, checked)
 	} else if err == nil {
-		err = c.emptyAll(ctx, timed, nodes, options, checked.mostReady)
+		err = c.emptyAll(ctx, timed, nodes, options, checked)
 	}
 	if err != nil {
 		err = c.abort(ctx, nodes, checked, options, err)
@@ -69,43 +70,9 @@ func (c Cluster) Drain(ctx context.Context, selection Selection, options Options
 	return Report{Nodes: nodes, Blockers: checked.blockers}, err
 }
 
-// emptyAll drains the cordoned nodes in their order, and begins no further one after a failure. timed has the timeout
-// of a single node, which has been running since the drain began.
-func (c Cluster) emptyAll(ctx, timed context.Context, nodes []*NodeReport, options Options, ready *mostReady) error {
-	drain := nodeDrain{Options: options, mostReady: ready, isOneOfSeveral: len(nodes) > 1}
-	if !drain.isOneOfSeveral {
-		c.node(nodes[0].Name).empty(ctx, timed, nodes[0], drain)
-		return errorsOf(nodes)
-	}
-	mayBegin, stopBeginning := context.WithCancel(ctx)
-	defer stopBeginning()
-	slots := make(chan struct{}, max(options.Parallel, 1))
-	var running sync.WaitGroup
-	var stopped error
-	for _, report := range nodes {
-		slots <- struct{}{}
-		if mayBegin.Err() != nil {
-			stopped = context.Cause(ctx)
-			break
-		}
-		running.Go(func() {
-			defer utilruntime.HandleCrash()
-			defer func() { <-slots }()
-			timed, cancel := withTimeout(ctx, options.Timeout, ErrTimeout)
-			defer cancel()
-			c.node(report.Name).empty(ctx, timed, report, drain)
-			if report.Err != nil {
-				stopBeginning()
-			}
-		})
-	}
-	running.Wait()
-	return cmp.Or(errorsOf(nodes), stopped)
-}
-
 // abort reports the pods of the nodes that the drain has not come to, and undoes the cordons that are of no use.
 func (c Cluster) abort(ctx context.Context, nodes []*NodeReport, checked preview, options Options, cause error) error {
-	hasBegun := slices.ContainsFunc(nodes, (*NodeReport).hasBegun)
+	hasBegun := slices.ContainsFunc(nodes, (*NodeReport).HasBegun)
 	for _, report := range nodes {
 		if tracker := checked.trackers[report.Name]; tracker != nil && !report.hasOutcome {
 			c.node(report.Name).reportAborted(report, tracker)

@@ -10,7 +10,9 @@ import (
 // nodeDrain is what the drain of one node is given.
 type nodeDrain struct {
 	Options
-	mostReady *mostReady
+	// These are shared by the nodes of a task.
+	mostReady  *mostReady
+	successors *successors
 	// isOneOfSeveral means that the node may have waited for its turn, so its cordon may have been lifted since.
 	isOneOfSeveral bool
 }
@@ -38,13 +40,19 @@ func (n Node) empty(ctx, timed context.Context, report *NodeReport, drain nodeDr
 	}
 	// The record precedes the first eviction, as the process can be killed at any time.
 	n.saveRecord(timed, tracker, followUps, false)
+	drain.successors.expect(tracker.ToRemove())
 
-	err = n.evict(timed, tracker, resourceVersion)
+	report.tracker, report.followUps = tracker, followUps
+	n.finish(ctx, timed, report, resourceVersion)
+}
+
+// finish is the part of empty that begins with the evictions. resourceVersion is that of the tracker's last list.
+func (n Node) finish(ctx, timed context.Context, report *NodeReport, resourceVersion string) {
+	err := n.evict(timed, report.tracker, resourceVersion)
 	if err == nil {
-		err = n.wait(timed, tracker, followUps)
+		err = n.wait(timed, report.tracker, report.followUps)
 	}
-	report.Err = n.conclude(ctx, report, tracker, followUps, err)
-	report.Drained = report.Err == nil
+	n.conclude(ctx, report, err)
 }
 
 // reportAborted reports on a drain that could not begin.

@@ -77,10 +77,8 @@ func (c Cluster) drainToForecast(
 		drain.Options.DeleteAfter = 0 // the drain would not live to see it
 	}
 	if options.Surge {
-		_ = c.forEach(nodes, func(n Node, _ *NodeReport) error {
-			_ = n.planSurges(ctx, trackers[n.Name]) // prepare asks again for what is missing, and reports the failure
-			return nil
-		})
+		// After a failure prepare asks again, and reports it.
+		_ = c.planSurges(ctx, slices.Collect(maps.Values(trackers))...)
 	}
 	for _, report := range nodes {
 		tracker := trackers[report.Name]
@@ -116,7 +114,7 @@ func (c Cluster) readForForecast(
 		}},
 		{ListBudgets, drain.NeedsBudgets(), func() (err error) {
 			cluster.Budgets, err = c.listBudgets(ctx, drain.Pods)
-			cluster.Budgets.AddUnreadyPods(all.pods)
+			cluster.Budgets.SetPods(all.pods)
 			return err
 		}},
 		{TryEvictions, triesEvictions, func() (err error) {

@@ -27,12 +27,16 @@ type limitWait struct {
 	excesses []limit.Excess
 	// isWaiting means that the last list has shown no room.
 	isWaiting bool
+	// isCheckOutdated means that the task has waited since its last check of the nodes.
+	isCheckOutdated bool
 	// hasReserved means that a reservation was sent, and so may have to be removed.
 	hasReserved bool
 }
 
 // cordonWithinLimit cordons all the nodes, or none. It polls, as the documented role cannot watch nodes.
-func (c Cluster) cordonWithinLimit(ctx context.Context, nodes []*NodeReport, options Options) error {
+func (c Cluster) cordonWithinLimit(
+	ctx context.Context, nodes []*NodeReport, options Options, checkAgain func() error,
+) error {
 	w := &limitWait{
 		Cluster: c,
 		waiter:  limit.NewWaiter(*options.MaxUnavailable, namesOf(nodes), rand.Text()),
@@ -60,6 +64,10 @@ func (c Cluster) cordonWithinLimit(ctx context.Context, nodes []*NodeReport, opt
 		if err == nil {
 			err = w.failure()
 		}
+		if err == nil && last == limit.Reserve && w.isCheckOutdated {
+			w.isCheckOutdated = false
+			err = checkAgain()
+		}
 		return last == limit.Done, err
 	})
 	if err == nil {
@@ -85,8 +93,13 @@ func (w *limitWait) step(ctx context.Context) (limit.Action, error) {
 	step := w.waiter.Next(all, time.Now())
 	w.excesses = step.Excesses
 	w.isWaiting = step.Action == limit.Yield || step.Action == limit.Hold || step.Action == limit.Expire
+	w.isCheckOutdated = w.isCheckOutdated || w.isWaiting
 	switch step.Action {
 	case limit.Reserve:
+		if w.isCheckOutdated {
+			// The check comes first, as a reservation could expire during it.
+			break
+		}
 		w.hasReserved = true
 		err = w.annotate(ctx, step.Nodes, w.waiter.Reservation(time.Now()))
 	case limit.Cordon:

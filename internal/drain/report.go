@@ -35,6 +35,9 @@ type NodeReport struct {
 	// Outcome has the pods of a drain.
 	state.Outcome
 	hasOutcome bool
+	// tracker and followUps are set once the drain has begun, so that it can be continued.
+	tracker   *state.Tracker
+	followUps []followUp
 	// TouchedPods means that a pod was removed, or that its removal may have begun.
 	TouchedPods bool
 	// Drained means that the node's drain has succeeded.
@@ -45,8 +48,8 @@ type NodeReport struct {
 	Err error
 }
 
-// hasBegun reports whether the node's drain has come as far as its evictions.
-func (r *NodeReport) hasBegun() bool { return r.Drained || errors.As(r.Err, new(*IncompleteError)) }
+// HasBegun reports whether the node's drain has come as far as its evictions.
+func (r *NodeReport) HasBegun() bool { return r.Drained || errors.As(r.Err, new(*IncompleteError)) }
 
 func newReports(names []string) []*NodeReport {
 	var reports []*NodeReport

@@ -2,6 +2,7 @@ package drain
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,35 +12,60 @@ import (
 	"ferry.kube/internal/kube"
 )
 
-// planSurges tells the tracker which pods a restart of their Deployment can replace, unless it knows already.
-func (n Node) planSurges(ctx context.Context, tracker *state.Tracker) error {
-	candidates := slices.DeleteFunc(tracker.ToRemove(), func(pod *corev1.Pod) bool {
-		return !state.IsSurgeCandidate(pod) || tracker.SurgeOf(pod.UID).Evaluated
-	})
-	surges, err := getAll(candidates, func(pod *corev1.Pod) (state.Surge, error) {
-		return retryGet(ctx, func() (state.Surge, error) {
-			surge, _, err := n.evaluateSurge(ctx, pod)
-			return surge, err
-		})
-	})
+// planSurges tells each tracker which pods a restart of their Deployment can replace, unless it knows already.
+func (c Cluster) planSurges(ctx context.Context, trackers ...*state.Tracker) error {
+	trackerOf := map[*corev1.Pod]*state.Tracker{}
+	for _, tracker := range trackers {
+		for _, pod := range tracker.ToRemove() {
+			if state.IsSurgeCandidate(pod) && !tracker.SurgeOf(pod.UID).Evaluated {
+				trackerOf[pod] = tracker
+			}
+		}
+	}
+	surges, err := c.evaluateSurges(ctx, slices.Collect(maps.Keys(trackerOf)))
 	if err != nil {
 		return featureErrorf(FeatureSurge, "could not read a pod's Deployment or claims: %w", err)
 	}
 	for pod, surge := range surges {
-		tracker.OnSurgeEvaluated(pod.UID, surge)
+		trackerOf[pod].OnSurgeEvaluated(pod.UID, surge)
 	}
 	return nil
 }
 
+// evaluateSurges reads a Deployment once, however many of the pods it has.
+func (c Cluster) evaluateSurges(ctx context.Context, pods []*corev1.Pod) (map[*corev1.Pod]state.Surge, error) {
+	var workloads []state.WorkloadRef
+	for _, pod := range pods {
+		workloads = append(workloads, state.WorkloadOf(pod))
+	}
+	deployments, err := getAll(workloads, func(workload state.WorkloadRef) (*kube.Workload, error) {
+		return retryGet(ctx, func() (*kube.Workload, error) { return c.deploymentOf(ctx, workload) })
+	})
+	if err != nil {
+		return nil, err
+	}
+	return getAll(pods, func(pod *corev1.Pod) (state.Surge, error) {
+		deployment := deployments[state.WorkloadOf(pod)]
+		return retryGet(ctx, func() (state.Surge, error) { return c.evaluateWithClaims(ctx, pod, deployment) })
+	})
+}
+
 // evaluateSurge reads a pod's Deployment and claims. It also returns the Deployment, if there is one.
-func (n Node) evaluateSurge(ctx context.Context, pod *corev1.Pod) (state.Surge, *kube.Workload, error) {
-	deployment, err := n.deploymentOf(ctx, pod)
+func (c Cluster) evaluateSurge(ctx context.Context, pod *corev1.Pod) (state.Surge, *kube.Workload, error) {
+	deployment, err := c.deploymentOf(ctx, state.WorkloadOf(pod))
 	if err != nil {
 		return state.Surge{}, nil, err
 	}
+	surge, err := c.evaluateWithClaims(ctx, pod, deployment)
+	return surge, deployment, err
+}
+
+func (c Cluster) evaluateWithClaims(
+	ctx context.Context, pod *corev1.Pod, deployment *kube.Workload,
+) (state.Surge, error) {
 	surge := state.EvaluateSurge(pod, deployment)
 	if surge.IsRollingOut() || surge.IsRuledOut() {
-		return surge, deployment, nil
+		return surge, nil
 	}
 	for _, volume := range pod.Spec.Volumes {
 		// An ephemeral claim is no obstacle, as each pod gets its own.
@@ -47,24 +73,24 @@ func (n Node) evaluateSurge(ctx context.Context, pod *corev1.Pod) (state.Surge, 
 			continue
 		}
 		name := volume.PersistentVolumeClaim.ClaimName
-		claim, err := nilIfNotFound(n.API.Claim(ctx, pod.Namespace, name))
+		claim, err := nilIfNotFound(c.API.Claim(ctx, pod.Namespace, name))
 		if err != nil {
-			return state.Surge{}, nil, err
+			return state.Surge{}, err
 		}
 		surge = surge.WithClaim(name, claim)
 	}
-	return surge, deployment, nil
+	return surge, nil
 }
 
-// deploymentOf returns nil for a pod that has none.
-func (n Node) deploymentOf(ctx context.Context, pod *corev1.Pod) (*kube.Workload, error) {
+// deploymentOf takes a Deployment or a ReplicaSet. It returns nil for a ReplicaSet that has no Deployment.
+func (c Cluster) deploymentOf(ctx context.Context, workload state.WorkloadRef) (*kube.Workload, error) {
 	get := func(resource, name string) (*kube.Workload, error) {
-		return nilIfNotFound(n.API.Workload(ctx, "apps", resource, pod.Namespace, name))
+		return nilIfNotFound(c.API.Workload(ctx, "apps", resource, workload.Namespace, name))
 	}
-	if name := kube.DeploymentOf(pod); name != "" {
-		return get("deployments", name)
+	if workload.Kind == "Deployment" {
+		return get("deployments", workload.Name)
 	}
-	replicaSet, err := get("replicasets", kube.ControllerOf(pod).Name)
+	replicaSet, err := get("replicasets", workload.Name)
 	if err != nil || replicaSet == nil {
 		return nil, err
 	}

@@ -35,6 +35,9 @@ func explainBlocker(blocker forecast.Blocker) explanation {
 		if blocker.Budget.Cause == state.BudgetNeedsThisPod { // to get the pod ready would not be enough
 			explained.remedy = "Relax the budget, or set its unhealthyPodEvictionPolicy to AlwaysAllow"
 		}
+		if blocker.Budget.Cause == state.BudgetGetsNoReplacements { // the budget may still allow it now
+			explained.lead = leadCannotMove
+		}
 		return explained
 	case blocker.Cause == forecast.CauseNoNode:
 		return explainNoNode(blocker.NoNode)

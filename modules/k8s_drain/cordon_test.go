@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	policyv1 "k8s.io/api/policy/v1"
+
 	"ferry.kube/internal/drain/fake"
 )
 
@@ -118,6 +120,34 @@ func TestMaxUnavailableWaitsAndThenNamesTheNodes(t *testing.T) {
 	broken.OnStart = func() { broken.After(20*time.Second, func() { broken.IsBroken = false }) }
 	task = runDrain(t, pool, edits...)
 	expect(t, "once a node is back", "[a][][][] <nil> true", task.lists(), task.err, task.took > 27*time.Second)
+}
+
+// newPoolThatIsFullFor has no room under a max_unavailable of 1, until n2 is uncordoned.
+func newPoolThatIsFullFor(wait time.Duration) *fake.Pool {
+	pool := newPool()
+	second := pool.Members[1]
+	second.Cordoned = true
+	second.OnStart = func() { second.After(wait, func() { second.Cordoned = false }) }
+	return pool
+}
+
+func TestTheWaitForMaxUnavailableLeavesTheDrainItsTime(t *testing.T) {
+	task := runDrain(t, newPoolThatIsFullFor(5*time.Second), withNames("n1"), withMaxUnavailable("1"), withTimeout(10))
+	expect(t, "the drain", "[a][][][] <nil> true", task.lists(), task.err, task.took > 10*time.Second)
+}
+
+func TestPreflightIsRepeatedAfterTheWaitForMaxUnavailable(t *testing.T) {
+	pool := newPoolThatIsFullFor(time.Minute)
+	pool.DisruptionBudgets = []policyv1.PodDisruptionBudget{}
+	job := fake.Pod("backup", fake.ControlledBy("Job", "backup"))
+	job.Spec.NodeName = "n1"
+	pool.OnStart = func() { pool.AddAfter(time.Second, job) }
+	task := runDrain(t, pool, withNames("n1"), withMaxUnavailable("1"), func(task *testTask) { task.Preflight = true })
+	blockers := task.pods("blockers")
+	if len(blockers) != 1 || blockers[0].Cause != "job" || task.err == nil {
+		t.Errorf("the blockers are %v, and the error is %v", blockers, task.err)
+	}
+	expect(t, "the writes", "0 []", pool.NodeVersion, pool.Calls.Evictions)
 }
 
 func TestMoreNodesThanMaxUnavailableFailAtOnce(t *testing.T) {

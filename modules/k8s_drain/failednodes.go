@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -34,9 +33,7 @@ func describeFailedNodes(failed []*drain.NodeReport, total int, wait bool) summa
 
 // addCordons says in which state a task with several nodes leaves them, once it has changed something.
 func (s *summary) addCordons(nodes []*drain.NodeReport) {
-	hasBegun := func(node *drain.NodeReport) bool { return errors.As(node.Err, new(*drain.IncompleteError)) }
-	isDrain := slices.ContainsFunc(nodes, func(node *drain.NodeReport) bool { return node.Drained || hasBegun(node) })
-	if !isDrain {
+	if !slices.ContainsFunc(nodes, (*drain.NodeReport).HasBegun) {
 		return
 	}
 	for _, list := range []struct {

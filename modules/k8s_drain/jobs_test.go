@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -78,9 +80,27 @@ func TestAPodThatFinishesNeedsNoReplacement(t *testing.T) {
 	step := fake.Pod("step", fake.ControlledBy("Workflow", "w"), fake.Ready,
 		annotated("karpenter.sh/do-not-disrupt", "true"))
 	step.OwnerReferences[0].APIVersion = "example.com/v1"
+	step.Spec.RestartPolicy = corev1.RestartPolicyNever
 	cluster := fake.NewCluster(step)
 	fake.Finished(step)
 	cluster.OnStart = func() { cluster.ChangeAfter(time.Second, step) }
 	task := runDrain(t, cluster, withAMinuteForJobs, withReplacements)
 	expect(t, "the drain", "[step][][][] <nil>", task.lists(), task.err)
+}
+
+func TestAnAnnotatedPodThatCannotFinishNeedsItsReplacement(t *testing.T) {
+	broker := fake.Pod("broker", fake.ControlledBy("Kafka", "k"), fake.Ready,
+		annotated("karpenter.sh/do-not-disrupt", "true"))
+	broker.OwnerReferences[0].APIVersion = "example.com/v1"
+	broker.Spec.RestartPolicy = corev1.RestartPolicyAlways
+	task := runDrain(t, fake.NewCluster(broker), withAMinuteForJobs, withReplacements)
+	expect(t, "the drain", "10m0s true", task.took,
+		strings.Contains(fmt.Sprint(task.err), "Kafka ns/k has 0 of the 1 ready pods"))
+}
+
+func TestTheTimesForJobsAndForADeletionAddUp(t *testing.T) {
+	task := newTask(func(task *testTask) { task.DeleteOptions.WaitForJobs, task.DeleteOptions.DeleteAfter = 400, 400 })
+	expect(t, "the warnings", "[delete_options.wait_for_jobs plus delete_after (800 s) is not below wait_timeout "+
+		"(600 s), so the drain would time out before it deletes a pod that does not finish. Raise wait_timeout.]",
+		task.options.warnings())
 }

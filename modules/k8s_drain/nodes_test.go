@@ -189,6 +189,57 @@ func TestANodeThatIsUncordonedBeforeItsTurnIsNotDrained(t *testing.T) {
 	expect(t, "the task", "n1 changed drained; n2 failed; n3 changed []", task.nodes(), second.Calls.Evictions)
 }
 
+func TestADrainedNodeIsReadAgainAtTheEnd(t *testing.T) {
+	onFirst := func(pod *corev1.Pod) { pod.Spec.NodeName = "n1" }
+	const drained = "n1 changed drained; n2 changed drained; n3 changed drained"
+	const failed = "n1 changed failed; n2 changed drained; n3 changed drained"
+	for _, c := range []struct {
+		name   string
+		change func(first *fake.Cluster)
+		want   string
+	}{
+		{
+			"its cordon is lifted", func(n1 *fake.Cluster) { n1.After(10*time.Second, func() { n1.Cordoned = false }) },
+			failed + " [a b c][][][] true",
+		},
+		{
+			"a pod comes", func(n1 *fake.Cluster) { n1.AddAfter(10*time.Second, fake.Pod("late", onFirst)) },
+			drained + " [a b c late][][][] false",
+		},
+		{
+			"a pod comes that may not go",
+			func(n1 *fake.Cluster) { n1.AddAfter(10*time.Second, fake.Pod("late", onFirst, fake.EmptyDir)) },
+			failed + " [a b c][][late][] true",
+		},
+		{
+			"it cannot be read", func(n1 *fake.Cluster) {
+				n1.After(10*time.Second, func() { n1.FailWith(fake.ListPods, fake.ErrForbidden) })
+			},
+			failed + " [a b c][][][] true",
+		},
+	} {
+		pool := newPool()
+		pool.OnStart = func() { c.change(pool.Members[0]) }
+		task := runDrain(t, pool, onPool)
+		expect(t, c.name, c.want, task.nodes(), task.lists(), task.err != nil)
+	}
+}
+
+func TestAPodThatComesToAnotherOfTheNodesHasReturned(t *testing.T) {
+	for target, node := range []string{"n1", "n3"} {
+		pool := fake.NewPool(fake.NewCluster(fake.Pod("a")), fake.NewCluster(fake.Pod("web-a", ofWeb)),
+			fake.NewCluster(fake.Pod("web-b", ofWeb)))
+		successor := fake.Pod("web-c", ofWeb, fake.ToleratesCordon)
+		successor.Spec.NodeName = node
+		member := pool.Members[2*target]
+		member.OnStart = func() { member.AddAfter(10*time.Second, successor) }
+		task := runDrain(t, pool, onPool)
+		expect(t, "the drain", "[a web-a web-b][][][web-c] <nil>", task.lists(), task.err)
+		expect(t, "the warnings", "[Pods came back to node "+node+" in place of evicted ones, and were left there: "+
+			"ns/web-c. Look for a nodeName, or a toleration of the cordon.]", task.warnings)
+	}
+}
+
 func TestALaterNodeWaitsForAllReplacements(t *testing.T) {
 	web := func(name string) *corev1.Pod { return fake.Pod(name, ofWeb, fake.Ready) }
 	pool := fake.NewPool(fake.NewCluster(web("web-a")), fake.NewCluster(), fake.NewCluster(web("web-b")))

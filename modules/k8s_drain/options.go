@@ -104,6 +104,9 @@ func (o options) warnings() []string {
 	}
 	warn("wait_for_jobs", d.WaitForJobs, "evicts a pod that does not finish")
 	warn("delete_after", d.DeleteAfter, "deletes a pod")
+	if len(warnings) == 0 {
+		warn("wait_for_jobs plus delete_after", d.WaitForJobs+d.DeleteAfter, "deletes a pod that does not finish")
+	}
 	return warnings
 }
 

@@ -130,6 +130,8 @@ var budgetRemedies = map[state.BudgetCause]string{
 	state.BudgetNeedsSurge:       "Add a replica, relax the budget, or set delete_options.surge",
 	state.BudgetNeedsOnlyReplica: "Add a replica, or relax the budget",
 	state.BudgetNeedsAllPods:     "Relax the budget, which can spare no pod even when all are healthy",
+
+	state.BudgetGetsNoReplacements: "Relax the budget, or first start such a pod on another node",
 }
 
 func explainBudgetBlock(block *state.BudgetBlock) explanation {
@@ -148,6 +150,10 @@ func describeBudgetBlock(block *state.BudgetBlock) string {
 		return fmt.Sprintf("the disruption budget %s cannot be computed: %s", names[0], block.SyncError)
 	}
 	budget := block.Budgets[0]
+	if block.Cause == state.BudgetGetsNoReplacements {
+		return fmt.Sprintf("the disruption budget %s needs %d healthy pod(s), and nothing replaces the evicted ones",
+			names[0], budget.Status.DesiredHealthy)
+	}
 	text := fmt.Sprintf("the disruption budget %s allows no disruption: %d of its %d pods are healthy, and it needs %d",
 		names[0], budget.Status.CurrentHealthy, budget.Status.ExpectedPods, budget.Status.DesiredHealthy)
 	if len(budget.UnreadyPods) > 0 {

@@ -19,8 +19,8 @@ type nodeSelection struct {
 	AllowAllNodes bool          `option:"allow_all_nodes" default:"false"`
 }
 
-// isForSeveral reports whether the task is written for several nodes. The shape of its result depends on that, and not
-// on how many there are today.
+// isForSeveral reports whether the task is written for several nodes. Its result then has nodes, even if there is only
+// one today.
 func (o nodeSelection) isForSeveral() bool { return o.Name == nil || !o.Name.IsSingle }
 
 func (o nodeSelection) selection() (drain.Selection, error) {

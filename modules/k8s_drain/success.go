@@ -28,7 +28,7 @@ func describeSuccess(taskState string, checkMode bool, nodes []*drain.NodeReport
 		summary += fmt.Sprintf(", %d already marked", unchanged)
 	}
 	if left > 0 {
-		summary += fmt.Sprintf(", %d left with another's cordon", left)
+		summary += fmt.Sprintf(", %d left cordoned, as cordon_owner did not set the cordon", left)
 	}
 	return joinNonEmpty(" ", summary+".", describeEvicted(evicted, "the nodes", checkMode))
 }

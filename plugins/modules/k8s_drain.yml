@@ -120,7 +120,9 @@ DOCUMENTATION:
           type: bool
           default: true
         wait_timeout:
-          description: The timeout for the whole drain of a node, in seconds. Each of several nodes gets it anew. V(0) means no limit.
+          description:
+            - The timeout for the whole drain of a node, in seconds. V(0) means no limit.
+            - It starts anew for each of several nodes, and after the wait for O(max_unavailable).
           type: int
           default: 600
         wait_sleep:

@@ -33,6 +33,11 @@ func TestTheForecastOfWhatHoldsADrainUp(t *testing.T) {
 		app{kind: "DaemonSet", name: "agent", spec: onlyOn(t, node)})
 	n.startPod("bare", "main", "nodeName: "+node+", "+idleContainer(""))
 	n.createBudget("solo", "solo", "minAvailable: 1")
+	// The budget expects this pod too, which will never be healthy.
+	n.apply(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: migration, labels: {app: solo}},
+		spec: {restartPolicy: Never, nodeName: node-a, %s}}`, idleContainer(`command: ["true"]`)))
+	n.await("pod/migration", "jsonpath={.status.phase}=Succeeded")
+	n.await("pdb/solo", "jsonpath={.status.currentHealthy}=1")
 	n.createBudget("one", "twice", "maxUnavailable: 1")
 	n.createBudget("two", "twice", "maxUnavailable: 1")
 	n.refuseEvictions(map[string]int{"guarded": http.StatusForbidden})
@@ -59,7 +64,8 @@ func TestTheForecastOfWhatHoldsADrainUp(t *testing.T) {
 	only := func(app string) args { return args{"pod_selectors": "app=" + app + ",test=" + n.name} }
 	n.drain(node, nil, only("twice")).failedWith("/twice-", "overlap")
 	n.drain(node, nil, only("guarded")).failedWith("/guarded-", "a backup is running")
-	n.drain(node, args{"wait_timeout": shortTimeout}, only("solo")).failedWith("timeout", "/solo allows no disruption")
+	n.drain(node, args{"wait_timeout": shortTimeout}, only("solo")).
+		failedWith("timeout", "/solo allows no disruption", "Add a replica")
 	equal(t, "cordoned, and the pods", state(), strings.Replace(all, "false", "true", 1))
 
 	r = n.drain(node, args{"surge": true}, only("solo"), args{"preflight": true}, checkMode).succeeded()
@@ -137,6 +143,11 @@ func TestTheForecastOfAHealthyClusterIsEmpty(t *testing.T) {
 	equal(t, "the calls", fmt.Sprint(calls), fmt.Sprint(map[string]int{
 		"GET " + node: 1, "GET nodes": 1, "GET pods": 1, "GET poddisruptionbudgets": 1, "GET persistentvolumes": 1,
 	}))
+
+	n.drain(node, args{"surge": true}, checkMode, counted).changed(true)
+	equal(t, "the reads of the Deployment with three pods", calls["GET web"], 1)
+	r = n.drain(node, nil, checkMode, args{"pod_selectors": "app in web"}).failedWith("Failed to list pod")
+	contains(t, "the result of a bad selector", r.raw, `"status":400`)
 
 	upstream := withToken(n.createAccount("upstream", upstreamRules))
 	missing := []string{"list on nodes", "list on persistentvolumes", "list on poddisruptionbudgets.policy"}

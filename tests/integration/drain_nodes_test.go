@@ -72,6 +72,40 @@ func TestAFailedNodeKeepsTheNextFromBeginning(t *testing.T) {
 	equal(t, "after the failure", state(), "true true held later")
 }
 
+func TestADrainedNodeStillCountsWhileTheNextIsDrained(t *testing.T) {
+	nodes := reserveSpareNodes(t, 2)
+	n := newNamespace(t)
+	// The pod tolerates a cordon. A label sends it to the second node, and its replacement to the first.
+	n.apply(fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: roamer}, spec: {
+		selector: {matchLabels: {app: roamer}}, template: {metadata: {labels: {app: roamer, test: %s}}, spec: {
+		terminationGracePeriodSeconds: 1, tolerations: [{key: %s, operator: Exists},
+		{key: node.kubernetes.io/unschedulable, operator: Exists}], nodeSelector: {ferry.test/roamer: %[1]s}, %[3]s}}}}`,
+		n.name, spareKey, idleContainer(exitsOnTerm)))
+	admitOnly := func(node, other string) {
+		kubectl(t, "label", "node", node, "--overwrite", "ferry.test/roamer="+n.name)
+		kubectl(t, "label", "node", other, "ferry.test/roamer-")
+	}
+	admitOnly(nodes[1], nodes[0])
+	n.awaitReadyPods("app=roamer", 1)
+	admitOnly(nodes[0], nodes[1])
+	r := n.drain("", args{"wait_for_replacements": true}, args{"name": nodes}).changed(true)
+	equal(t, "the lists, and the pods", r.podLists()+", "+n.podsOn(nodes[0]),
+		"evicted: roamer; returned: roamer, roamer")
+	contains(t, "the warnings", r.warnings(), "Pods came back to node "+nodes[0])
+
+	n.kubectl("delete", "deployment/roamer", "--cascade=foreground")
+	uncordon(t, nodes[1])
+	n.deployOn(nodes[1], app{name: "held"})
+	n.createBudget("held", "held", "minAvailable: 1")
+	n.deployOn(nodes[1], app{name: "free", container: exitsOnTerm})
+	task := n.startDrain("", nil, args{"name": nodes})
+	eventually(t, "the second node has its turn", func() bool { return n.podsOn(nodes[1]) == "held" })
+	uncordon(t, nodes[0])
+	n.kubectl("delete", "pdb/held")
+	r = task.wait().failedWith("On "+nodes[0], "its cordon was lifted")
+	equal(t, "the nodes", r.nodeOutcomes(), nodes[0]+" was_cordoned failed; "+nodes[1]+" changed drained")
+}
+
 // It is not parallel, so it has the cluster to itself.
 func TestASelectionMustLeaveASchedulableNode(t *testing.T) {
 	needsThrowaway(t) // it cordons every node

@@ -48,6 +48,9 @@ func (s *stayingNodes) antiAffinityCheck(group *replicas) func(int) Obstacle {
 	taken := make([]map[string]bool, len(terms))
 	for i, term := range terms {
 		taken[i] = s.takenDomains(term, group.PreemptsBelow)
+		if domain, ok := group.domainOfOldPod(term); ok {
+			taken[i][domain] = true
+		}
 	}
 	return func(node int) Obstacle {
 		for i, term := range terms {
@@ -57,6 +60,16 @@ func (s *stayingNodes) antiAffinityCheck(group *replicas) func(int) Obstacle {
 		}
 		return Obstacle{}
 	}
+}
+
+// domainOfOldPod returns the domain that a surge must avoid, as the old pod still runs there. With matchLabelKeys a
+// term may tell the two revisions apart.
+func (r *replicas) domainOfOldPod(term antiAffinity) (domain string, ok bool) {
+	if r.surgesFrom == nil || len(term.MatchLabelKeys) > 0 || !term.matches(r.pods[0]) {
+		return "", false
+	}
+	domain, ok = r.surgesFrom.Labels[term.TopologyKey]
+	return domain, ok
 }
 
 func (s *stayingNodes) takenDomains(term antiAffinity, preemptsBelow int32) map[string]bool {

@@ -82,15 +82,11 @@ func Blockers(cluster Cluster, drain Drain) []Blocker {
 		}
 	}
 	for _, pod := range drain.NeedEviction() {
-		block := state.CheckBudgets(pod, drain.Surges[pod.UID], cluster.Budgets.Selecting(pod))
-		if block != nil && block.IsPermanent() && !drain.mayFinish(pod) {
-			blockers = append(blockers, Blocker{Pod: pod, Cause: CauseBudget, Budget: block})
-		}
 		if refusal := cluster.Refusals[pod.UID]; refusal != nil {
 			blockers = append(blockers, Blocker{Pod: pod, Cause: CauseRefused, Refusal: refusal})
 		}
 	}
-	blockers = append(blockers, findUnplaced(cluster, drain)...)
+	blockers = slices.Concat(blockers, findHeldByBudgets(cluster.Budgets, drain), findUnplaced(cluster, drain))
 	slices.SortFunc(blockers, func(a, b Blocker) int {
 		return cmp.Or(
 			cmp.Compare(a.Pod.Namespace, b.Pod.Namespace),
@@ -141,11 +137,6 @@ func (d Drain) NeedNode() []*corev1.Pod {
 // NeedsBudgets reports whether a budget could refuse a request for one of the pods, if only for a time.
 func (d Drain) NeedsBudgets() bool {
 	return !d.Options.DisableEviction && len(d.podsWhere(d.Options.NeedsRequest)) > 0
-}
-
-// mayFinish reports whether the drain would wait for a Job's pod. No budget protects a pod that has finished.
-func (d Drain) mayFinish(pod *corev1.Pod) bool {
-	return d.Options.WaitForJobs > 0 && state.ProtectionOf(pod).Job != ""
 }
 
 // podsWhere includes the pods that the filters block, as those are removed once the user has set the option. The pods

@@ -2,6 +2,7 @@ package forecast
 
 import (
 	"errors"
+	"fmt"
 	"testing"
 	"time"
 
@@ -94,6 +95,46 @@ func TestWhichBudgetsBlockForGood(t *testing.T) {
 		want := map[bool]string{true: "web budget"}[c.blocks]
 		if got := describe(Blockers(cluster, drain)); got != want {
 			t.Errorf("%s: got %q, want %q", c.name, got, want)
+		}
+	}
+}
+
+func TestANumberInMinAvailableGoesByThePodsThatExist(t *testing.T) {
+	web := func(name, node string, options ...fake.PodOption) *corev1.Pod {
+		return with(pod(name, node), options...)
+	}
+	starting := func(pod *corev1.Pod) { pod.Status.Conditions = nil }
+	bare := func(pod *corev1.Pod) { pod.OwnerReferences = nil }
+	ofSet := fake.ControlledBy("StatefulSet", "web")
+	for _, c := range []struct {
+		name   string
+		budget policyv1.PodDisruptionBudget
+		pods   pods
+		want   string
+	}{
+		{"a finished pod never gets healthy", fake.Budget(1, 1, 2),
+			pods{web("web-a", "old"), web("web-b", "new", starting, fake.Finished)}, "web-a budget"},
+		{"a pod that is starting may", fake.Budget(1, 1, 2),
+			pods{web("web-a", "old"), web("web-b", "new", starting)}, ""},
+		{"a ReplicaSet has made all its pods", fake.Budget(1, 2, 2),
+			pods{web("web-a", "old"), web("web-b", "new", starting)}, "web-a budget"},
+		{"a StatefulSet may make another", fake.Budget(1, 2, 2),
+			pods{web("web-0", "old", ofSet), web("web-1", "new", ofSet, starting)}, ""},
+		{"a StatefulSet that is ready has made all", fake.Budget(2, 2, 2),
+			pods{web("web-0", "old", ofSet), web("web-1", "new", ofSet)}, "web-0 budget"},
+		{"nothing replaces the first of two", fake.Budget(2, 1, 2),
+			pods{web("web-a", "old", bare), web("web-b", "old", bare)}, "web-b budget"},
+		{"the other bare pod stays", fake.Budget(2, 1, 2),
+			pods{web("web-a", "old", bare), web("web-b", "new", bare)}, ""},
+		{"each of two is replaced", fake.Budget(2, 1, 2), pods{web("web-a", "old"), web("web-b", "old")}, ""},
+	} {
+		cluster, drain := drainOld(nodes{node("new")}, c.pods...)
+		drain.Options.Force = true
+		merge(&c.budget, fmt.Sprintf("spec: {minAvailable: %d}", c.budget.Status.DesiredHealthy))
+		cluster.Budgets = state.IndexBudgets([]policyv1.PodDisruptionBudget{c.budget})
+		cluster.Budgets.SetPods(cluster.Pods)
+		if got := describe(Blockers(cluster, drain)); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
 	}
 }

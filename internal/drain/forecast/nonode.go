@@ -36,7 +36,7 @@ func findUnplaced(cluster Cluster, drain Drain) []Blocker {
 
 	var blockers []Blocker
 	var placeable []*replicas
-	for _, group := range groupReplicas(moved, cluster) {
+	for _, group := range groupReplicas(moved, cluster, drain.Surges) {
 		if group.isPinned {
 			blockers = append(blockers, group.block(len(group.pods), &NoNode{Pinned: true})...)
 			continue

@@ -7,8 +7,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"ferry.kube/internal/drain/fake"
+	"ferry.kube/internal/drain/state"
 )
 
 type (
@@ -147,6 +149,27 @@ func TestANodeThatTheDrainWaitsForMayTakePods(t *testing.T) {
 	drain.AwaitsNodes = true
 	if got := describe(Blockers(cluster, drain)); got != "" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestASurgeMustAvoidTheOldPod(t *testing.T) {
+	for _, c := range []struct {
+		zone   string
+		surges bool
+		want   string
+	}{
+		{inZoneA, true, "web no_node 1 anti-affinity zone"},
+		{inZoneA, false, ""},
+		{inZoneB, true, ""},
+	} {
+		cluster, drain := drainOld(nodes{node("n1", c.zone)}, pod("web", "old", avoidsWeb("zone")))
+		merge(&cluster.Nodes[0], inZoneA)
+		if c.surges {
+			drain.Surges = map[types.UID]state.Surge{"web-1": {Evaluated: true, Deployment: "ns/web"}}
+		}
+		if got := describe(Blockers(cluster, drain)); got != c.want {
+			t.Errorf("%v: got %q", c, got)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package forecast
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 	"slices"
@@ -20,6 +21,8 @@ type replicas struct {
 	// pods are those that have no blocker yet.
 	pods     []*corev1.Pod
 	isPinned bool
+	// surgesFrom is the node on which the old pod keeps running until its replacement is ready, if it does.
+	surgesFrom *corev1.Node
 	// candidates are the nodes that could take one of the pods.
 	candidates nodeSet
 }
@@ -38,11 +41,11 @@ type needs struct {
 }
 
 // groupReplicas keeps the order of the pods.
-func groupReplicas(pods []*corev1.Pod, cluster Cluster) []*replicas {
+func groupReplicas(pods []*corev1.Pod, cluster Cluster, surges map[types.UID]state.Surge) []*replicas {
 	volumes := volumesByClaim(cluster.Volumes)
-	allocatable := map[string]corev1.ResourceList{}
+	nodes := map[string]*corev1.Node{}
 	for i := range cluster.Nodes {
-		allocatable[cluster.Nodes[i].Name] = cluster.Nodes[i].Status.Allocatable
+		nodes[cluster.Nodes[i].Name] = &cluster.Nodes[i]
 	}
 
 	type key struct {
@@ -53,7 +56,8 @@ func groupReplicas(pods []*corev1.Pod, cluster Cluster) []*replicas {
 	var groups []*replicas
 	byKey := map[key]*replicas{}
 	for _, pod := range pods {
-		needs := needsOf(pod, allocatable[pod.Spec.NodeName], volumes)
+		node := cmp.Or(nodes[pod.Spec.NodeName], &corev1.Node{}) // it may have been deleted since it was selected
+		needs := needsOf(pod, node.Status.Allocatable, volumes)
 		encoded, _ := json.Marshal(needs) // it has only API types
 		k := key{kube.ControllerOf(pod).UID, string(encoded), isPinnedByTemplate(pod)}
 		if byKey[k] == nil {
@@ -61,6 +65,9 @@ func groupReplicas(pods []*corev1.Pod, cluster Cluster) []*replicas {
 			groups = append(groups, byKey[k])
 		}
 		byKey[k].pods = append(byKey[k].pods, pod)
+		if surges[pod.UID].CanRestart() {
+			byKey[k].surgesFrom = node
+		}
 	}
 	return groups
 }

@@ -34,6 +34,12 @@ func (t *Tracker) addArrival(pod *corev1.Pod) {
 	}
 }
 
+// hasComeFromOtherNode reports whether a pod has returned to the task's nodes, if not to the one that it was on.
+func (t *Tracker) hasComeFromOtherNode(pod *corev1.Pod) bool {
+	replaces := t.options.ReplacesPodOfOtherNode
+	return replaces != nil && bypassesCordon(pod) && replaces(pod)
+}
+
 // isPredecessorOf reports whether arrival is here because this pod is leaving.
 func (p *podState) isPredecessorOf(arrival *corev1.Pod) bool {
 	switch {

@@ -1,9 +1,12 @@
 package state
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"ferry.kube/internal/kube"
 )
@@ -14,7 +17,47 @@ type Budget struct {
 	Selector labels.Selector
 	// UnreadyPods are those of its pods that do not count as healthy, if they were listed.
 	UnreadyPods []*corev1.Pod
+	// unfinishedPods is 0 unless its pods were listed.
+	unfinishedPods int32
 }
+
+// SetPods takes all the pods that the budget selects.
+func (b *Budget) SetPods(pods []*corev1.Pod) {
+	b.UnreadyPods = UnreadyPods(pods)
+	b.unfinishedPods = int32(len(slices.DeleteFunc(slices.Clone(pods), kube.Finished)))
+}
+
+// expectsListedPods reports whether the budget's ExpectedPods are those that exist, finished ones included, and those
+// were listed. That is so for a minAvailable that is a number. Otherwise they are the replicas of the workloads.
+func (b *Budget) expectsListedPods() bool {
+	return b.unfinishedPods > 0 && b.Spec.MinAvailable != nil && b.Spec.MinAvailable.Type == intstr.Int
+}
+
+// mostHealthy returns how many healthy pods waiting can bring the budget. isKnown is false while a controller may be
+// waiting for a pod to get ready before it creates the next, as that of a StatefulSet does.
+func (b *Budget) mostHealthy() (count int32, isKnown bool) {
+	if !b.expectsListedPods() {
+		return b.Status.ExpectedPods, true
+	}
+	mayGetMore := slices.ContainsFunc(b.UnreadyPods, func(pod *corev1.Pod) bool {
+		return WillBeReplaced(pod) && kube.ControllerOf(pod).Kind != "ReplicaSet"
+	})
+	return b.unfinishedPods, !mayGetMore
+}
+
+// mayOpen reports whether the budget may allow a disruption once its pods are ready.
+func (b *Budget) mayOpen() bool {
+	most, isKnown := b.mostHealthy()
+	return !isKnown || most > b.Status.DesiredHealthy
+}
+
+// SparePods returns how many healthy pods can be evicted at most, if nothing replaces them.
+func (b *Budget) SparePods() (count int, isKnown bool) {
+	most, isKnown := b.mostHealthy()
+	return int(most - b.Status.DesiredHealthy), isKnown && b.expectsListedPods() && b.isCurrent()
+}
+
+func (b *Budget) isCurrent() bool { return b.Status.ObservedGeneration >= b.Generation }
 
 // AllowsDisruption reports whether a healthy pod may be evicted now.
 func (b *Budget) AllowsDisruption() bool { return b.Status.DisruptionsAllowed > 0 }
@@ -45,6 +88,8 @@ const (
 	BudgetNeedsOnlyReplica
 	// BudgetNeedsAllPods means that the budget can spare no pod even when all are healthy.
 	BudgetNeedsAllPods
+	// BudgetGetsNoReplacements means that the budget will close for good, as nothing replaces the pods that it lets go.
+	BudgetGetsNoReplacements
 )
 
 // BudgetBlock is the Reason of a pod whose eviction its budgets would refuse now.
@@ -61,9 +106,7 @@ func (b *BudgetBlock) IsPermanent() bool {
 	if b.Cause == BudgetsOverlap || b.Cause == BudgetSyncFailed {
 		return true
 	}
-	budget := b.Budgets[0]
-	isCurrent := budget.Status.ObservedGeneration >= budget.Generation
-	return isCurrent && budget.Status.DesiredHealthy >= budget.Status.ExpectedPods
+	return b.Budgets[0].isCurrent() && !b.Budgets[0].mayOpen()
 }
 
 // CheckBudgets returns nil if the budgets that select a pod would allow its eviction now.
@@ -84,18 +127,19 @@ func CheckBudgets(pod *corev1.Pod, surge Surge, budgets []*Budget) *BudgetBlock 
 			return &BudgetBlock{Cause: BudgetSyncFailed, Budgets: budgets, SyncError: condition.Message}
 		}
 	}
-	return &BudgetBlock{Cause: whyNoDisruption(pod, surge, budget.Status), Budgets: budgets}
+	return &BudgetBlock{Cause: whyNoDisruption(pod, surge, budget), Budgets: budgets}
 }
 
-func whyNoDisruption(pod *corev1.Pod, surge Surge, status policyv1.PodDisruptionBudgetStatus) BudgetCause {
+func whyNoDisruption(pod *corev1.Pod, surge Surge, budget *Budget) BudgetCause {
+	most, _ := budget.mostHealthy()
 	switch {
 	case !kube.Ready(pod):
 		return BudgetNeedsThisPod
-	case status.DesiredHealthy < status.ExpectedPods:
+	case budget.mayOpen():
 		return BudgetNeedsOtherPods
-	case status.ExpectedPods == 1 && kube.DeploymentOf(pod) != "" && !surge.Evaluated:
+	case most == 1 && kube.DeploymentOf(pod) != "" && !surge.Evaluated:
 		return BudgetNeedsSurge
-	case status.ExpectedPods == 1:
+	case most == 1:
 		return BudgetNeedsOnlyReplica
 	default:
 		return BudgetNeedsAllPods
@@ -104,10 +148,9 @@ func whyNoDisruption(pod *corev1.Pod, surge Surge, status policyv1.PodDisruption
 
 // UnreadyPods lists the unfinished pods that are not ready. Terminating ones come last, as they are the least likely
 // to be the trouble.
-func UnreadyPods(pods []corev1.Pod) []*corev1.Pod {
+func UnreadyPods(pods []*corev1.Pod) []*corev1.Pod {
 	var staying, terminating []*corev1.Pod
-	for i := range pods {
-		pod := &pods[i]
+	for _, pod := range pods {
 		if kube.Ready(pod) || kube.Finished(pod) {
 			continue
 		}

@@ -63,11 +63,15 @@ func (index BudgetIndex) Selecting(pod *corev1.Pod) []*Budget {
 	return budgets
 }
 
-// AddUnreadyPods sets the UnreadyPods of the budgets, from a list of pods.
-func (index BudgetIndex) AddUnreadyPods(pods []corev1.Pod) {
-	for _, pod := range UnreadyPods(pods) {
-		for _, budget := range index.Selecting(pod) {
-			budget.UnreadyPods = append(budget.UnreadyPods, pod)
+// SetPods gives each budget its pods, from a list of all.
+func (index BudgetIndex) SetPods(pods []corev1.Pod) {
+	selected := map[*Budget][]*corev1.Pod{}
+	for i := range pods {
+		for _, budget := range index.Selecting(&pods[i]) {
+			selected[budget] = append(selected[budget], &pods[i])
 		}
+	}
+	for budget, pods := range selected {
+		budget.SetPods(pods)
 	}
 }

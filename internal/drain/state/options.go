@@ -22,6 +22,9 @@ type Options struct {
 	ExcludeNamespaces []string
 	// ExcludeSelectors leave each pod that matches one of them on the node.
 	ExcludeSelectors []labels.Selector
+	// ReplacesPodOfOtherNode reports whether a pod takes the place of one that the same task has evicted from another
+	// node. It is nil if there is no other.
+	ReplacesPodOfOtherNode func(*corev1.Pod) bool
 
 	// DisableEviction deletes pods, which bypasses their disruption budgets.
 	DisableEviction bool

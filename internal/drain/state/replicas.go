@@ -21,11 +21,12 @@ func WorkloadOf(pod *corev1.Pod) WorkloadRef {
 func (w WorkloadRef) String() string { return w.Kind + " " + w.Namespace + "/" + w.Name }
 
 // AwaitsReplacement reports whether WaitForReplacements applies to a pod. A Job's next pod may finish without ever
-// being seen ready. A pod that WaitForJobs lets finish gets no replacement, unless its workload runs pods without end.
+// being seen ready. WaitForJobs treats an annotated pod that can finish like that of a Job.
 func (o Options) AwaitsReplacement(pod *corev1.Pod) bool {
-	workload := WorkloadOf(pod)
-	mayFinish := o.WaitForJobs > 0 && ProtectionOf(pod).IsSet() && workload.APIVersion != "apps/v1"
-	return WillBeReplaced(pod) && workload.Kind != "Job" && !mayFinish
+	policy := pod.Spec.RestartPolicy
+	canFinish := policy == corev1.RestartPolicyNever || policy == corev1.RestartPolicyOnFailure
+	isLeftToFinish := o.WaitForJobs > 0 && ProtectionOf(pod).IsSet() && canFinish
+	return WillBeReplaced(pod) && WorkloadOf(pod).Kind != "Job" && !isLeftToFinish
 }
 
 // Replicas is a workload and its pods at one time.

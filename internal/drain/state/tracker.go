@@ -120,6 +120,9 @@ func (t *Tracker) add(pod *corev1.Pod) *podState {
 	if pod.UID == t.options.OwnPod && p.action.mustLeave() {
 		p.action = IgnoreOwn
 	}
+	if p.action.mustLeave() && t.hasComeFromOtherNode(pod) {
+		p.action = IgnoreReturned
+	}
 	t.track(p)
 	return p
 }
