@@ -79,7 +79,8 @@ func TestADrainedNodeStillCountsWhileTheNextIsDrained(t *testing.T) {
 	n.apply(fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: roamer}, spec: {
 		selector: {matchLabels: {app: roamer}}, template: {metadata: {labels: {app: roamer, test: %s}}, spec: {
 		terminationGracePeriodSeconds: 1, tolerations: [{key: %s, operator: Exists},
-		{key: node.kubernetes.io/unschedulable, operator: Exists}], nodeSelector: {ferry.test/roamer: %[1]s}, %[3]s}}}}`,
+		{key: node.kubernetes.io/unschedulable, operator: Exists}],
+		nodeSelector: {ferry.test/roamer: %[1]s}, %[3]s}}}}`,
 		n.name, spareKey, idleContainer(exitsOnTerm)))
 	admitOnly := func(node, other string) {
 		kubectl(t, "label", "node", node, "--overwrite", "ferry.test/roamer="+n.name)
