@@ -3,9 +3,7 @@ package drain
 import (
 	"cmp"
 	"context"
-	"slices"
 	"sync"
-	"time"
 
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 )
@@ -22,12 +20,12 @@ func (c Cluster) emptyAll(ctx, timed context.Context, nodes []*NodeReport, optio
 		c.node(nodes[0].Name).empty(ctx, timed, nodes[0], drain)
 		return errorsOf(nodes)
 	}
-	drain.ReplacesPodOfOtherNode = drain.successors.has
+	drain.ReplacesPodOfOtherNode = drain.successors.match
 	stopped := c.emptyInTurn(ctx, nodes, drain)
-	if drain.isOneOfSeveral {
-		c.confirmAll(ctx, nodes, options.Timeout)
+	if err := cmp.Or(errorsOf(nodes), stopped); err != nil || !drain.isOneOfSeveral {
+		return err
 	}
-	return cmp.Or(errorsOf(nodes), stopped)
+	return c.confirmAll(ctx, nodes, drain)
 }
 
 // emptyInTurn gives each node a timeout of its own, and begins no further one after a failure. The reports have the
@@ -55,50 +53,4 @@ func (c Cluster) emptyInTurn(ctx context.Context, nodes []*NodeReport, drain nod
 		})
 	}
 	return nil
-}
-
-// confirmAll reads the drained nodes once more, as nobody has watched one since its turn. It continues the drain of
-// each that has got a pod or lost its cordon. That takes time, so it repeats this until it finds none.
-func (c Cluster) confirmAll(ctx context.Context, nodes []*NodeReport, timeout time.Duration) {
-	timed, cancel := withTimeout(ctx, timeout, ErrTimeout)
-	defer cancel()
-	for mustRead := true; mustRead && timed.Err() == nil; {
-		drained := slices.DeleteFunc(slices.Clone(nodes), func(report *NodeReport) bool { return !report.Drained })
-		reads, _ := getAll(drained, func(report *NodeReport) (laterRead, error) {
-			return c.node(report.Name).readAgain(timed, report), nil
-		})
-		mustRead = false
-		for _, report := range drained {
-			n := c.node(report.Name)
-			if read := reads[report]; read.err != nil {
-				n.conclude(ctx, report, read.err)
-			} else if read.hasChanged {
-				n.finish(ctx, timed, report, read.resourceVersion)
-				mustRead = true
-			}
-		}
-	}
-}
-
-// laterRead is what a read of a node that was drained has found.
-type laterRead struct {
-	// hasChanged means that a pod has come, or that the cordon was lifted. The node's tracker knows which.
-	hasChanged      bool
-	resourceVersion string
-	err             error
-}
-
-func (n Node) readAgain(ctx context.Context, report *NodeReport) laterRead {
-	tracker := report.tracker
-	podsBefore := tracker.Len()
-	var read laterRead
-	read.err = pollPolicy(tracker).Poll(ctx, func() (done bool, err error) {
-		read.resourceVersion, err = n.refreshPods(ctx, tracker)
-		if err != nil {
-			return false, err
-		}
-		return true, n.refreshCordon(ctx, tracker)
-	})
-	read.hasChanged = tracker.Len() > podsBefore || tracker.IsCordonLifted()
-	return read
 }

@@ -101,7 +101,7 @@ func (c Cluster) readForForecast(
 		isNeeded   bool
 		read       func() error
 	}{
-		{ListPods, needsNodes, func() error { return all.err }},
+		{ListPods, needsNodes || drain.NeedsBudgets(), func() error { return all.err }},
 		{ListNodes, needsNodes, func() (err error) {
 			cluster.Nodes, err = retryGet(ctx, func() ([]corev1.Node, error) { return c.API.Nodes(ctx) })
 			return err

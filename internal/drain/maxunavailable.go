@@ -64,7 +64,9 @@ func (c Cluster) cordonWithinLimit(
 		if err == nil {
 			err = w.failure()
 		}
-		if err == nil && last == limit.Reserve && w.isCheckOutdated {
+		// The wait also ends without a reservation, if somebody else has cordoned the nodes.
+		hasRoom := last == limit.Reserve || last == limit.Done
+		if err == nil && hasRoom && w.isCheckOutdated {
 			w.isCheckOutdated = false
 			err = checkAgain()
 		}
@@ -93,7 +95,7 @@ func (w *limitWait) step(ctx context.Context) (limit.Action, error) {
 	step := w.waiter.Next(all, time.Now())
 	w.excesses = step.Excesses
 	w.isWaiting = step.Action == limit.Yield || step.Action == limit.Hold || step.Action == limit.Expire
-	w.isCheckOutdated = w.isCheckOutdated || w.isWaiting
+	w.isCheckOutdated = w.isCheckOutdated || step.Action == limit.Yield
 	switch step.Action {
 	case limit.Reserve:
 		if w.isCheckOutdated {

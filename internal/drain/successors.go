@@ -17,12 +17,12 @@ type successors struct {
 	existed map[types.UID]bool
 
 	mu sync.Mutex
-	// evictedFrom has the nodes whose drains have begun to evict pods of each workload.
-	evictedFrom map[state.WorkloadRef][]string
+	// unmatched has the pods of each workload that are being evicted, and that no successor is known of.
+	unmatched map[state.WorkloadRef][]*corev1.Pod
 }
 
 func newSuccessors(beforeCordons map[string]*state.Tracker) *successors {
-	s := &successors{existed: map[types.UID]bool{}, evictedFrom: map[state.WorkloadRef][]string{}}
+	s := &successors{existed: map[types.UID]bool{}, unmatched: map[state.WorkloadRef][]*corev1.Pod{}}
 	for _, tracker := range beforeCordons {
 		for _, pod := range tracker.ToRemove() {
 			s.existed[pod.UID] = true
@@ -38,14 +38,23 @@ func (s *successors) expect(pods []*corev1.Pod) {
 	for _, pod := range pods {
 		if state.WillBeReplaced(pod) {
 			workload := state.WorkloadOf(pod)
-			s.evictedFrom[workload] = append(s.evictedFrom[workload], pod.Spec.NodeName)
+			s.unmatched[workload] = append(s.unmatched[workload], pod)
 		}
 	}
 }
 
-func (s *successors) has(pod *corev1.Pod) bool {
+// match reports whether a pod is a successor. It is asked once about each pod, as an evicted pod has only one.
+func (s *successors) match(pod *corev1.Pod) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	isOtherNode := func(node string) bool { return node != pod.Spec.NodeName }
-	return !s.existed[pod.UID] && slices.ContainsFunc(s.evictedFrom[state.WorkloadOf(pod)], isOtherNode)
+	workload := state.WorkloadOf(pod)
+	i := slices.IndexFunc(s.unmatched[workload], func(evicted *corev1.Pod) bool {
+		keepsName := workload.Kind == "StatefulSet"
+		return evicted.Spec.NodeName != pod.Spec.NodeName && (!keepsName || evicted.Name == pod.Name)
+	})
+	if i < 0 || s.existed[pod.UID] {
+		return false
+	}
+	s.unmatched[workload] = slices.Delete(s.unmatched[workload], i, i+1)
+	return true
 }

@@ -100,7 +100,10 @@ func TestWhatRBACHidesFromTheForecast(t *testing.T) {
 		task = run(db, withPreflight)
 		expect(t, "preflight", "false preflight could not complete the forecast, so nothing was changed. "+want,
 			task.result["changed"], task.err)
-		expect(t, "a pod that needs no node", "<nil>", run(fake.Pod("bare"), withPreflight).err)
+		task = run(fake.Pod("bare"), func(task *testTask) {
+			task.Preflight, task.DeleteOptions.DisableEviction = true, true
+		})
+		expect(t, "a pod that needs neither a node nor a budget", "<nil>", task.err)
 	}
 }
 

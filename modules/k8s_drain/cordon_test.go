@@ -137,17 +137,22 @@ func TestTheWaitForMaxUnavailableLeavesTheDrainItsTime(t *testing.T) {
 }
 
 func TestPreflightIsRepeatedAfterTheWaitForMaxUnavailable(t *testing.T) {
-	pool := newPoolThatIsFullFor(time.Minute)
-	pool.DisruptionBudgets = []policyv1.PodDisruptionBudget{}
-	job := fake.Pod("backup", fake.ControlledBy("Job", "backup"))
-	job.Spec.NodeName = "n1"
-	pool.OnStart = func() { pool.AddAfter(time.Second, job) }
-	task := runDrain(t, pool, withNames("n1"), withMaxUnavailable("1"), func(task *testTask) { task.Preflight = true })
-	blockers := task.pods("blockers")
-	if len(blockers) != 1 || blockers[0].Cause != "job" || task.err == nil {
-		t.Errorf("the blockers are %v, and the error is %v", blockers, task.err)
+	for _, isCordonedByOther := range []bool{false, true} {
+		pool := newPoolThatIsFullFor(time.Minute)
+		pool.DisruptionBudgets = []policyv1.PodDisruptionBudget{}
+		job := fake.Pod("backup", fake.ControlledBy("Job", "backup"))
+		job.Spec.NodeName = "n1"
+		pool.OnStart = func() {
+			pool.AddAfter(time.Second, job)
+			pool.After(2*time.Second, func() { pool.Cordoned = isCordonedByOther })
+		}
+		task := runDrain(t, pool, withNames("n1"), withMaxUnavailable("1"), withPreflight)
+		blockers := task.pods("blockers")
+		if len(blockers) != 1 || blockers[0].Cause != "job" || task.err == nil {
+			t.Errorf("the blockers are %v, and the error is %v", blockers, task.err)
+		}
+		expect(t, "the writes", "0 []", pool.NodeVersion, pool.Calls.Evictions)
 	}
-	expect(t, "the writes", "0 []", pool.NodeVersion, pool.Calls.Evictions)
 }
 
 func TestMoreNodesThanMaxUnavailableFailAtOnce(t *testing.T) {

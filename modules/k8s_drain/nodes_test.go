@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -238,6 +239,22 @@ func TestAPodThatComesToAnotherOfTheNodesHasReturned(t *testing.T) {
 		expect(t, "the warnings", "[Pods came back to node "+node+" in place of evicted ones, and were left there: "+
 			"ns/web-c. Look for a nodeName, or a toleration of the cordon.]", task.warnings)
 	}
+}
+
+func TestOnlyOnePodTakesThePlaceOfAnEvictedOne(t *testing.T) {
+	ofSet := fake.ControlledBy("StatefulSet", "db")
+	pool := fake.NewPool(fake.NewCluster(fake.Pod("web-a", ofWeb), fake.Pod("db-0", ofSet)), fake.NewCluster())
+	second := pool.Members[1]
+	second.OnStart = func() {
+		for i, pod := range []*corev1.Pod{fake.Pod("db-1", ofSet), fake.Pod("web-b", ofWeb), fake.Pod("web-c", ofWeb)} {
+			fake.ToleratesCordon(pod)
+			pod.Spec.NodeName = second.Name
+			second.AddAfter(time.Duration(i+1)*time.Second, pod)
+		}
+	}
+	task := runDrain(t, pool, withNames("n1", "n2"))
+	expect(t, "the evictions on n2", "[db-1-1 web-c-1] <nil>", slices.Sorted(slices.Values(second.Calls.Evictions)),
+		task.err)
 }
 
 func TestALaterNodeWaitsForAllReplacements(t *testing.T) {

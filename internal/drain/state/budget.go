@@ -33,14 +33,14 @@ func (b *Budget) expectsListedPods() bool {
 	return b.unfinishedPods > 0 && b.Spec.MinAvailable != nil && b.Spec.MinAvailable.Type == intstr.Int
 }
 
-// mostHealthy returns how many healthy pods waiting can bring the budget. isKnown is false while a controller may be
-// waiting for a pod to get ready before it creates the next, as that of a StatefulSet does.
+// mostHealthy returns how many healthy pods waiting can bring the budget. isKnown is false while a StatefulSet has a
+// pod that is not ready, as it creates no further one until then.
 func (b *Budget) mostHealthy() (count int32, isKnown bool) {
 	if !b.expectsListedPods() {
 		return b.Status.ExpectedPods, true
 	}
 	mayGetMore := slices.ContainsFunc(b.UnreadyPods, func(pod *corev1.Pod) bool {
-		return WillBeReplaced(pod) && kube.ControllerOf(pod).Kind != "ReplicaSet"
+		return kube.ControllerOf(pod).Kind == "StatefulSet"
 	})
 	return b.unfinishedPods, !mayGetMore
 }
@@ -135,7 +135,7 @@ func whyNoDisruption(pod *corev1.Pod, surge Surge, budget *Budget) BudgetCause {
 	switch {
 	case !kube.Ready(pod):
 		return BudgetNeedsThisPod
-	case budget.mayOpen():
+	case most > budget.Status.DesiredHealthy:
 		return BudgetNeedsOtherPods
 	case most == 1 && kube.DeploymentOf(pod) != "" && !surge.Evaluated:
 		return BudgetNeedsSurge

@@ -23,7 +23,7 @@ type Options struct {
 	// ExcludeSelectors leave each pod that matches one of them on the node.
 	ExcludeSelectors []labels.Selector
 	// ReplacesPodOfOtherNode reports whether a pod takes the place of one that the same task has evicted from another
-	// node. It is nil if there is no other.
+	// node. It is asked at most once about a pod, and is nil if there is no other node.
 	ReplacesPodOfOtherNode func(*corev1.Pod) bool
 
 	// DisableEviction deletes pods, which bypasses their disruption budgets.
