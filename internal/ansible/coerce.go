@@ -218,3 +218,12 @@ func homeOf(name string) string {
 
 // Trim drops the byte order mark and blanks that a name brings along from a file, or from another task's stdout.
 func Trim(name string) string { return strings.TrimSpace(strings.TrimPrefix(name, "\uFEFF")) }
+
+// TrimAll is Trim for each item of a list.
+func TrimAll(items []string) []string {
+	var trimmed []string
+	for _, item := range items {
+		trimmed = append(trimmed, Trim(item))
+	}
+	return trimmed
+}

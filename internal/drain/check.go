@@ -1,8 +1,8 @@
 package drain
 
 import (
-	"cmp"
 	"context"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -55,12 +55,11 @@ func (c Cluster) check(ctx context.Context, nodes []*NodeReport, options Options
 	}
 	checked.trackers = c.track(nodes, pods, selector, options)
 
-	var preflightErr error
 	if wantsForecast {
-		checked.blockers, checked.budgets, preflightErr = c.forecast(forecastCtx, nodes, checked.trackers, all, options)
-	}
-	if preflightErr != nil {
-		return checked, preflightErr
+		checked.blockers, checked.budgets, err = c.forecast(forecastCtx, nodes, checked.trackers, all, options)
+		if err != nil {
+			return checked, err
+		}
 	}
 	return checked, c.forEach(nodes, func(n Node, _ *NodeReport) error {
 		_, err := n.prepare(ctx, checked.trackers[n.Name], checked.mostReady)
@@ -70,8 +69,8 @@ func (c Cluster) check(ctx context.Context, nodes []*NodeReport, options Options
 
 // podsByNode returns all pods of each node. It lists the nodes one by one if the cluster's pods were not listed.
 func (c Cluster) podsByNode(ctx context.Context, nodes []*NodeReport, all allPods) (map[string][]corev1.Pod, error) {
+	byNode := map[string][]corev1.Pod{}
 	if all.isListed {
-		byNode := map[string][]corev1.Pod{}
 		for _, report := range nodes {
 			byNode[report.Name] = nil
 		}
@@ -82,22 +81,20 @@ func (c Cluster) podsByNode(ctx context.Context, nodes []*NodeReport, all allPod
 		}
 		return byNode, nil
 	}
-	byReport, err := getAll(nodes, func(report *NodeReport) ([]corev1.Pod, error) {
-		list, err := retryGet(ctx, func() (*corev1.PodList, error) { return c.node(report.Name).listAll(ctx) })
+	var mu sync.Mutex
+	return byNode, c.forEach(nodes, func(n Node, _ *NodeReport) error {
+		list, err := retryGet(ctx, func() (*corev1.PodList, error) { return n.listAll(ctx) })
 		if err != nil {
-			report.Err = err
-			return nil, err
+			return err
 		}
 		for i := range list.Items {
 			forecast.Trim(&list.Items[i])
 		}
-		return list.Items, nil
+		mu.Lock()
+		defer mu.Unlock()
+		byNode[n.Name] = list.Items
+		return nil
 	})
-	byNode := map[string][]corev1.Pod{}
-	for report, pods := range byReport {
-		byNode[report.Name] = pods
-	}
-	return byNode, cmp.Or(errorsOf(nodes), err)
 }
 
 // track returns a tracker for the selected pods of each node.

@@ -27,16 +27,12 @@ func (c Cluster) node(name string) Node { return Node{Cluster: c, Name: name} }
 // forEach does some work on all nodes in parallel, whatever becomes of the others. It puts each error into the node's
 // report, and returns them all.
 func (c Cluster) forEach(reports []*NodeReport, work func(Node, *NodeReport) error) error {
-	var calls []func() error
-	for _, report := range reports {
-		calls = append(calls, func() error {
-			if err := work(c.node(report.Name), report); err != nil {
-				report.Err = err
-			}
-			return nil
-		})
-	}
-	_ = inParallel(calls...) // the reports have the errors
+	_ = doAll(reports, func(report *NodeReport) error {
+		if err := work(c.node(report.Name), report); err != nil {
+			report.Err = err
+		}
+		return nil
+	})
 	return errorsOf(reports)
 }
 

@@ -23,10 +23,8 @@ type limitWait struct {
 	nodes   []*NodeReport
 	options Options
 
-	// excesses are those of the last list.
-	excesses []limit.Excess
-	// isWaiting means that the last list has shown no room.
-	isWaiting bool
+	// decision is the waiter's for the last list.
+	decision limit.Step
 	// isCheckOutdated means that the task has waited since its last check of the nodes.
 	isCheckOutdated bool
 	// hasReserved means that a reservation was sent, and so may have to be removed.
@@ -75,8 +73,9 @@ func (c Cluster) cordonWithinLimit(
 	if err == nil {
 		return nil
 	}
-	if ctx.Err() != nil && errorsOf(nodes) == nil && w.isWaiting {
-		err = &LimitError{Limit: *options.MaxUnavailable, Excesses: w.excesses, Interruption: context.Cause(ctx)}
+	if ctx.Err() != nil && errorsOf(nodes) == nil && w.decision.Waits() {
+		excesses := w.decision.Excesses
+		err = &LimitError{Limit: *options.MaxUnavailable, Excesses: excesses, Interruption: context.Cause(ctx)}
 	}
 	w.giveUp(ctx)
 	return err
@@ -93,8 +92,7 @@ func (w *limitWait) step(ctx context.Context) (limit.Action, error) {
 		return limit.Yield, nil
 	}
 	step := w.waiter.Next(all, time.Now())
-	w.excesses = step.Excesses
-	w.isWaiting = step.Action == limit.Yield || step.Action == limit.Hold || step.Action == limit.Expire
+	w.decision = step
 	w.isCheckOutdated = w.isCheckOutdated || step.Action == limit.Yield
 	switch step.Action {
 	case limit.Reserve:
@@ -136,13 +134,13 @@ func (w *limitWait) failure() error {
 	if err := errorsOf(w.nodes); err != nil {
 		return err
 	}
-	return checkPossible(*w.options.MaxUnavailable, w.excesses)
+	return checkPossible(*w.options.MaxUnavailable, w.decision.Excesses)
 }
 
 func (w *limitWait) annotate(ctx context.Context, nodes []*corev1.Node, reservation string) error {
-	_, err := getAll(nodes, func(node *corev1.Node) (struct{}, error) {
+	err := doAll(nodes, func(node *corev1.Node) error {
 		w.Log.Debug("reserving a node", "node", node.Name, "reservation", reservation)
-		return struct{}{}, w.API.AnnotateNode(context.WithoutCancel(ctx), node, kube.ReservationAnnotation, reservation)
+		return w.API.AnnotateNode(context.WithoutCancel(ctx), node, kube.ReservationAnnotation, reservation)
 	})
 	if err != nil {
 		return patchError(err)
@@ -167,10 +165,9 @@ func (w *limitWait) cordon(ctx context.Context, nodes []*corev1.Node) error {
 
 // undoCordons keeps two tasks from each holding some of their nodes, and waiting for the other's.
 func (w *limitWait) undoCordons(ctx context.Context) error {
-	_, err := getAll(w.nodes, func(report *NodeReport) (struct{}, error) {
-		return struct{}{}, w.node(report.Name).undoCordon(ctx, report, w.options.Owner)
+	return doAll(w.nodes, func(report *NodeReport) error {
+		return w.node(report.Name).undoCordon(ctx, report, w.options.Owner)
 	})
-	return err
 }
 
 // giveUp removes what the task still holds. A reservation that it cannot remove expires by itself.

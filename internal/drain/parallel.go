@@ -20,6 +20,15 @@ func inParallel(calls ...func() error) error {
 	return group.Wait()
 }
 
+// doAll is inParallel for the same call on each item.
+func doAll[T any](items []T, do func(T) error) error {
+	var calls []func() error
+	for _, item := range items {
+		calls = append(calls, func() error { return do(item) })
+	}
+	return inParallel(calls...)
+}
+
 // getAll calls get once for each distinct key, in parallel. After an error it still returns every call's value.
 func getAll[K comparable, V any](keys []K, get func(K) (V, error)) (map[K]V, error) {
 	results := map[K]*V{}

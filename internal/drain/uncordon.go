@@ -42,6 +42,7 @@ func (n Node) uncordon(ctx context.Context, report *NodeReport, options Uncordon
 		// Somebody else's cordon may well be on a broken machine, which is not waited for.
 		report.Found, err = n.awaitReady(ctx, options.ReadyTimeout, isOthers)
 	} else {
+		// A node from a list is read again, as a list lacks the managed fields that prove an owner.
 		report.Found, err = n.readFirst(ctx)
 	}
 	if err != nil {

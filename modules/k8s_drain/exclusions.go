@@ -6,6 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"ferry.kube/internal/ansible"
 )
 
 // exclusions holds the options that say which pods a drain leaves.
@@ -15,7 +17,7 @@ type exclusions struct {
 }
 
 func (o exclusions) validateExclusions() error {
-	for _, namespace := range trimAll(o.ExcludeNamespaces) {
+	for _, namespace := range ansible.TrimAll(o.ExcludeNamespaces) {
 		// A pattern would match nothing, and so the pods that it is meant to keep would be evicted.
 		if len(validation.IsDNS1123Label(namespace)) > 0 {
 			return fmt.Errorf("exclude_namespaces: %q is not the name of a namespace; wildcards are not expanded",
@@ -29,7 +31,7 @@ func (o exclusions) validateExclusions() error {
 // excludeSelectors parses each item by itself, as a pod is left if it matches any.
 func (o exclusions) excludeSelectors() ([]labels.Selector, error) {
 	var selectors []labels.Selector
-	for _, text := range trimAll(o.ExcludeSelectors) {
+	for _, text := range ansible.TrimAll(o.ExcludeSelectors) {
 		if text == "" {
 			return nil, errors.New("exclude_selectors has an empty item, which would leave every pod")
 		}

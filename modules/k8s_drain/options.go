@@ -197,7 +197,7 @@ func (o options) drainOptions(ownPod types.UID) drain.Options {
 		IgnoreDaemonSets:         d.IgnoreDaemonSets,
 		DeleteEmptyDirData:       d.DeleteEmptyDirData,
 		OwnPod:                   ownPod,
-		ExcludeNamespaces:        trimAll(o.ExcludeNamespaces),
+		ExcludeNamespaces:        ansible.TrimAll(o.ExcludeNamespaces),
 		ExcludeSelectors:         excludeSelectors,
 		DisableEviction:          d.DisableEviction,
 		GracePeriodSeconds:       d.gracePeriodSeconds(),

@@ -2,15 +2,14 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/labels"
 
 	"ferry.kube/internal/ansible"
 	"ferry.kube/internal/drain"
+	"ferry.kube/modules/internal/selector"
 )
+
+var nodeSelectors = selector.Option{Name: "node_selectors", Selects: "node", Example: "pool=old"}
 
 // nodeSelection holds the options that say which nodes a task means.
 type nodeSelection struct {
@@ -32,7 +31,7 @@ func (o nodeSelection) selection() (drain.Selection, error) {
 	case o.Name != nil:
 		selection.Names, err = parseNames(o.Name.Items)
 	case len(o.NodeSelectors) > 0:
-		selection.Labels, err = parseNodeSelectors(o.NodeSelectors)
+		selection.Labels, _, err = nodeSelectors.Parse(o.NodeSelectors)
 	default:
 		err = errors.New("missing required arguments: name, or else node_selectors")
 	}
@@ -42,8 +41,8 @@ func (o nodeSelection) selection() (drain.Selection, error) {
 // parseNames keeps the first of two equal names.
 func parseNames(items []string) ([]string, error) {
 	var names []string
-	for _, item := range items {
-		if name := ansible.Trim(item); !slices.Contains(names, name) {
+	for _, name := range ansible.TrimAll(items) {
+		if !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
@@ -51,26 +50,4 @@ func parseNames(items []string) ([]string, error) {
 		return nil, errors.New("name must not be empty, nor have an empty item")
 	}
 	return names, nil
-}
-
-// parseNodeSelectors joins the items, as a node must match all of them.
-func parseNodeSelectors(items []string) (labels.Selector, error) {
-	terms := trimAll(items)
-	if slices.Contains(terms, "") {
-		return nil, errors.New("node_selectors has an empty item, which would match every node")
-	}
-	text := strings.Join(terms, ",")
-	selector, err := labels.Parse(text)
-	if err != nil {
-		return nil, fmt.Errorf("node_selectors: %q is not a selector like pool=old: %w", text, err)
-	}
-	return selector, nil
-}
-
-func trimAll(items []string) []string {
-	var trimmed []string
-	for _, item := range items {
-		trimmed = append(trimmed, ansible.Trim(item))
-	}
-	return trimmed
 }

@@ -39,6 +39,9 @@ type Step struct {
 	Excesses []Excess
 }
 
+// Waits reports whether the list has shown no room for the task's cordons.
+func (s Step) Waits() bool { return s.Action == Yield || s.Action == Hold || s.Action == Expire }
+
 // Waiter decides for one task that waits to cordon its nodes.
 //
 // No write spans several nodes, so two tasks could both see room for one. Therefore a task first reserves its nodes

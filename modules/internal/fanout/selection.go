@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"ferry.kube/internal/ansible"
 	"ferry.kube/internal/target"
+	"ferry.kube/modules/internal/selector"
 )
 
 // Selection holds the options that say which containers a task means.
@@ -109,17 +109,9 @@ func parsePod(option string) (target.Reference, error) {
 	return ref, nil
 }
 
+var labelSelectors = selector.Option{Name: "label_selectors", Selects: "pod", Example: "app=web"}
+
 func parseSelectors(items []string) (target.Reference, error) {
-	terms := make([]string, len(items))
-	for i, item := range items {
-		terms[i] = ansible.Trim(item)
-		if terms[i] == "" {
-			return target.Reference{}, errors.New("label_selectors has an empty item, which would match every pod")
-		}
-	}
-	selector := strings.Join(terms, ",")
-	if _, err := labels.Parse(selector); err != nil {
-		return target.Reference{}, fmt.Errorf("label_selectors: %q is not a selector like app=web: %w", selector, err)
-	}
-	return target.Reference{Selector: selector}, nil
+	_, text, err := labelSelectors.Parse(items)
+	return target.Reference{Selector: text}, err
 }
