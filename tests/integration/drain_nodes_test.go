@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -75,26 +76,34 @@ func TestAFailedNodeKeepsTheNextFromBeginning(t *testing.T) {
 func TestADrainedNodeStillCountsWhileTheNextIsDrained(t *testing.T) {
 	nodes := reserveSpareNodes(t, 2)
 	n := newNamespace(t)
-	// The pod tolerates a cordon. A label sends it to the second node, and its replacement to the first.
+	// The pod tolerates a cordon. A taint sends it to the second node, and its replacement to the first. A label would
+	// not do, as a kubelet fails a pod that selects a label which it has not seen yet.
+	const taint = "ferry.test/closed:NoSchedule"
+	closeNode := func(node string) (reopen func()) {
+		kubectl(t, "taint", "node", node, taint)
+		reopen = sync.OnceFunc(func() { kubectl(t, "taint", "node", node, taint+"-") })
+		t.Cleanup(reopen)
+		return reopen
+	}
+	reopenFirst := closeNode(nodes[0])
 	n.apply(fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: roamer}, spec: {
 		selector: {matchLabels: {app: roamer}}, template: {metadata: {labels: {app: roamer, test: %s}}, spec: {
 		terminationGracePeriodSeconds: 1, tolerations: [{key: %s, operator: Exists},
 		{key: node.kubernetes.io/unschedulable, operator: Exists}],
-		nodeSelector: {ferry.test/roamer: %[1]s}, %[3]s}}}}`,
-		n.name, spareKey, idleContainer(exitsOnTerm)))
-	admitOnly := func(node, other string) {
-		kubectl(t, "label", "node", node, "--overwrite", "ferry.test/roamer="+n.name)
-		kubectl(t, "label", "node", other, "ferry.test/roamer-")
-	}
-	admitOnly(nodes[1], nodes[0])
+		affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [
+		{matchFields: [{key: metadata.name, operator: In, values: [%s]}]},
+		{matchFields: [{key: metadata.name, operator: In, values: [%s]}]}]}}}, %s}}}}`,
+		n.name, spareKey, nodes[0], nodes[1], idleContainer(exitsOnTerm)))
 	n.awaitReadyPods("app=roamer", 1)
-	admitOnly(nodes[0], nodes[1])
+	reopenFirst()
+	reopenSecond := closeNode(nodes[1])
 	r := n.drain("", args{"wait_for_replacements": true}, args{"name": nodes}).changed(true)
 	equal(t, "the lists, and the pods", r.podLists()+", "+n.podsOn(nodes[0]),
 		"evicted: roamer; returned: roamer, roamer")
 	contains(t, "the warnings", r.warnings(), "Pods came back to node "+nodes[0])
 
 	n.kubectl("delete", "deployment/roamer", "--cascade=foreground")
+	reopenSecond()
 	uncordon(t, nodes[1])
 	n.deployOn(nodes[1], app{name: "held"})
 	n.createBudget("held", "held", "minAvailable: 1")
