@@ -65,6 +65,15 @@ linters:
           list-mode: lax
           allow: [ferry.kube/internal/stream, ferry.kube/internal/retry]
           deny: *project
+        helper:
+          files: ["**/internal/helper/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - ferry.kube/internal/fstree$
+            - ferry.kube/internal/shell
+            - ferry.kube/internal/stream
+            - ferry.kube/internal/target
+          deny: *project
         localfs:
           files: ["**/internal/fstree/localfs/*.go", "!$test"]
           list-mode: lax
@@ -75,6 +84,7 @@ linters:
           list-mode: lax
           allow:
             - ferry.kube/internal/fstree$
+            - ferry.kube/internal/helper
             - ferry.kube/internal/shell
             - ferry.kube/internal/stream
             - ferry.kube/internal/target

@@ -18,6 +18,8 @@ type Use int
 const (
 	ForExec Use = iota
 	ForCopy
+	// ForHelper is for a command in a helper, which can only be added to a container that is known to run.
+	ForHelper
 )
 
 // candidate is a pod, with the container that is meant in it.
@@ -62,7 +64,7 @@ func (u Use) defaultContainer(pod *corev1.Pod) string {
 		return name
 	}
 	containers := pod.Spec.Containers
-	if len(containers) == 1 || (len(containers) > 1 && u == ForExec) {
+	if len(containers) == 1 || (len(containers) > 1 && u != ForCopy) {
 		return containers[0].Name
 	}
 	return ""

@@ -21,6 +21,7 @@ type choice struct {
 	candidates []candidate
 	noPods     error // why there are none
 	desired    int   // how many there should be, if that is more
+	chosenFrom int   // how many there are or should be, if only the best is a candidate
 	status     choiceStatus
 }
 
@@ -45,6 +46,7 @@ func (q Query) choose(s snapshot) choice {
 		// Among pods of equal rank, the first by name is chosen.
 		best := slices.MinFunc(candidates, func(a, b candidate) int { return a.rank() - b.rank() })
 		c.candidates = []candidate{best}
+		c.chosenFrom = max(len(candidates), s.desiredPods())
 	} else if len(candidates) < s.desiredPods() {
 		c.desired = s.desiredPods()
 	}

@@ -69,7 +69,7 @@ func (f Finder) findInNamedPod(ctx context.Context) Container {
 	chosen := f.Use.chooseContainer(pod, f.Container)
 	c.Name = chosen.container
 	c.pod = pod
-	if f.Use == ForCopy { // a command is tried all the same, as the status may lag
+	if f.Use != ForExec { // a command is tried all the same, as the status may lag
 		c.Problem = chosen.problem
 	}
 	return c
@@ -82,6 +82,8 @@ func (f Finder) unreadPodProblem(ctx context.Context, err error) error {
 	case hasStatus && f.Use == ForCopy:
 		cause := f.diagnoseNoPods(ctx, err)
 		return &UnreadableError{Namespace: f.Namespace, Pod: f.Reference.Name, Status: int(status.Code), Err: cause}
+	case f.Use == ForHelper:
+		return f.diagnoseNoPods(ctx, err)
 	case hasStatus && !kube.IsUnavailable(err):
 		return nil // the response to the exec request will tell whether the refusal matters
 	default:
@@ -113,12 +115,13 @@ func (f Finder) containersOf(ctx context.Context, c choice, waitErr error) ([]Co
 			problem = fmt.Errorf("%w: container %s has not started: %s", waitErr, chosen.container, why)
 		}
 		containers[i] = Container{
-			Namespace: f.Namespace,
-			Pod:       chosen.pod.Name,
-			Name:      chosen.container,
-			Problem:   problem,
-			api:       f.API,
-			pod:       chosen.pod,
+			Namespace:  f.Namespace,
+			Pod:        chosen.pod.Name,
+			Name:       chosen.container,
+			Problem:    problem,
+			ChosenFrom: c.chosenFrom,
+			api:        f.API,
+			pod:        chosen.pod,
 		}
 		f.Log.Info("pod chosen", "pod", chosen.pod.Name, "container", chosen.container, "problem", problem)
 	}

@@ -26,6 +26,8 @@ type Container struct {
 	Name string
 	// Problem says why it cannot be used. It is this pod's failure alone.
 	Problem error
+	// ChosenFrom is how many pods the reference has or should have, if this one alone was chosen. Otherwise it is 0.
+	ChosenFrom int
 
 	api API
 	pod *corev1.Pod // as it was when the container was chosen

@@ -12,6 +12,7 @@ import (
 	"ferry.kube/internal/ansible"
 	"ferry.kube/internal/fstree/localfs"
 	"ferry.kube/internal/fstree/podfs"
+	"ferry.kube/internal/helper"
 	"ferry.kube/internal/kube"
 	"ferry.kube/internal/stream"
 	"ferry.kube/internal/target"
@@ -27,6 +28,7 @@ type podCopy struct {
 	client  *kube.Client
 	job     fanout.Job
 	wording wording
+	helper  *helper.Dialer // nil without helper_image
 }
 
 func newPodCopy(task *ansible.Task, o options, client *kube.Client, job fanout.Job) podCopy {
@@ -34,7 +36,8 @@ func newPodCopy(task *ansible.Task, o options, client *kube.Client, job fanout.J
 		o.LocalPath = new(strings.TrimSuffix(*o.LocalPath, "/") + "/" + job.Pod + "/")
 	}
 	words := wording{isDownload: o.isDownload(), volumeAt: job.VolumeAt, warn: job.Warn}
-	return podCopy{task: task, options: o, client: client, job: job, wording: words}
+	dialer := job.HelperDialer(client, o.HelperImage)
+	return podCopy{task: task, options: o, client: client, job: job, wording: words, helper: dialer}
 }
 
 func (c podCopy) run(ctx context.Context) (ansible.Result, error) {
@@ -107,27 +110,11 @@ func (c podCopy) podTree() *podfs.FS {
 	return podfs.New(podfs.Config{
 		Runner:      c.job.Runner(c.client, c.job.Name),
 		State:       c.job.CurrentState,
-		Helper:      c.helperFunc(),
+		Helper:      c.helper,
 		Compression: compressions[c.options.Compress],
 		Log:         c.log(),
 		Warn:        c.warn,
 	})
-}
-
-// helperFunc returns nil without helper_image.
-func (c podCopy) helperFunc() podfs.HelperFunc {
-	image := strings.TrimSpace(c.options.HelperImage)
-	if image == "" {
-		return nil
-	}
-	var adder target.EphemeralContainerAdder
-	if !c.task.CheckMode { // an ephemeral container cannot be removed
-		adder = c.client
-	}
-	return func(ctx context.Context, as *target.User) (stream.Runner, target.Helper, error) {
-		helper, err := c.job.Helper(ctx, adder, image, as)
-		return c.job.Runner(c.client, helper.Name), helper, err
-	}
 }
 
 func (c podCopy) log() hclog.Logger { return message.Logger(c.job.Log, c.wording.sentenceFor) }

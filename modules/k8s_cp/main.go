@@ -20,6 +20,9 @@ func run(ctx context.Context, task *ansible.Task, o options) (ansible.Result, er
 }
 
 func findPodsAndCopy(ctx context.Context, task *ansible.Task, o options) (ansible.Result, error) {
+	if o.IsEmpty() {
+		return nil, nil
+	}
 	client, err := connect.Client(task, o.Connection)
 	if err != nil {
 		return nil, err
@@ -44,7 +47,7 @@ func findPodsAndCopy(ctx context.Context, task *ansible.Task, o options) (ansibl
 	return result, err
 }
 
-func (o options) downloadsPerPod() bool { return o.AllPods && o.isDownload() }
+func (o options) downloadsPerPod() bool { return o.IsForSeveral() && o.isDownload() }
 
 // makeSharedDownloadDir makes the directory that all pods' downloads go into. Each would otherwise stage it for
 // itself, and only one could put it in place.

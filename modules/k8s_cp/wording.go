@@ -8,7 +8,6 @@ import (
 
 	"ferry.kube/internal/ansible"
 	"ferry.kube/internal/fstree"
-	"ferry.kube/internal/fstree/podfs"
 	"ferry.kube/internal/shell"
 	"ferry.kube/internal/target"
 	"ferry.kube/internal/transfer"
@@ -92,10 +91,7 @@ func is[E error](err error) bool {
 //
 //nolint:errorlint // a Wording looks at one error of the chain
 func (w wording) sentenceFor(err error) string {
-	switch err {
-	case podfs.ErrUnfitHelper:
-		return "helper_image must have sh and the basic file utilities, as busybox does"
-	case transfer.ErrUnconfirmedCommit:
+	if err == transfer.ErrUnconfirmedCommit {
 		return "the container exited cleanly as the copy was put in place, so that last step went unconfirmed"
 	}
 	switch err := err.(type) {

@@ -10,6 +10,7 @@ import (
 
 	"ferry.kube/internal/fstree"
 	"ferry.kube/internal/fstree/podfs"
+	"ferry.kube/internal/helper"
 	"ferry.kube/internal/shell"
 	"ferry.kube/internal/target"
 	"ferry.kube/internal/transfer"
@@ -71,7 +72,7 @@ func TestHowAFailureBegins(t *testing.T) {
 				"it is on a volume, which is mounted read-only at /b" + wayOut,
 		},
 		{
-			upload, located(&transfer.UnreachableError{Failure: diskFull, Cause: podfs.ErrUnfitHelper}),
+			upload, located(&transfer.UnreachableError{Failure: diskFull, Cause: helper.ErrUnfit}),
 			general + "No space left; the copy could not be resumed: " +
 				"helper_image must have sh and the basic file utilities, as busybox does",
 		},

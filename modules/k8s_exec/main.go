@@ -22,6 +22,9 @@ func run(ctx context.Context, task *ansible.Task, o options) (ansible.Result, er
 }
 
 func findAndExecute(ctx context.Context, task *ansible.Task, o options) (ansible.Result, error) {
+	if o.IsEmpty() {
+		return nil, nil
+	}
 	client, err := connect.Client(task, o.Connection)
 	if err != nil {
 		return nil, err

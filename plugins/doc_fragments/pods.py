@@ -16,8 +16,11 @@ options:
         Deployment (C(deploy)), StatefulSet (C(sts)), DaemonSet (C(ds)), ReplicaSet (C(rs)), Job and Service (C(svc)).
       - Of several pods, the task takes the first by name that is ready, or else the first whose container is running.
         It never takes a pod that has finished or is terminating.
+      - With a list, the task acts on the pod of each item, in that order, and the results are in RV(pods). With an
+        empty list, it succeeds and changes nothing. So you can pass RV(changed_pods) of another task.
       - Set either this or O(label_selectors).
-    type: str
+    type: list
+    elements: str
   label_selectors:
     description: Selectors such as V(app=web) or V(tier!=db), all of which a pod must match.
     type: list
@@ -25,13 +28,19 @@ options:
   all_pods:
     description:
       - Act on every matching pod that has not finished and is not terminating. The results are in RV(pods).
-      - A pod that fails does not stop the others, but it fails the task.
+      - A pod that fails also fails the task. It stops the others only with O(max_failures).
     type: bool
     default: false
   parallel:
-    description: The number of pods to act on at a time, with O(all_pods).
+    description: The number of pods to act on at a time, with O(all_pods) or a list in O(pod).
     type: int
     default: 10
+  max_failures:
+    description:
+      - Begin no further pod once more than this many have failed. By default the task tries every pod.
+      - Pods that have begun are finished, so set O(parallel=1) to stop at the first failure.
+      - Any pod that fails also fails the task, whatever this number is.
+    type: int
   wait:
     description:
       - Wait until a matching pod exists and its container is running. The task fails early on an image that cannot be

@@ -197,17 +197,26 @@ RETURN:
     type: str
   pod:
     description: The pod's name.
-    returned: once a pod is chosen, without O(all_pods)
+    returned: once a pod is chosen, without RV(pods)
     type: str
   container:
     description: The container's name.
     returned: with RV(pod), unless it was omitted and the pod cannot be read
     type: str
   pods:
-    description: Each pod's own result, sorted by name. An entry has the keys of this table, C(changed), C(failed) and any C(msg).
-    returned: with O(all_pods), in place of the other values
+    description:
+      - Each pod's own result, sorted by name or in the order of the list in O(pod). An entry has the keys of this table, C(changed),
+        C(failed) and any C(msg).
+      - A pod that was not tried because of O(max_failures) has C(skipped).
+    returned: with O(all_pods) or a list in O(pod), in place of the values above
     type: list
     elements: dict
+  changed_pods:
+    description: The names of the pods whose result is C(changed), in the order of RV(pods). It may be passed to O(pod) of another task.
+    returned: unless the options are refused; also for one pod, and after a failure
+    type: list
+    elements: str
+    sample: [web-0, web-2]
   log:
     description:
       - The module's last log records. A failure has up to 6 short ones, or 20 with C(-v).

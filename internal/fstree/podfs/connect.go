@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ferry.kube/internal/fstree"
+	"ferry.kube/internal/helper"
 	"ferry.kube/internal/retry"
 	"ferry.kube/internal/shell"
 	"ferry.kube/internal/stream"
@@ -35,7 +36,6 @@ type dialer struct {
 	sessions  []*shell.Session // whose scripts are not known to have exited
 	hadShell  bool             // then a script that does not start means a fault of the runtime
 	viaHelper bool
-	helperAs  *target.User // nil until a guess at the container's user has proved wrong
 	// unreachable is why the last Reconnect has failed, if it has waited for the container.
 	unreachable error
 }
@@ -45,7 +45,7 @@ func (f *FS) Connect(ctx context.Context) error {
 	err := f.connect(ctx)
 	// Any other failure to start the script would only happen again.
 	if errors.Is(err, stream.ErrBroken) {
-		return f.treeError(err)
+		return &fstree.DisconnectError{Err: err}
 	}
 	return err
 }
@@ -90,6 +90,25 @@ func (f *FS) connectDirectly(ctx context.Context) error {
 	default:
 		return err
 	}
+}
+
+// connectThroughHelper starts the script in a helper, in the container's working directory.
+func (f *FS) connectThroughHelper(ctx context.Context) error {
+	access, err := f.config.Helper.Dial(ctx)
+	if err != nil {
+		return err
+	}
+	if access.Denied != nil {
+		return access.Denied
+	}
+	if err := f.startSession(ctx, access.Runner); err != nil {
+		return err
+	}
+	if !f.hasRequiredPrograms() {
+		return helper.ErrUnfit
+	}
+	f.procRoot = newProcRoot(access)
+	return f.chdirThroughProc(".")
 }
 
 func (f *FS) startSession(ctx context.Context, runner stream.Runner) (err error) {

@@ -11,20 +11,15 @@ const maxSystemFile = 16 << 20
 // tempDirs has /dev/shm, which is writable even on a read-only root file system.
 var tempDirs = []string{"/tmp", "/dev/shm"}
 
-// queryUser leaves user as it is if the process's status cannot be read.
-func queryUser(user *fstree.User, procDir string) shell.Request {
+// queryOwnUser asks what the script is permitted. If that cannot be told, everything will be tried.
+func queryOwnUser(user *fstree.User) shell.Request {
+	*user = fstree.Superuser
 	parse := func(status string) {
 		if parsed, ok := fstree.ParseProcStatus(status); ok {
 			*user = parsed
 		}
 	}
-	return query(maxSystemFile, parse, "cat", procDir+"/status")
-}
-
-// queryOwnUser asks what the script is permitted. If that cannot be told, everything will be tried.
-func queryOwnUser(user *fstree.User) shell.Request {
-	*user = fstree.Superuser
-	return queryUser(user, "/proc/self")
+	return query(maxSystemFile, parse, "cat", "/proc/self/status")
 }
 
 // Info implements fstree.Inspector.

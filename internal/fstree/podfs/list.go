@@ -35,7 +35,7 @@ func (f *FS) DirMoved() fstree.Pending[bool] {
 		}
 		moved = linksChanged
 		// A helper can outlive the process through which it works, and then no path leads anywhere.
-		requests = append(requests, check(&processExited, "test", "-d", f.procRoot.path()))
+		requests = append(requests, check(&processExited, "test", "-d", f.procRoot.path))
 	}
 	return later(f, requests, func() bool { return moved && !processExited })
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"ferry.kube/internal/fstree"
+	"ferry.kube/internal/helper"
 	"ferry.kube/internal/shell"
 	"ferry.kube/internal/stream"
 	"ferry.kube/internal/target"
@@ -29,7 +30,7 @@ type Config struct {
 	// State tells whether it is worth trying to reach the container again.
 	State func(context.Context) target.State
 	// Helper stands in for a container that has no shell, or lacks a utility.
-	Helper      HelperFunc
+	Helper      *helper.Dialer
 	Compression Compression
 	// CleanupTimeout is how long Close tries to reconnect, if that is to be less than the default.
 	CleanupTimeout time.Duration
@@ -96,7 +97,7 @@ func (f *FS) treeError(err error) error {
 // useContainerPaths makes the paths in a helper's error those that the container knows.
 func (f *FS) useContainerPaths(exit *shell.ExitError) {
 	if f.procRoot != nil {
-		exit.Stderr = strings.ReplaceAll(exit.Stderr, f.procRoot.path(), "")
+		exit.Stderr = strings.ReplaceAll(exit.Stderr, f.procRoot.path, "")
 	}
 }
 

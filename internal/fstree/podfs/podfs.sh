@@ -54,13 +54,6 @@ list_stages() {
 
 real_path() { cd -P "$1" && pwd -P; }
 
-# pids_with_mount TEXT prints the PIDs of the processes that have the text in their mount table.
-pids_with_mount() {
-  for proc in /proc/[0-9]*; do
-    case $(cat "$proc/mountinfo") in *"$1"*) echo "${proc#/proc/}" ;; esac
-  done
-}
-
 # The working directory
 
 # change_dir OPTION DIR runs in the main shell. It tries the directory in a subshell first, to capture the error text.

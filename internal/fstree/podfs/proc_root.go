@@ -6,37 +6,38 @@ import (
 	"strings"
 
 	"ferry.kube/internal/fstree"
+	"ferry.kube/internal/helper"
 )
 
 // procRoot gives a helper the container's files, through /proc/PID/root of one of its processes. The kernel would
 // resolve an absolute link from the helper's own root, so the client resolves all links itself.
 type procRoot struct {
 	procDir    string
+	path       string            // of the container's root directory, in the helper
 	workingDir string            // the script's, as the container would name it
 	chdirPath  string            // the same, by the links that the user has named
 	resolved   map[string]string // where paths lead that were resolved
 	links      map[string]string // the targets by absolute path; "" for what is no link
 }
 
-func newProcRoot(procDir, workingDir string) *procRoot {
+func newProcRoot(access helper.Access) *procRoot {
 	return &procRoot{
-		procDir: procDir, workingDir: workingDir, resolved: map[string]string{}, links: map[string]string{},
+		procDir: access.ProcDir, path: access.Root(), workingDir: access.WorkingDir,
+		resolved: map[string]string{}, links: map[string]string{},
 	}
 }
-
-func (p *procRoot) path() string { return p.procDir + "/root" }
 
 // translate returns the path by which the helper reaches one of the container.
 func (p *procRoot) translate(name string) string {
 	if len(p.resolved) > 0 {
 		for _, parent := range fstree.WithParents(name) {
 			if target, ok := p.resolved[parent]; ok {
-				return p.path() + fstree.Join(target, fstree.Rel(parent, name))
+				return p.path + fstree.Join(target, fstree.Rel(parent, name))
 			}
 		}
 	}
 	if path.IsAbs(name) {
-		return p.path() + name
+		return p.path + name
 	}
 	return name
 }
@@ -113,7 +114,7 @@ func (f *FS) resolveLinks(paths []string) error {
 func (f *FS) learnLinks(paths []string) error {
 	operands := make([]string, len(paths))
 	for i, name := range paths {
-		operands[i] = f.procRoot.path() + name
+		operands[i] = f.procRoot.path + name
 	}
 	targets, err := f.readOperandLinks(operands)
 	if err != nil {
@@ -137,7 +138,7 @@ func (f *FS) chdirThroughProc(dir string) error {
 	}
 	root.workingDir = root.resolved[dir]
 	clear(root.resolved)
-	f.queueChdir("-L", root.path()+root.workingDir)
+	f.queueChdir("-L", root.path+root.workingDir)
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -88,5 +89,56 @@ func TestSharedWordingsReachEachMessageOnce(t *testing.T) {
 		if entry["msg"] != fmt.Sprintf("in %s: %s", entry["pod"], cause) {
 			t.Errorf("got %v", entry)
 		}
+	}
+}
+
+func TestMaxFailures(t *testing.T) {
+	const notTried = ": not tried, as more pods have failed than max_failures (%d) allows."
+	for name, c := range map[string]struct {
+		maxFailures         *int
+		parallel            int
+		failing             string
+		begun, changed, msg string
+	}{
+		"all are tried by default": {nil, 1, "ab", "abcde", "cde", "2 of 5 pods failed. a, b: no."},
+		"no failure":               {new(0), 1, "", "abcde", "abcde", "<nil>"},
+		"the first failure stops": {
+			new(0), 1, "b", "ab", "a", "1 of 5 pods failed. b: no. c, d, e" + fmt.Sprintf(notTried, 0),
+		},
+		"a tolerated failure still fails the task": {new(1), 1, "a", "abcde", "bcde", "1 of 5 pods failed. a: no."},
+		"one more stops": {new(1), 1, "ac", "abc", "b", "2 of 5 pods failed. a, c: no. d, e" + fmt.Sprintf(notTried, 1)},
+		"what has begun ends": {
+			new(0), 3, "a", "abc", "bc", "1 of 5 pods failed. a: no. d, e" + fmt.Sprintf(notTried, 0),
+		},
+		"the last leaves none": {new(0), 1, "e", "abcde", "abcd", "1 of 5 pods failed. e: no."},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			work := func(_ context.Context, job Job) (ansible.Result, error) {
+				if job.Problem != nil {
+					return ansible.Result{"begun": false}, job.Problem
+				}
+				time.Sleep(time.Duration(job.Pod[0]) * time.Second) // so that they end in their order
+				if strings.Contains(c.failing, job.Pod) {
+					return ansible.Result{"begun": true}, errors.New("no")
+				}
+				return ansible.Result{"begun": true, "changed": true}, nil
+			}
+			containers := []target.Container{{Pod: "a"}, {Pod: "b"}, {Pod: "c"}, {Pod: "d"}, {Pod: "e"}}
+			selection := Selection{AllPods: true, Parallel: c.parallel, MaxFailures: c.maxFailures}
+			result, err := Run(t.Context(), &ansible.Task{Log: hclog.NewNullLogger()}, selection, containers, work)
+
+			begun := ""
+			for _, entry := range result["pods"].([]ansible.Result) {
+				if entry["begun"] == true {
+					begun += entry["pod"].(string)
+				} else if entry["skipped"] != true || entry["failed"] != false || entry["changed"] != false {
+					t.Errorf("%s: a pod that was not tried has %v", name, entry)
+				}
+			}
+			changed := strings.Join(result["changed_pods"].([]string), "")
+			if begun != c.begun || changed != c.changed || fmt.Sprint(err) != c.msg {
+				t.Errorf("%s: %q were begun, %q changed, and the error is %v", name, begun, changed, err)
+			}
+		})
 	}
 }

@@ -3,7 +3,11 @@ package fanout
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"ferry.kube/internal/ansible"
 	"ferry.kube/internal/target"
@@ -13,23 +17,71 @@ import (
 // maxPodsInProgress is how many pods a progress line describes.
 const maxPodsInProgress = 3
 
+// parallelReads is how many items of a list are looked up at a time.
+const parallelReads = 10
+
 // Find returns the containers that a task means. Its error is explained already.
 func Find(
 	ctx context.Context, task *ansible.Task, api target.API, o Selection, use target.Use,
 ) ([]target.Container, error) {
-	query, err := o.query(use)
+	reporter := task.NewProgressReporter()
+	defer reporter.Stop()
+	s := search{task: task, api: api, use: use, reporter: reporter}
+	if o.hasList() {
+		return s.findEach(ctx, o), nil
+	}
+	return s.find(ctx, o)
+}
+
+// search is what the look-ups of one task share.
+type search struct {
+	task     *ansible.Task
+	api      target.API
+	use      target.Use
+	reporter *ansible.ProgressReporter
+}
+
+// findEach keeps the order of the list, and has each pod once. An item that leads to no pod fails as a pod would.
+func (s search) findEach(ctx context.Context, o Selection) []target.Container {
+	parts := o.split()
+	found := make([][]target.Container, len(parts))
+	var lookUps errgroup.Group
+	if !o.Wait { // All waits must begin at once, as wait_timeout is for them together.
+		lookUps.SetLimit(parallelReads)
+	}
+	for i, part := range parts {
+		lookUps.Go(func() error {
+			defer utilruntime.HandleCrash()
+			containers, err := s.find(ctx, part)
+			if err != nil {
+				containers = []target.Container{{Namespace: ansible.Trim(o.Namespace), Pod: part.Subject(), Problem: err}}
+			}
+			found[i] = containers
+			return nil
+		})
+	}
+	_ = lookUps.Wait() // none returns an error
+
+	seen := map[string]bool{}
+	return slices.DeleteFunc(slices.Concat(found...), func(container target.Container) bool {
+		isRepeated := seen[container.Pod]
+		seen[container.Pod] = true
+		return isRepeated
+	})
+}
+
+func (s search) find(ctx context.Context, o Selection) ([]target.Container, error) {
+	query, err := o.query(s.use)
 	if err != nil {
 		return nil, err
 	}
-	reporter := task.NewProgressReporter()
-	defer reporter.Stop()
 	finder := target.Finder{
 		Query: query,
-		API:   api,
-		Log:   message.Logger(task.Log),
-		Warn:  func(warning error) { task.Warn(message.Explain(warning, o.wording).Error()) },
+		API:   s.api,
+		Log:   message.Logger(s.task.Log),
+		Warn:  func(warning error) { s.task.Warn(message.Explain(warning, o.wording).Error()) },
 		OnProgress: func(progress target.Progress) {
-			reporter.Set(func() ansible.Progress {
+			s.reporter.Set(func() ansible.Progress {
 				return ansible.Progress{Detail: describeWait(o.Subject(), progress)}
 			})
 		},

@@ -48,14 +48,14 @@ func TestFindNamesTheOptions(t *testing.T) {
 	}
 	finished := corev1.Pod{ObjectMeta: running.ObjectMeta, Status: corev1.PodStatus{Phase: corev1.PodSucceeded}}
 	for _, c := range []struct {
-		pod  *string
+		pod  *ansible.List
 		pods []corev1.Pod
 		want string
 	}{
 		{nil, nil, timedOut + "no pod matches the label selector k=v in namespace n (context c)"},
 		{nil, []corev1.Pod{finished}, "gave up waiting: no usable pod matches the label selector k=v " +
 			"in namespace n (context c): pod p has finished (Succeeded)"},
-		{new("sts/db\n"), []corev1.Pod{running}, timedOut + "sts/db should have 2 pods, but the task found only 1"},
+		{onePod("sts/db\n"), []corev1.Pod{running}, timedOut + "sts/db should have 2 pods, but the task found only 1"},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			selection := Selection{

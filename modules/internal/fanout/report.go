@@ -21,9 +21,10 @@ const (
 
 // podReport is how the work in one pod went.
 type podReport struct {
-	pod    string
-	result ansible.Result
-	err    error
+	pod      string
+	result   ansible.Result
+	err      error
+	notTried error // why the work was not begun, which is no failure
 
 	mu       sync.Mutex
 	warnings []string
@@ -45,6 +46,10 @@ func (r *podReport) entry() ansible.Result {
 	if r.err != nil {
 		entry["msg"] = message.Explain(r.err).Error()
 	}
+	if r.notTried != nil {
+		entry["skipped"] = true
+		entry["msg"] = r.notTried.Error()
+	}
 	if len(r.warnings) > 0 {
 		entry["warnings"] = r.warnings
 	}
@@ -52,24 +57,37 @@ func (r *podReport) entry() ansible.Result {
 }
 
 func combineResults(reports []*podReport) ansible.Result {
-	var entries []ansible.Result
-	changed := false
-	for _, report := range reports {
-		entries = append(entries, report.entry())
-		if report.result["changed"] == true {
-			changed = true
+	entries := make([]ansible.Result, len(reports))
+	for i, report := range reports {
+		entries[i] = report.entry()
+	}
+	changed := changedPods(entries...)
+	return ansible.Result{"changed": len(changed) > 0, changedPodsKey: changed, "pods": entries}
+}
+
+const changedPodsKey = "changed_pods"
+
+// changedPods never returns nil, which would not be a list in the result.
+func changedPods(results ...ansible.Result) []string {
+	names := []string{}
+	for _, result := range results {
+		if result["changed"] == true {
+			names = append(names, result["pod"].(string))
 		}
 	}
-	return ansible.Result{"changed": changed, "pods": entries}
+	return names
 }
 
 // combineErrors returns nil if no pod has failed.
 func combineErrors(reports []*podReport) error {
-	var failures []podMessage
+	var failures, notTried []podMessage
 	for _, report := range reports {
 		if report.err != nil {
 			cause := cmp.Or(errors.Unwrap(report.err), report.err)
 			failures = append(failures, podMessage{pod: report.pod, text: message.Explain(cause).Error()})
+		}
+		if report.notTried != nil {
+			notTried = append(notTried, podMessage{pod: report.pod, text: report.notTried.Error()})
 		}
 	}
 	if len(failures) == 0 {
@@ -79,13 +97,16 @@ func combineErrors(reports []*podReport) error {
 	var notShown []podMessage
 	for i, group := range groupByText(failures) {
 		if i < maxCausesShown {
-			lines = append(lines, namePods(group.Items)+": "+group.Cause)
+			lines = append(lines, podsOf(group.Items)+": "+group.Cause)
 		} else {
 			notShown = append(notShown, group.Items...)
 		}
 	}
 	if len(notShown) > 0 {
-		lines = append(lines, namePods(notShown)+": see pods in the result")
+		lines = append(lines, podsOf(notShown)+": see pods in the result")
+	}
+	if len(notTried) > 0 {
+		lines = append(lines, podsOf(notTried)+": "+notTried[0].text)
 	}
 	// message.Sentences would capitalize the pods' names.
 	for i, line := range lines {
@@ -104,7 +125,7 @@ func groupWarnings(reports []*podReport) []string {
 	}
 	var lines []string
 	for _, group := range groupByText(warnings) {
-		lines = append(lines, namePods(group.Items)+": "+group.Cause)
+		lines = append(lines, podsOf(group.Items)+": "+group.Cause)
 	}
 	return lines
 }
@@ -116,10 +137,13 @@ func groupByText(messages []podMessage) []message.Group[string, podMessage] {
 	return message.GroupByCause(messages, func(m podMessage) string { return m.text })
 }
 
-func namePods(messages []podMessage) string {
+func podsOf(messages []podMessage) string {
 	pods := make([]string, len(messages))
 	for i, m := range messages {
 		pods[i] = m.pod
 	}
-	return message.Some(pods, maxPodsShown)
+	return NamePods(pods)
 }
+
+// NamePods lists pods for a message.
+func NamePods(pods []string) string { return message.Some(pods, maxPodsShown) }

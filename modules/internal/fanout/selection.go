@@ -14,14 +14,37 @@ import (
 
 // Selection holds the options that say which containers a task means.
 type Selection struct {
-	Namespace      string   `option:"namespace,required"`
-	Pod            *string  `option:"pod" suggestFor:"name,pod_name"`
-	LabelSelectors []string `option:"label_selectors" suggestFor:"selector,selectors,labels"`
-	Container      string   `option:"container" suggestFor:"container_name"`
-	AllPods        bool     `option:"all_pods" default:"false"`
-	Parallel       int      `option:"parallel" default:"10"`
-	Wait           bool     `option:"wait" default:"false"`
-	WaitTimeout    int      `option:"wait_timeout" default:"120"`
+	Namespace      string        `option:"namespace,required"`
+	Pod            *ansible.List `option:"pod" suggestFor:"name,pod_name,pods"`
+	LabelSelectors []string      `option:"label_selectors" suggestFor:"selector,selectors,labels"`
+	Container      string        `option:"container" suggestFor:"container_name"`
+	AllPods        bool          `option:"all_pods" default:"false"`
+	Parallel       int           `option:"parallel" default:"10" suggestFor:"serial"`
+	MaxFailures    *int          `option:"max_failures" suggestFor:"max_fail_percentage,max_errors"`
+	Wait           bool          `option:"wait" default:"false"`
+	WaitTimeout    int           `option:"wait_timeout" default:"120"`
+}
+
+// IsForSeveral reports whether the task is written for several pods. Its result then has pods, even if there is only
+// one today.
+func (o Selection) IsForSeveral() bool { return o.AllPods || o.hasList() }
+
+// IsEmpty reports whether pod is an empty list, so that the task has nothing to do.
+func (o Selection) IsEmpty() bool { return o.hasList() && len(o.Pod.Items) == 0 }
+
+func (o Selection) hasList() bool { return o.Pod != nil && !o.Pod.IsSingle }
+
+// split returns a selection for each item of a list in pod. Any other selection is its own only part.
+func (o Selection) split() []Selection {
+	if !o.hasList() {
+		return []Selection{o}
+	}
+	parts := make([]Selection, len(o.Pod.Items))
+	for i, item := range o.Pod.Items {
+		parts[i] = o
+		parts[i].Pod = &ansible.List{Items: []string{item}, IsSingle: true}
+	}
+	return parts
 }
 
 // Validate makes no API call.
@@ -35,9 +58,20 @@ func (o Selection) Validate() error {
 		return errors.New("namespace must not be empty")
 	case o.Parallel < 1:
 		return errors.New("parallel must be at least 1")
+	case o.MaxFailures != nil && *o.MaxFailures < 0:
+		return errors.New("max_failures must not be negative; omit it to try every pod")
 	case o.WaitTimeout < 0:
 		return errors.New("wait_timeout must not be negative; 0 means no limit")
 	}
+	for _, part := range o.split() {
+		if err := part.validateReference(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o Selection) validateReference() error {
 	ref, err := o.reference()
 	if err != nil {
 		return err
@@ -58,6 +92,9 @@ func (o Selection) Validate() error {
 
 // Subject names the pods as the task does, to follow the word "pod".
 func (o Selection) Subject() string {
+	if o.hasList() {
+		return NamePods(ansible.TrimAll(o.Pod.Items))
+	}
 	ref, _ := o.reference() // Validate has checked it
 	switch ref.Kind {
 	case "":
@@ -65,7 +102,7 @@ func (o Selection) Subject() string {
 	case target.KindPod:
 		return ref.Name
 	default:
-		return ansible.Trim(*o.Pod)
+		return ansible.Trim(o.Pod.Items[0])
 	}
 }
 
@@ -85,16 +122,21 @@ func (o Selection) query(use target.Use) (target.Query, error) {
 	}, nil
 }
 
+// reference is for a selection without a list.
 func (o Selection) reference() (target.Reference, error) {
 	if o.Pod == nil {
 		return parseSelectors(o.LabelSelectors)
 	}
-	return parsePod(*o.Pod)
+	return parsePod(o.Pod.Items[0])
 }
 
 // parsePod reads the option pod, which is a pod's name or kind/name.
 func parsePod(option string) (target.Reference, error) {
 	ref := target.Reference{Kind: target.KindPod, Name: ansible.Trim(option)}
+	if strings.HasPrefix(ref.Name, "{") || strings.HasPrefix(ref.Name, "[") {
+		return target.Reference{}, errors.New("pod takes names, and got a dict or a list in the place of one; " +
+			"of another task's result, pass changed_pods")
+	}
 	if prefix, name, hasKind := strings.Cut(ref.Name, "/"); hasKind {
 		kind, ok := target.ParseKind(prefix)
 		if !ok {

@@ -4,7 +4,31 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"ferry.kube/internal/ansible"
 )
+
+func onePod(name string) *ansible.List { return &ansible.List{Items: []string{name}, IsSingle: true} }
+
+func TestWhatPodMayBe(t *testing.T) {
+	for pod, want := range map[string]string{
+		`"a"`:                         "<nil>",
+		`[]`:                          "<nil>",
+		`["a\r\n", "pod/b", "sts/c"]`: "<nil>",
+		`"a, b"`:                      "<nil>",
+		`""`:                          "neither a name",
+		`["a", ""]`:                   "neither a name",
+		`["a", "shop/b"]`:             "is not a kind",
+		`[{"pod": "a/b"}]`:            "got a dict or a list",
+		`[["a"]]`:                     "got a dict or a list",
+		`{"pod": "a"}`:                "cannot be converted to a list",
+	} {
+		err := ansible.Check[Selection]([]byte(`{"namespace": "n", "pod": ` + pod + `}`))
+		if !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %s", pod, err, want)
+		}
+	}
+}
 
 func TestReferences(t *testing.T) {
 	for written, want := range map[string]string{
@@ -18,7 +42,7 @@ func TestReferences(t *testing.T) {
 		"job.volcano.sh/a": "is not a kind", "deploy/": "neither",
 		"deploy/a/b": "neither", " ": "neither",
 	} {
-		ref, err := Selection{Pod: &written}.reference()
+		ref, err := Selection{Pod: onePod(written)}.reference()
 		isExpected := string(ref.Kind)+" "+ref.Name == want
 		if err != nil {
 			isExpected = strings.Contains(err.Error(), want)
@@ -33,7 +57,8 @@ func TestBadSelections(t *testing.T) {
 	for want, edit := range map[string]func(*Selection){
 		"<nil>":                       func(s *Selection) { s.LabelSelectors = []string{"a in (b", " c)\n", "!d"} },
 		"required: pod, label":        func(s *Selection) { s.LabelSelectors = []string{} },
-		"exclusive: pod|label":        func(s *Selection) { s.Pod = new("p") },
+		"exclusive: pod|label":        func(s *Selection) { s.Pod = onePod("p") },
+		"max_failures must not":       func(s *Selection) { s.MaxFailures = new(-1) },
 		"would match every pod":       func(s *Selection) { s.LabelSelectors = []string{"a=b", " "} },
 		`"app: web" is not a select`:  func(s *Selection) { s.LabelSelectors = []string{"app: web"} },
 		"namespace must not be empty": func(s *Selection) { s.Namespace = "" },
@@ -59,7 +84,7 @@ func TestAnImpossibleNameIsNotAwaited(t *testing.T) {
 		{"Shop", "web", true, `namespace: "Shop" can never exist`},
 		{"shop", "sts/my_db", true, `pod: "my_db" can never exist`},
 	} {
-		s := Selection{Namespace: c.namespace, Pod: &c.pod, Wait: c.wait, Parallel: 1}
+		s := Selection{Namespace: c.namespace, Pod: onePod(c.pod), Wait: c.wait, Parallel: 1}
 		if got := fmt.Sprint(s.Validate()); !strings.HasPrefix(got, c.want) {
 			t.Errorf("%+v: got %s", c, got)
 		}

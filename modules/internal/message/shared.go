@@ -3,6 +3,7 @@ package message
 import (
 	"fmt"
 
+	"ferry.kube/internal/helper"
 	"ferry.kube/internal/target"
 )
 
@@ -18,6 +19,8 @@ func helperWording(err error) string {
 	switch err {
 	case target.ErrNoHelper:
 		return "no ephemeral container from helper_image is running"
+	case helper.ErrUnfit:
+		return "helper_image must have sh and the basic file utilities, as busybox does"
 	case target.ErrHelperNeedsPod:
 		return "helper_image needs the RBAC permission to get the pod"
 	}
