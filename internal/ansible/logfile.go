@@ -1,10 +1,12 @@
 package ansible
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -12,23 +14,63 @@ import (
 // logWriteTimeout is how long a log file may hold a task up. A pipe's reader can stop, and a file server hang.
 const logWriteTimeout = 5 * time.Second
 
-// logFile appends lines on a goroutine of its own, and gives up for good at the first failure.
-type logFile struct {
-	path    string
-	lines   chan []byte
-	ended   chan error // gets the goroutine's error, which is nil after the last line
+// This many writes may wait for a file. One of a command's output can be a whole frame of its stream.
+const (
+	queuedRecords = 1024
+	queuedOutput  = 32
+)
+
+// LogFile appends on a goroutine of its own, and gives up for good at the first failure. It is safe for concurrent use.
+type LogFile struct {
+	path   string
+	lines  chan []byte
+	opened chan struct{}
+	ended  chan error // gets the goroutine's error, which is nil after the last line
+
+	mu      sync.Mutex
 	failure error
 }
 
-func openLogFile(path string) *logFile {
-	l := &logFile{path: path, lines: make(chan []byte, 1024), ended: make(chan error, 1)}
-	go func() { l.ended <- l.write() }()
+// startLogFile does not wait until the file is open.
+func startLogFile(path string, queued int) *LogFile {
+	l := &LogFile{path: path, lines: make(chan []byte, queued), opened: make(chan struct{}), ended: make(chan error, 1)}
+	go func() { l.ended <- withoutPath(l.write()) }()
 	return l
+}
+
+// OpenLogFile is for a command's output. It creates a missing file with mode 0600.
+func OpenLogFile(path string) (*LogFile, error) {
+	l := startLogFile(path, queuedOutput)
+	select {
+	case <-l.opened:
+		return l, nil
+	case err := <-l.ended:
+		return nil, err
+	case <-time.After(logWriteTimeout):
+		return nil, errStalled
+	}
+}
+
+func withoutPath(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
 }
 
 var errStalled = fmt.Errorf("it took no more within %v; check what reads or locks it", logWriteTimeout)
 
-func (l *logFile) add(line []byte) {
+// Write never fails. Close tells whether all has reached the file.
+func (l *LogFile) Write(data []byte) (int, error) {
+	if len(data) > 0 {
+		l.add(bytes.Clone(data))
+	}
+	return len(data), nil
+}
+
+func (l *LogFile) add(line []byte) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	if l.failure != nil {
 		return
 	}
@@ -40,7 +82,10 @@ func (l *logFile) add(line []byte) {
 	}
 }
 
-func (l *logFile) close() error {
+// Close returns why the file is incomplete, if it is.
+func (l *LogFile) Close() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	close(l.lines)
 	if l.failure == nil {
 		select {
@@ -49,17 +94,10 @@ func (l *logFile) close() error {
 			l.failure = errStalled
 		}
 	}
-	if l.failure == nil {
-		return nil
-	}
-	cause := l.failure
-	if pathErr, ok := errors.AsType[*fs.PathError](cause); ok {
-		cause = pathErr.Err
-	}
-	return fmt.Errorf("The log file %s (log_file or FERRY_LOG_FILE) cannot be written: %w", l.path, cause)
+	return l.failure
 }
 
-func (l *logFile) write() error {
+func (l *LogFile) write() error {
 	if isOwnOutput(l.path) {
 		return errors.New("it is the module's own output, which Ansible reads; in a pod, use /proc/1/fd/1")
 	}
@@ -67,6 +105,7 @@ func (l *logFile) write() error {
 	if err != nil {
 		return err
 	}
+	close(l.opened)
 	for line := range l.lines {
 		// A pipe takes a long line in parts, so all writers lock, the callback plugin too. Where that cannot
 		// be done, a single write is the next best thing.

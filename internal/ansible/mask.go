@@ -27,10 +27,28 @@ func (s secrets) mask(text string) string {
 	if slices.Contains(s, text) {
 		return "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"
 	}
+	return s.maskWithin(text)
+}
+
+// maskWithin is for a part of a longer text.
+func (s secrets) maskWithin(text string) string {
 	for _, secret := range s {
 		text = strings.ReplaceAll(text, secret, "********")
 	}
 	return text
+}
+
+// partialAtEnd returns the length of the longest end of text with which a secret begins.
+func (s secrets) partialAtEnd(text string) int {
+	longest := 0
+	for _, secret := range s {
+		for length := min(len(secret)-1, len(text)); length > longest; length-- {
+			if strings.HasSuffix(text, secret[:length]) {
+				longest = length
+			}
+		}
+	}
+	return longest
 }
 
 // maskAll masks every string in a decoded JSON value, in place. Keys are ours and stay.

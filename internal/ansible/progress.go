@@ -24,11 +24,12 @@ type Progress struct {
 // ProgressReporter shows and logs the latest progress every few seconds, so short work reports nothing. It has a
 // timer of its own, so that work which is stuck in a call is reported too.
 type ProgressReporter struct {
-	log     hclog.Logger
-	latest  atomic.Pointer[func() Progress]
-	start   sync.Once
-	stop    chan struct{}
-	running sync.WaitGroup
+	log      hclog.Logger
+	interval time.Duration
+	latest   atomic.Pointer[func() Progress]
+	start    sync.Once
+	stop     chan struct{}
+	running  sync.WaitGroup
 }
 
 // NewProgressReporter returns a reporter whose records carry labels, given as names and values. The caller must
@@ -38,7 +39,13 @@ func (t *Task) NewProgressReporter(labels ...any) *ProgressReporter {
 	if log == nil { // a test has made the Task
 		log = hclog.NewNullLogger()
 	}
-	return &ProgressReporter{log: log.With(labels...), stop: make(chan struct{})}
+	return &ProgressReporter{log: log.With(labels...), interval: progressInterval, stop: make(chan struct{})}
+}
+
+// Every makes the reporter wait longer between its records, up to 30 seconds. It comes before Set.
+func (r *ProgressReporter) Every(interval time.Duration) *ProgressReporter {
+	r.interval = interval
+	return r
 }
 
 // Set replaces the progress to report. describe is called for each record, on another goroutine. The reported
@@ -61,7 +68,7 @@ func (r *ProgressReporter) report() {
 	repeatAt := began.Add(unchangedInterval)
 	for {
 		select {
-		case <-time.After(min(progressInterval, time.Until(repeatAt))):
+		case <-time.After(min(r.interval, time.Until(repeatAt))):
 		case <-r.stop:
 			return
 		}

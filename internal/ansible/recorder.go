@@ -3,6 +3,7 @@ package ansible
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -32,7 +33,7 @@ type recorder struct {
 	mu             sync.Mutex
 	level          hclog.Level
 	labels         record
-	file, progress *logFile // each may be nil
+	file, progress *LogFile // each may be nil
 	latest         []record
 
 	endsWithProgress bool // the last of latest is a progress record
@@ -105,10 +106,32 @@ func maskAndClip(entry record, hidden secrets) {
 }
 
 func clip(v any, length int) any {
-	if text, ok := v.(string); ok && len(text) > length {
-		return strings.ToValidUTF8(text[:length], "") + "..."
+	if text, ok := v.(string); ok {
+		return clipText(text, length)
 	}
 	return v
+}
+
+func clipText(text string, length int) string {
+	if len(text) > length {
+		return strings.ToValidUTF8(text[:length], "") + "..."
+	}
+	return text
+}
+
+func (r *recorder) isFollowed() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.progress != nil
+}
+
+// show gives a line to the action plugin alone.
+func (r *recorder) show(line []byte) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.progress != nil {
+		r.progress.add(line)
+	}
 }
 
 func (r *recorder) encode(entry record) []byte {
@@ -125,10 +148,10 @@ func (r *recorder) open(level hclog.Level, path string, from origin) {
 	r.level = level
 	r.labels = from.labels()
 	if path != "" {
-		r.file = openLogFile(path)
+		r.file = startLogFile(path, queuedRecords)
 	}
 	if from.ProgressFile != "" {
-		r.progress = openLogFile(from.ProgressFile)
+		r.progress = startLogFile(from.ProgressFile, queuedRecords)
 	}
 }
 
@@ -137,10 +160,13 @@ func (r *recorder) close() (err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.file != nil {
-		err = r.file.close()
+		err = r.file.Close()
+	}
+	if err != nil {
+		err = fmt.Errorf("The log file %s (log_file or FERRY_LOG_FILE) cannot be written: %w", r.file.path, err)
 	}
 	if r.progress != nil {
-		_ = r.progress.close() // it is a convenience, which the user did not ask for
+		_ = r.progress.Close() // it is a convenience, which the user did not ask for
 	}
 	r.file = nil
 	r.progress = nil

@@ -47,12 +47,14 @@ type Task struct {
 	warnings    []string
 	secrets     secrets
 	credentials secrets
+	inOutput    secrets // masked only where a command's output is shown
+	quotes      secrets // of a command's output in messages, which are masked only in the log
 }
 
 // newTask logs nothing until begin.
 func newTask(module string) *Task {
 	t := &Task{module: module, began: time.Now()}
-	t.recorder.secrets = t.diagnosticSecrets
+	t.recorder.secrets = t.logSecrets
 	t.Log = hclog.New(&hclog.LoggerOptions{Name: module, Level: hclog.Off, JSONFormat: true, Output: &t.recorder})
 	t.progressLog = hclog.New(&hclog.LoggerOptions{
 		Name: module, Level: hclog.Off, JSONFormat: true, Output: progressWriter{&t.recorder},
@@ -88,10 +90,10 @@ func (t *Task) MaskDiagnostics(credential string) {
 	t.credentials = t.credentials.with(credential)
 }
 
-func (t *Task) diagnosticSecrets() secrets {
+func (t *Task) logSecrets() secrets {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.secrets.with(t.credentials...)
+	return t.secrets.with(slices.Concat(t.credentials, t.quotes)...)
 }
 
 // load reads the args file into options and takes Ansible's own keys from it.

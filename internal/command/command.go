@@ -22,6 +22,10 @@ type Command struct {
 	StdinFile string
 	// StdoutFile names a local file that gets stdout. It is replaced only if the command exits with 0.
 	StdoutFile string
+	// TeeStdout and TeeStderr also get the outputs, as those arrive.
+	TeeStdout, TeeStderr io.Writer
+	// Stoppable asks for a parent shell where the container has one, so that the end of the context stops the command.
+	Stoppable bool
 }
 
 // Result is what is known of a command. After an error it holds the output so far, and no exit code.
@@ -42,13 +46,14 @@ type Executor struct {
 func (e Executor) Run(ctx context.Context, cmd Command) (Result, error) {
 	stdout, stderr := newCaptures()
 	inv := invocation{
-		Executor: e,
-		argv:     cmd.Argv,
-		dir:      cmd.Dir,
-		env:      cmd.Env,
-		timeout:  cmd.Timeout,
-		stdout:   stdout,
-		stderr:   stderr,
+		Executor:  e,
+		argv:      cmd.Argv,
+		dir:       cmd.Dir,
+		env:       cmd.Env,
+		timeout:   cmd.Timeout,
+		stoppable: cmd.Stoppable,
+		stdout:    stdout,
+		stderr:    stderr,
 	}
 	stdin, err := openStdin(ctx, cmd)
 	if err != nil {
@@ -67,6 +72,8 @@ func (e Executor) Run(ctx context.Context, cmd Command) (Result, error) {
 		defer output.discard()
 		inv.stdout = output
 	}
+	inv.stdout = tee(cmd.TeeStdout, inv.stdout)
+	inv.stderr = tee(cmd.TeeStderr, inv.stderr)
 
 	start := time.Now()
 	code, err := inv.run(ctx)
@@ -86,6 +93,14 @@ func (e Executor) Run(ctx context.Context, cmd Command) (Result, error) {
 		return result, output.commit()
 	}
 	return result, nil
+}
+
+// tee writes to extra first, so that it also gets what w refuses. extra may be nil.
+func tee(extra, w io.Writer) io.Writer {
+	if extra == nil {
+		return w
+	}
+	return io.MultiWriter(extra, w)
 }
 
 // openStdin returns nil if the command gets no input.

@@ -17,6 +17,7 @@ type invocation struct {
 	dir            string
 	env            map[string]string
 	timeout        time.Duration
+	stoppable      bool
 	stdin          io.Reader // may be nil
 	stdout, stderr io.Writer
 }
@@ -24,7 +25,7 @@ type invocation struct {
 // run wraps the command only where it must. Run directly, it needs no shell and shows as itself to audit and policy.
 func (inv invocation) run(ctx context.Context) (int, error) {
 	needsShell := inv.dir != "" || len(inv.env) > 0
-	if !needsShell && inv.timeout == 0 && inv.stdin == nil {
+	if !needsShell && inv.timeout == 0 && !inv.stoppable && inv.stdin == nil {
 		return inv.runDirectly(ctx)
 	}
 	code, err := inv.runWrapped(ctx)

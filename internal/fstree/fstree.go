@@ -112,10 +112,11 @@ type Inspector interface {
 
 // Info is what differs between destinations.
 type Info struct {
-	User     User
-	Umask    uint32
-	Mounts   MountTable
-	TempDirs []string // absolute, and in the order in which to try them
+	WorkingDir string // absolute and free of links, or "" if it is not known
+	User       User
+	Umask      uint32
+	Mounts     MountTable
+	TempDirs   []string // absolute, and in the order in which to try them
 }
 
 // Stager makes new entries under temporary names, called stages.
@@ -132,10 +133,16 @@ type Stager interface {
 	// TryOpen finds out whether files can be written, and creates those that are missing. It tries all, and
 	// reports a failure as a *RejectedError.
 	TryOpen(paths []string) error
+	// CopyFiles makes private copies of files within the tree. It tries all, and reports a failure as a
+	// *RejectedError.
+	CopyFiles(copies []FileCopy) error
 	// WriteFiles stores what produce gives to the sink. onWritten is told of bytes once they have arrived, and may
 	// be called on another goroutine. Like Create, WriteFiles may delay a small write.
 	WriteFiles(files []FileWrite, onWritten func(bytes int64), produce func(Sink) error) error
 }
+
+// FileCopy names a file, and the path for its copy.
+type FileCopy struct{ From, To string }
 
 // Cleanup undoes what a copy has done before its commit.
 type Cleanup struct {

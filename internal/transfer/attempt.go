@@ -50,6 +50,12 @@ func (c *copier) apply(ctx context.Context, w *work, scanned scanInfo) error {
 	if err := c.attrSetter().apply(changes.inStage); err != nil {
 		return err
 	}
+	if err := c.validate(ctx, scanned.dest); err != nil {
+		return err
+	}
+	if err := c.backUp(w, scanned.dest.User); err != nil {
+		return err
+	}
 	c.recordStaged(w)
 	return c.committer(w).commit(changes)
 }
@@ -66,6 +72,9 @@ func (c *copier) compare() (plan.Comparison, scanInfo, error) {
 	var scanned scanInfo
 	source, err := scan.ListSource(c.src.Tree, c.src.Path, c.options.Options)
 	if err != nil {
+		return plan.Comparison{}, scanned, err
+	}
+	if err := c.checkValidatable(source); err != nil {
 		return plan.Comparison{}, scanned, err
 	}
 	scanned.sourcePaths = fstree.Paths(source.Entries[1:])

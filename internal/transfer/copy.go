@@ -1,8 +1,8 @@
 // Package transfer copies a file or a directory from one tree to another, and does not know where either is.
 //
-// An attempt lists and compares (package scan), plans (package plan), stages, verifies and commits. Until the
-// commit, the destination's files are untouched, and the commit renames wherever it can. After a disconnect, the
-// next attempt plans again, and keeps what is staged.
+// An attempt lists and compares (package scan), plans (package plan), stages, verifies, validates, backs up and
+// commits. Until the commit, the destination's files are untouched, and the commit renames wherever it can. After a
+// disconnect, the next attempt plans again, and keeps what is staged.
 //
 // A stage is where new entries wait for the commit, under a temporary name in the directory that will receive them.
 // It is a directory that holds several entries, or else the one new entry itself.
@@ -40,6 +40,11 @@ type Options struct {
 	Owner, Group string
 	// VerifyChecksums compares every staged file with its source. Otherwise sizes and stamps do where they can.
 	VerifyChecksums bool
+	// Validate, if set, may refuse the new file by an error, before that is put in place. The source must be a file.
+	// An attempt that follows a disconnect calls it again.
+	Validate func(context.Context, StagedFile) error
+	// BackupSuffix, if set, keeps each file and link that is replaced, under its name with this ending.
+	BackupSuffix string
 	// DryRun writes nothing, and returns what the copy would.
 	DryRun bool
 	// Diff, if set, asks for Result.Changes.
@@ -51,14 +56,20 @@ type Options struct {
 	limits limits // zero, but for tests
 }
 
-// Result is what a copy did, or in a dry run would do. With an error, only Changed counts.
+// Result is what a copy did, or in a dry run would do. With an error, only the first three fields count.
 type Result struct {
-	Changed bool     // the destination has changed, or may have
-	Files   int      // the regular files that travelled
-	Bytes   int64    // their sizes
-	Deleted []string // relative to the copy's root; a directory stands for all that it held
-	File    *File    // if the source is not a directory
-	Changes []Change
+	Changed     bool // the destination has changed, or may have
+	SourceIsDir bool
+	Backups     []string // sorted, as the user would write them; a dry run makes none
+
+	// ChangedFiles are the files and links that arrive, or get another mode or owner. They are sorted, and relative to
+	// the copy's root. A source that is no directory has its last name at the destination.
+	ChangedFiles []string
+	Files        int      // the regular files that travelled
+	Bytes        int64    // their sizes
+	Deleted      []string // relative to the copy's root; a directory stands for all that it held
+	File         *File    // if the source is not a directory
+	Changes      []Change
 }
 
 // File describes what a source other than a directory has become.
@@ -77,7 +88,8 @@ func Copy(ctx context.Context, src Source, dst Destination, options Options) (Re
 	err := c.copyWithRetries(ctx)
 	err = c.finish(ctx, err)
 	if err != nil {
-		return Result{Changed: c.record.changed}, err
+		isDir := c.destDir != nil && c.destDir.sourceIsDir
+		return Result{Changed: c.record.changed, SourceIsDir: isDir, Backups: c.summary.Backups}, err
 	}
 	return c.result(), nil
 }

@@ -103,3 +103,31 @@ type OwnerLostWarning struct{ Dir string }
 func (w *OwnerLostWarning) Error() string {
 	return fmt.Sprintf("the copy in %s does not have the source's owner", w.Dir)
 }
+
+// BackupError means that the destination has refused a backup, and so nothing was replaced. It does not wrap its cause,
+// which is about another file than the copy.
+type BackupError struct {
+	Dir   string
+	Cause error
+}
+
+func (e *BackupError) Error() string {
+	return fmt.Sprintf("a backup could not be made in %s, so nothing was replaced: %v", e.Dir, e.Cause)
+}
+
+// NotValidatableError means that a copy with Options.Validate has a source that is no file.
+type NotValidatableError struct {
+	Path string
+	Kind fstree.Kind
+}
+
+func (e *NotValidatableError) Error() string {
+	return fmt.Sprintf("only a file can be validated, and %s is %v", e.Path, e.Kind)
+}
+
+// ChangedByValidationError means that Options.Validate has changed or removed the staged file.
+type ChangedByValidationError struct{ Path string }
+
+func (e *ChangedByValidationError) Error() string {
+	return fmt.Sprintf("the new %s was changed or removed while it was validated, so it was not put in place", e.Path)
+}

@@ -15,6 +15,8 @@ const (
 	Preparing
 	Transferring
 	Verifying
+	Validating
+	BackingUp
 	Committing
 	Reconnecting
 	CleaningUp

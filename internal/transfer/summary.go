@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"fmt"
+	"path"
 	"slices"
 
 	"github.com/hashicorp/go-hclog"
@@ -37,6 +38,10 @@ func (c *copier) recordPlan(todo plan.Plan) (err error) {
 	}
 
 	s.Files, s.Bytes = todo.Files()
+	s.ChangedFiles = nil
+	for step := range todo.Steps() {
+		s.ChangedFiles = c.appendIfFile(s.ChangedFiles, step)
+	}
 	deleted := slices.Concat(todo.Obstacles(), todo.Deletions())
 	slices.Sort(deleted)
 	s.Deleted = make([]string, len(deleted))
@@ -51,10 +56,27 @@ func (c *copier) recordPlan(todo plan.Plan) (err error) {
 
 // recordStaged corrects the figures for files that have grown or vanished since the plan.
 func (c *copier) recordStaged(w *work) {
-	if c.record.state == notStarted {
-		files := w.transfersOf(fstree.File)
-		c.summary.Files = len(files)
-		c.summary.Bytes = sizeOf(files)
+	if c.record.state != notStarted {
+		return
+	}
+	s, files := &c.summary, w.transfersOf(fstree.File)
+	s.Files = len(files)
+	s.Bytes = sizeOf(files)
+	s.ChangedFiles = s.ChangedFiles[:0]
+	for _, it := range w.items {
+		s.ChangedFiles = c.appendIfFile(s.ChangedFiles, it.Step)
+	}
+}
+
+// appendIfFile adds the name that Result.ChangedFiles has for a step, unless that is about a directory.
+func (c *copier) appendIfFile(names []string, step plan.Step) []string {
+	switch {
+	case step.Want.Kind == fstree.Dir:
+		return names
+	case c.destDir.sourceIsDir:
+		return append(names, c.destDir.RelToRoot(step.Want.Path))
+	default:
+		return append(names, path.Base(step.Want.Path))
 	}
 }
 
@@ -70,7 +92,12 @@ func (c *copier) result() Result {
 	}
 	result := s.Result
 	result.Changed = c.record.changed
-	if !c.destDir.sourceIsDir {
+	result.SourceIsDir = c.destDir.sourceIsDir
+	if !result.Changed { // The file system has ignored each new mode and owner.
+		result.ChangedFiles = nil
+	}
+	slices.Sort(result.ChangedFiles)
+	if !result.SourceIsDir {
 		file := s.root.Want
 		result.File = &File{Path: at.FullPath(file.Path), Size: file.Size, Mode: file.Mode, Checksum: s.root.Digest}
 	}

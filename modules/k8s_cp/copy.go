@@ -29,40 +29,66 @@ type podCopy struct {
 	job     fanout.Job
 	wording wording
 	helper  *helper.Dialer // nil without helper_image
+
+	backupSuffix string // empty without backup
 }
 
-func newPodCopy(task *ansible.Task, o options, client *kube.Client, job fanout.Job) podCopy {
+func newPodCopy(task *ansible.Task, o options, client *kube.Client, job fanout.Job, backupSuffix string) podCopy {
 	if o.downloadsPerPod() {
 		o.LocalPath = new(strings.TrimSuffix(*o.LocalPath, "/") + "/" + job.Pod + "/")
 	}
 	words := wording{isDownload: o.isDownload(), volumeAt: job.VolumeAt, warn: job.Warn}
 	dialer := job.HelperDialer(client, o.HelperImage)
-	return podCopy{task: task, options: o, client: client, job: job, wording: words, helper: dialer}
+	return podCopy{
+		task: task, options: o, client: client, job: job, wording: words, helper: dialer, backupSuffix: backupSuffix,
+	}
 }
 
 func (c podCopy) run(ctx context.Context) (ansible.Result, error) {
-	subject := "pod " + c.job.Namespace + "/" + c.job.Pod
-	// A role that may exec but not get pods can copy all the same.
-	unreadablePod, isUnreadable := errors.AsType[*target.UnreadableError](c.job.Problem)
-	mayTryAnyway := isUnreadable && unreadablePod.Status == http.StatusForbidden
-	if c.job.Problem != nil && !mayTryAnyway {
-		return c.wording.unusableContainer(subject, c.job.Problem)
+	if c.job.Problem != nil && c.forbiddenPod() == nil {
+		return c.wording.unusableContainer(c.subject(), c.job.Problem)
 	}
-
+	if c.job.ChosenFrom > 1 && !c.options.isDownload() {
+		c.job.Warn(fmt.Sprintf("The upload goes only to %s, which is one of %d pods. "+
+			"Set all_pods: true to reach them all. If one is enough, name it in pod.", c.job.Pod, c.job.ChosenFrom))
+	}
 	copied, err := c.copy(ctx)
+	result, err := c.outcome(ctx, copied, err)
+	if c.options.Backup {
+		addBackups(result, copied)
+	}
+	return result, err
+}
+
+func (c podCopy) subject() string { return "pod " + c.job.Namespace + "/" + c.job.Pod }
+
+// forbiddenPod returns the job's problem if that is a role which may not get pods. It may exec and copy all the same.
+func (c podCopy) forbiddenPod() error {
+	unreadable, ok := errors.AsType[*target.UnreadableError](c.job.Problem)
+	if ok && unreadable.Status == http.StatusForbidden {
+		return unreadable
+	}
+	return nil
+}
+
+// outcome turns what the engine has returned into the pod's result.
+func (c podCopy) outcome(ctx context.Context, copied transfer.Result, err error) (ansible.Result, error) {
+	if refused, ok := errors.AsType[*validationError](err); ok {
+		return c.validationFailure(refused, copied.Changed)
+	}
 	if errors.Is(err, target.ErrNoHelper) {
 		c.warn(fmt.Errorf("%w, and check mode adds none; so the files were not compared, and a change is assumed", err))
-		return ansible.Result{"changed": true, "result": c.summary()}, nil
+		return ansible.Result{"changed": true, "result": c.summary(), "changed_files": []string{}}, nil
 	}
-	if isUnreadable && !stream.Started(err) {
+	if forbidden := c.forbiddenPod(); forbidden != nil && !stream.Started(err) {
 		c.warn(fmt.Errorf("the copy was tried without reading the pod, and could not start: %w", err))
-		err = unreadablePod
+		err = forbidden
 	}
 	if !copied.Changed { // otherwise the error must still tell what has become of the files
 		err = c.job.Diagnose(ctx, err)
 	}
 	if err != nil {
-		return c.wording.failure(subject, copied.Changed, err)
+		return c.wording.failure(c.subject(), copied.Changed, err)
 	}
 	return resultOf(copied, c.summary()), nil
 }
@@ -76,6 +102,8 @@ func (c podCopy) copy(ctx context.Context) (transfer.Result, error) {
 	defer reporter.Stop()
 
 	options, _ := c.options.copyOptions() // Validate has checked them
+	options.Validate = c.validateFunc()
+	options.BackupSuffix = c.backupSuffix
 	options.DryRun = c.task.CheckMode
 	if c.task.Diff {
 		options.Diff = &diffLimits

@@ -25,18 +25,20 @@ type options struct {
 	ansible.Logging
 	fanout.Selection
 
-	NoPreserve    bool     `option:"no_preserve" default:"false"`
-	ContentsOnly  bool     `option:"contents_only" default:"false"`
-	Mode          any      `option:"mode"`
-	DirectoryMode any      `option:"directory_mode"`
-	Owner         string   `option:"owner"`
-	Group         string   `option:"group"`
-	Force         bool     `option:"force" default:"true"`
-	Delete        bool     `option:"delete" default:"false"`
-	Exclude       []string `option:"exclude"`
-	Follow        bool     `option:"follow" default:"false"`
-	Verify        string   `option:"verify" default:"size" choices:"size,checksum"`
-	Compress      string   `option:"compress" default:"auto" choices:"auto,always,never"`
+	NoPreserve      bool     `option:"no_preserve" default:"false"`
+	ContentsOnly    bool     `option:"contents_only" default:"false"`
+	Mode            any      `option:"mode"`
+	DirectoryMode   any      `option:"directory_mode"`
+	Owner           string   `option:"owner"`
+	Group           string   `option:"group"`
+	Force           bool     `option:"force" default:"true"`
+	Delete          bool     `option:"delete" default:"false"`
+	Exclude         []string `option:"exclude"`
+	Follow          bool     `option:"follow" default:"false"`
+	Verify          string   `option:"verify" default:"size" choices:"size,checksum"`
+	Compress        string   `option:"compress" default:"auto" choices:"auto,always,never"`
+	Backup          bool     `option:"backup" default:"false"`
+	ValidateCommand string   `option:"validate"`
 
 	RemotePath   string  `option:"remote_path,required"`
 	ContentIsB64 bool    `option:"content_is_b64" default:"false"`
@@ -76,7 +78,8 @@ func (o options) Validate() error {
 	}
 	_, contentErr := o.content()
 	_, copyErr := o.copyOptions()
-	return cmp.Or(contentErr, o.Selection.Validate(), copyErr,
+	_, validatorErr := parseValidator(o.ValidateCommand)
+	return cmp.Or(contentErr, o.Selection.Validate(), copyErr, validatorErr,
 		paths.CheckLength("remote_path", &o.RemotePath), paths.CheckLength("local_path", o.LocalPath))
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"ferry.kube/internal/ansible"
 	"ferry.kube/internal/transfer"
+	"ferry.kube/modules/internal/message"
 )
 
 var phaseTexts = map[transfer.Phase]string{
@@ -14,6 +15,8 @@ var phaseTexts = map[transfer.Phase]string{
 	transfer.Comparing:  "comparing the source with the destination",
 	transfer.Preparing:  "preparing the destination",
 	transfer.Verifying:  "checking what has arrived",
+	transfer.Validating: "running the command of validate",
+	transfer.BackingUp:  "backing up the old files",
 	transfer.Committing: "putting the copy in place",
 	transfer.CleaningUp: "cleaning up",
 }
@@ -31,7 +34,7 @@ func (w wording) progress(event transfer.Progress) ansible.Progress {
 
 func describeTransfer(t transfer.Transferred) ansible.Progress {
 	progress := ansible.Progress{
-		Detail: fmt.Sprintf("copied %s of %s", formatBytes(t.Done), formatBytes(t.Total)),
+		Detail: fmt.Sprintf("copied %s of %s", message.Bytes(t.Done), message.Bytes(t.Total)),
 		Fields: []any{"bytes", t.Done, "total", t.Total},
 	}
 	if t.Files > 1 {
@@ -43,16 +46,7 @@ func describeTransfer(t transfer.Transferred) ansible.Progress {
 	rate := float64(t.Sent) / t.Elapsed.Seconds()
 	secondsLeft := math.Ceil(float64(t.Total-t.Done) / rate)
 	left := time.Duration(min(secondsLeft, math.MaxInt32)) * time.Second
-	progress.Detail += fmt.Sprintf(", %s/s, %v left", formatBytes(int64(rate)), left)
+	progress.Detail += fmt.Sprintf(", %s/s, %v left", message.Bytes(int64(rate)), left)
 	progress.Fields = append(progress.Fields, "rate", int64(rate), "left", secondsLeft)
 	return progress
-}
-
-func formatBytes(bytes int64) string {
-	size, units := float64(bytes)/1024, []string{"KiB", "MiB", "GiB", "TiB"}
-	for size >= 1024 && len(units) > 1 {
-		size /= 1024
-		units = units[1:]
-	}
-	return fmt.Sprintf("%.1f %s", size, units[0])
 }

@@ -10,7 +10,7 @@ import (
 func TestProgressOfATransfer(t *testing.T) {
 	const mib = 1 << 20
 	for want, c := range map[string]transfer.Transferred{
-		"copied 0.0 KiB of 3.0 GiB": {Files: 1, Total: 3 << 30},
+		"copied 0 B of 3.0 GiB": {Files: 1, Total: 3 << 30},
 		"copied 10.0 MiB of 100.0 MiB, 1.0 MiB/s, 1m30s left": {
 			Files: 1, Total: 100 * mib, Done: 10 * mib, Sent: 10 * mib,
 		},

@@ -133,6 +133,16 @@ func fixedRemedy(err error) string {
 		return "Add those paths to exclude to silence this warning"
 	case *scan.NestedCopyWarning:
 		return "To update it in place, end the source with a trailing slash or set contents_only"
+	case *transfer.NotValidatableError:
+		if err.Kind == fstree.Link {
+			return "Set follow to copy the file that it points to"
+		}
+		return "Copy the file to check in a task of its own, or leave validate out"
+	case *transfer.ChangedByValidationError:
+		return "Set validate to a command that only reads the file"
+	case *transfer.BackupError:
+		return "The user must be able to read the old file, and to add one of its size beside it. " +
+			"Otherwise leave backup out"
 	case *transfer.OwnerLostWarning:
 		return "Set no_preserve to use the container's user without this warning"
 	case *transfer.DestinationMovedError:

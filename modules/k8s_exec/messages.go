@@ -16,6 +16,15 @@ func executionError(pod string, err error, more ...message.Remedy) error {
 	return fmt.Errorf("Failed to execute on pod %s due to : %w", pod, cause)
 }
 
+const nonZeroExit = "non-zero return code"
+
+// exitError has ansible.builtin.command's message, which playbooks compare. Its cause says more, for the message about
+// several pods.
+type exitError struct{ cause error }
+
+func (e exitError) Error() string { return nonZeroExit }
+func (e exitError) Unwrap() error { return e.cause }
+
 func explain(err error) error { return message.Explain(err, wordCommandError) }
 
 // wordCommandError is the message.Wording for the errors of package command.
@@ -62,7 +71,7 @@ func commandRemedy(err error) string {
 	switch err {
 	case command.ErrOutputTooLarge:
 		return "Set stdout_file to stream stdout to a file"
-	case errOpenQuote, errOpenEscape:
+	case command.ErrOpenQuote, command.ErrOpenEscape:
 		return "Correct the quoting of command, or use argv, which needs none"
 	}
 	switch err.(type) {
@@ -75,7 +84,7 @@ func commandRemedy(err error) string {
 	case *command.DirError:
 		return "Check chdir and container"
 	case *command.ShellRequiredError:
-		return "Leave those options out, or use a container that has sh"
+		return "Leave those options out, or set helper_image"
 	case *stream.TooLargeError:
 		return "Pass the data through stdin or stdin_file, or copy it with k8s_cp first"
 	default:
@@ -104,8 +113,10 @@ func (o commandOptions) programRemedy(err error) string {
 	case hidden != "":
 		return taken + "Do not put the program and its arguments in one pair of quotes"
 	case slices.Contains(shellBuiltins, failed.Program):
-		return "No shell reads the command, so write it as sh -c '...', or use the options chdir and env"
+		return "No shell reads the command, so use the option shell, or the options chdir and env"
+	case o.usesHelper():
+		return "The command runs in helper_image, so check the name, or choose an image that has the program"
 	default:
-		return "Check the name and the option container, or add the program to the image"
+		return "Check the name and the option container, or set helper_image to an image that has the program"
 	}
 }

@@ -40,7 +40,7 @@ func TestErrorsNameTheirOptions(t *testing.T) {
 		{
 			&command.ShellRequiredError{Err: stream.ErrNoShell},
 			"chdir and env need a shell, but the container has no sh. " +
-				"Leave those options out, or use a container that has sh.",
+				"Leave those options out, or set helper_image.",
 		},
 		{
 			&command.UnknownOutcomeError{Err: cause},
@@ -90,7 +90,7 @@ func TestErrorsNameTheirOptions(t *testing.T) {
 
 func TestAFirstWordThatIsNoProgramGetsAHint(t *testing.T) {
 	for word, want := range map[string]string{
-		"psql":               "add the program to the image",
+		"psql":               "set helper_image",
 		"cd":                 "No shell reads the command",
 		"URL=db://u:p@h?a=b": "use the option env",
 		"A=":                 "use the option env",

@@ -25,12 +25,15 @@ type options struct {
 	ansible.Logging
 	fanout.Selection
 	commandOptions
+	LiveOutput bool    `option:"live_output" default:"false" suggestFor:"live,stream,follow"`
+	OutputLog  *string `option:"output_log,path"`
 }
 
 // commandOptions say what to run, and how.
 type commandOptions struct {
 	Command         *string           `option:"command" suggestFor:"cmd"`
 	Argv            []string          `option:"argv"`
+	Shell           *string           `option:"shell" suggestFor:"script"`
 	Stdin           *string           `option:"stdin"`
 	StdinAddNewline bool              `option:"stdin_add_newline" default:"true"`
 	StdinFile       *string           `option:"stdin_file,path"`
@@ -41,7 +44,10 @@ type commandOptions struct {
 	Removes         string            `option:"removes"`
 	Timeout         int               `option:"timeout"`
 	StripEmptyEnds  bool              `option:"strip_empty_ends" default:"false"`
+	HelperImage     string            `option:"helper_image" suggestFor:"image"`
 }
+
+func (o commandOptions) usesHelper() bool { return ansible.Trim(o.HelperImage) != "" }
 
 // Validate checks all but the command's words, which toCommand does.
 func (o options) Validate() error {
@@ -49,15 +55,35 @@ func (o options) Validate() error {
 		return errors.New("parameters are mutually exclusive: all_pods|stdout_file; " +
 			"the pods' outputs would go to one file")
 	}
-	return cmp.Or(o.Selection.Validate(), o.validateCommand())
+	if o.IsForSeveral() && o.StdoutFile != nil {
+		return errors.New("stdout_file cannot be used with a list in pod; the pods' outputs would go to one file")
+	}
+	return cmp.Or(o.Selection.Validate(), o.validateCommand(), o.validateOutputLog())
+}
+
+func (o options) validateOutputLog() error {
+	if o.OutputLog == nil {
+		return nil
+	}
+	isOutputLog := func(other *string) bool { return other != nil && paths.IsSame(*other, *o.OutputLog) }
+	switch {
+	case paths.IsMalformed(o.OutputLog):
+		return errors.New("output_log must not be empty or hold a NUL character")
+	case isOutputLog(o.StdoutFile) || isOutputLog(o.StdinFile):
+		return errors.New("output_log must be another file than stdout_file and stdin_file")
+	default:
+		return paths.CheckLength("output_log", o.OutputLog)
+	}
 }
 
 func (o commandOptions) validateCommand() error {
 	switch {
 	case o.Command != nil && o.Argv != nil:
 		return errors.New("parameters are mutually exclusive: command|argv")
-	case o.Command == nil && o.Argv == nil:
-		return errors.New("one of the following is required: command, argv")
+	case o.Shell != nil && (o.Command != nil || o.Argv != nil):
+		return errors.New("parameters are mutually exclusive: command|argv|shell; shell takes the script itself")
+	case o.Command == nil && o.Argv == nil && o.Shell == nil:
+		return errors.New("one of the following is required: command, argv, shell")
 	case o.Stdin != nil && o.StdinFile != nil:
 		return errors.New("parameters are mutually exclusive: stdin|stdin_file")
 	case o.Timeout < 0:
@@ -122,14 +148,28 @@ func (o commandOptions) toCommand() (command.Command, error) {
 
 // words returns the program and its arguments.
 func (o commandOptions) words() ([]string, error) {
+	if o.Shell != nil {
+		return shellWords(*o.Shell)
+	}
 	if o.Command == nil {
 		return o.Argv, validateWords("argv", o.Argv)
 	}
-	words, err := splitCommand(*o.Command)
+	words, err := command.Split(*o.Command)
 	if err != nil {
 		return nil, err
 	}
 	return words, validateWords("command", words)
+}
+
+// shellWords takes a script as an editor on Windows saves it too. To sh, a carriage return is a part of a word.
+func shellWords(script string) ([]string, error) {
+	if ansible.Trim(script) == "" {
+		return nil, errors.New("shell is empty")
+	}
+	script = strings.ReplaceAll(strings.TrimPrefix(script, "\uFEFF"), "\r\n", "\n")
+	// A shell's $(cat FILE) strips the last line feed, and leaves the carriage return before it.
+	words := []string{"sh", "-c", strings.TrimSuffix(script, "\r")}
+	return words, validateWords("shell", words)
 }
 
 func validateWords(option string, words []string) error {

@@ -10,14 +10,6 @@ from ansible_collections.ferry.kube.plugins.plugin_utils.action import KubeActio
 class ActionModule(KubeAction):
     module = "k8s_exec"
 
-    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
-        result = super().run(tmp, task_vars)
-        # Ansible adds these only at the top of a result.
-        for entry in result.get("pods", []):
-            for output in ("stdout", "stderr"):
-                entry[f"{output}_lines"] = entry[output].splitlines()
-        return result
-
     def find_local_files(self, args: dict[str, Any]) -> None:
         super().find_local_files(args)
         path = args.get("stdin_file")

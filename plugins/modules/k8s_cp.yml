@@ -80,7 +80,7 @@ DOCUMENTATION:
     delete:
       description:
         - Delete files from the copy of a directory that the source does not have, as C(rsync --delete-after) does.
-        - Excluded paths and mount points stay. The task follows no link, and refuses the destination C(/).
+        - Excluded paths, mount points and backups stay. The task follows no link, and refuses the destination C(/).
       type: bool
       default: false
     exclude:
@@ -105,6 +105,19 @@ DOCUMENTATION:
       type: str
       choices: [auto, always, never]
       default: auto
+    validate:
+      description:
+        - A command that checks the new file before it is put in place, as in M(ansible.builtin.copy). If it fails, the old file stays.
+        - It must contain C(%s), which becomes the path of the temporary file. That file has its final mode and owner.
+        - It runs at the destination, so on the host that runs the task for a download. No shell reads it.
+        - The source must be a file or O(content). The command does not run if the content is already right, or in check mode.
+      type: str
+    backup:
+      description:
+        - Keep each file or link that is replaced beside the new one, under a name such as C(nginx.conf.4711.2026-03-01@14:07:09~).
+        - O(delete) spares such names. What O(delete) removes gets no backup.
+      type: bool
+      default: false
     helper_image:
       description:
         - An image with C(sh) and the basic file utilities, such as C(busybox). If the container lacks those, as a distroless one does, the copy
@@ -141,6 +154,17 @@ EXAMPLES: |
       remote_path: /etc/shop/port.conf
       no_preserve: true
 
+  - name: Check a configuration in every replica before it replaces the old one, and keep that
+    ferry.kube.k8s_cp:
+      namespace: shop
+      pod: deploy/web
+      all_pods: true
+      local_path: nginx.conf
+      remote_path: /etc/nginx/nginx.conf
+      validate: nginx -t -c %s
+      backup: true
+    register: shipped
+
   - name: Fetch the logs from an image without a shell
     ferry.kube.k8s_cp:
       namespace: shop
@@ -170,6 +194,45 @@ RETURN:
     type: list
     elements: str
     sample: [old, assets/logo.gif]
+  changed_files:
+    description:
+      - The files and links that have arrived or got another mode or owner, or that would in check mode. Deletions are in RV(deleted).
+      - The paths are sorted, and relative to the copy's root. For a single file, the list has its name at the destination.
+      - The list ends after 1,000 paths.
+    returned: success
+    type: list
+    elements: str
+    sample: [assets/logo.svg, index.html]
+  changed_files_omitted:
+    description: The number of paths that RV(changed_files) leaves out, beyond its 1,000.
+    returned: success
+    type: int
+  backup_file:
+    description: The path of the backup.
+    returned: when O(backup) has kept a file, unless the source is a directory; also after a failure
+    type: str
+    sample: /etc/nginx/nginx.conf.4711.2026-03-01@14:07:09~
+  backup_files:
+    description: The paths of the backups, sorted. The list is empty in check mode.
+    returned: with O(backup), if the source is a directory; also after a failure
+    type: list
+    elements: str
+  exit_status:
+    description: The exit code of O(validate).
+    returned: when O(validate) has refused the file
+    type: int
+  rc:
+    description: The same as RV(exit_status).
+    returned: with RV(exit_status)
+    type: int
+  stdout:
+    description: The standard output of O(validate).
+    returned: when O(validate) has refused the file, or could not check it
+    type: str
+  stderr:
+    description: The standard error of O(validate).
+    returned: with RV(stdout)
+    type: str
   dest:
     description: The path of the copied file.
     returned: success, unless the source is a directory

@@ -6,7 +6,7 @@ DOCUMENTATION:
   version_added: 0.1.0
   author: The ferry.kube maintainers (!UNKNOWN) # ansible-test asks for that mark where there is no GitHub handle
   description:
-    - Runs a command in a container, without a shell, and returns its exit code and output.
+    - Runs a command in a container, and returns its exit code and output.
     - The task succeeds only if the container runtime reports exit code 0. A lost connection fails it.
     - The module never retries a command that may have started.
   extends_documentation_fragment:
@@ -21,13 +21,16 @@ DOCUMENTATION:
       type: str
     command:
       description:
-        - The command line. Quotes and backslashes group its words. No shell reads it, so use C(sh -c) for pipes and variables.
-        - Set either this or O(argv).
+        - The command line. Quotes and backslashes group its words. No shell reads it, so use O(shell) for pipes and variables.
+        - Set one of this, O(argv) and O(shell).
       type: str
     argv:
       description: The program and its arguments as a list, which needs no quoting.
       type: list
       elements: str
+    shell:
+      description: A script for C(sh -c), in place of O(command) or O(argv). Windows line endings and a byte order mark are removed.
+      type: str
     stdin:
       description: The text for the command's standard input.
       type: str
@@ -44,8 +47,28 @@ DOCUMENTATION:
     stdout_file:
       description:
         - A file to stream standard output to. It is on the host that runs the task, and is replaced only if the command succeeds.
-        - Its directory must exist. The option cannot be used with O(all_pods).
+        - Its directory must exist. The option cannot be used with O(all_pods) or a list in O(pod).
       type: path
+    live_output:
+      description:
+        - Print each line of both outputs while the command runs, with the pod's name if the task is for several.
+        - Credentials are masked, and control sequences are removed. Of a flood, only some lines are shown.
+        - It prints nothing under C(no_log). Under C(async), or on another host than the controller, it only warns. Use O(output_log) there.
+      type: bool
+      default: false
+    output_log:
+      description:
+        - A file to append both outputs to as they arrive, whatever the outcome. It is on the host that runs the task.
+        - A new file gets mode 0600, and its directory must exist. If the task is for several pods, each line begins with the pod's name.
+        - Credentials are masked. The file is also written under C(async) and C(no_log).
+      type: path
+    helper_image:
+      description:
+        - Run the command in an ephemeral container of this image, as C(kubectl debug) does. It needs C(sh), C(cat), C(readlink) and C(sleep).
+        - That container shares the network and the processes of O(container), and runs as its user. The variable C(TARGET_ROOT)
+          leads to the files of O(container). O(chdir), O(creates) and O(removes) still name paths among those files.
+        - It stays in the pod's spec. Later tasks reuse it, also those of M(ferry.kube.k8s_cp), and it exits after ten idle minutes.
+      type: str
     chdir:
       description: The working directory, also for O(creates) and O(removes). The container needs C(sh) for it.
       type: str
@@ -74,6 +97,7 @@ DOCUMENTATION:
       description: Can predict whether the task would change anything, without changing it.
       support: partial
       details: The command never runs. O(creates) and O(removes) decide C(changed). Without them, the task is skipped.
+        It adds no container for O(helper_image). If none runs, it warns and assumes a change.
     diff_mode:
       description: Can show what changes.
       support: none
@@ -88,7 +112,9 @@ EXAMPLES: |
       argv: [./manage.py, migrate, --noinput]
       env:
         DATABASE_PASSWORD: "{{ database_password }}"
-      timeout: 600
+      timeout: 3600
+      live_output: true
+      output_log: migration.log
 
   - name: Dump a database, unless it is still to be set up
     ferry.kube.k8s_exec:
@@ -98,13 +124,22 @@ EXAMPLES: |
       stdout_file: shop.dump
       removes: /data/PG_VERSION
 
-  - name: Reload every replica, two at a time
+  - name: Reload every replica, one at a time, and stop at the first failure
     ferry.kube.k8s_exec:
       namespace: shop
       label_selectors: [app=web]
       all_pods: true
-      parallel: 2
+      parallel: 1
+      max_failures: 0
       command: nginx -s reload
+
+  - name: Ask a distroless container for its health, and list its data
+    ferry.kube.k8s_exec:
+      namespace: shop
+      pod: api
+      helper_image: busybox
+      shell: wget -qO- localhost:8080/healthz && ls "$TARGET_ROOT/data"
+    changed_when: false
 
   - name: Look for a setting
     ferry.kube.k8s_exec:

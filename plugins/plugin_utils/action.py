@@ -37,6 +37,13 @@ def log_variables(local: bool) -> dict[str, str]:
     return {name: value for name, value in variables.items() if value}
 
 
+def add_lines(entries: list[dict[str, Any]]) -> None:
+    """Give each pod's result stdout_lines and stderr_lines, which Ansible adds only at the top of a result."""
+    for entry in entries:
+        for output in entry.keys() & {"stdout", "stderr"}:
+            entry[f"{output}_lines"] = entry[output].splitlines()
+
+
 class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no type information
     """Runs the launcher named by `module` with the executable for the task's host."""
 
@@ -76,6 +83,7 @@ class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no typ
             # ansible-core 2.22 deprecates "skipped" in a module's own result.
             if result.pop("ferry_kube_skipped", False):
                 result["skipped"] = True
+            add_lines(result.get("pods", []))
             return result
         except AnsibleFileNotFound as error:  # Ansible 2.16 would end a whole loop on it
             raise AnsibleActionFail(f"Failed to find the kubeconfig: {error}") from error

@@ -1,4 +1,4 @@
-"""Shows a module's progress while it runs. Ansible itself reads a module's output only at the end."""
+"""Shows a module's progress and live output while it runs. Ansible reads its stdout only at the end."""
 
 from __future__ import annotations
 
@@ -40,7 +40,9 @@ def following(path: str, host: str, shared: bool) -> Iterator[str]:
 
 def follow(file: BinaryIO, host: str, ended: threading.Event) -> None:
     unfinished = b""
-    while not ended.wait(POLL_SECONDS):
+    is_last_read = False
+    while not is_last_read:
+        is_last_read = ended.wait(POLL_SECONDS)
         *lines, unfinished = (unfinished + file.read()).split(b"\n")
         for line in lines:
             # A record that cannot be read must not cost the later ones.
@@ -48,15 +50,22 @@ def follow(file: BinaryIO, host: str, ended: threading.Event) -> None:
                 show(describe(json.loads(line), host))
 
 
-def show(line: str) -> None:
-    """Print a line if that is possible. No failure to print it may fail the task."""
+def show(text: str) -> None:
+    """Print lines if that is possible. No failure to print them may fail the task."""
     with suppress(Exception):
         # Ansible does not flush stdout, so behind a pipe a line there would come only with the next task.
-        compat.display_on_stderr(line)
+        compat.display_on_stderr(text)
 
 
 def describe(record: dict[str, Any], host: str) -> str:
     where = f" pod {record['pod']}:" if "pod" in record else ""
-    line = f"progress: [{host}] {timedelta(seconds=round(record['duration']))}{where} {record['detail']}"
-    # A reason comes from the cluster, and may hold newlines or a terminal's escapes.
-    return "".join(character if character.isprintable() else " " for character in line)
+    if "lines" in record:
+        lines = [f"{line['output']}: [{host}]{where} {line['text']}" for line in record["lines"]]
+    else:
+        lines = [f"progress: [{host}] {timedelta(seconds=round(record['duration']))}{where} {record['detail']}"]
+    return "\n".join(map(printable, lines))
+
+
+def printable(line: str) -> str:
+    """A text from the cluster may hold newlines or a terminal's escapes."""
+    return "".join(character if character.isprintable() or character == "\t" else " " for character in line)

@@ -21,6 +21,7 @@ var destinationTests = map[string]func(*testing.T, fstree.Destination){
 	"Create makes private directories":            testCreate,
 	"TryMkdir and TryOpen try all":                testTry,
 	"ListStages finds temporary names":            testListStages,
+	"CopyFiles makes private copies":              testCopyFiles,
 	"WriteFiles stores any chunks":                testWriteFiles,
 	"WriteFiles keeps a lone file private":        testWriteLoneFile,
 	"Rename replaces only if told to":             testRename,
@@ -36,9 +37,11 @@ var privateDir = tree.Node{Mode: fs.ModeDir | 0o700}
 func private(content string) tree.Node { return tree.Node{Mode: 0o600, Data: content} }
 
 func testInfo(t *testing.T, dest fstree.Destination) {
-	enter(t, dest, tree.Tree{})
+	dir, err := filepath.EvalSymlinks(enter(t, dest, tree.Tree{}))
+	must(t, err)
 	info, err := dest.Info()()
 	must(t, err)
+	equal(t, "the working directory", info.WorkingDir, dir)
 	equal(t, "the user", info.User.Owner, fstree.Owner{UID: uint32(os.Geteuid()), GID: uint32(os.Getegid())})
 
 	probe := t.TempDir() + "/probe"
@@ -92,6 +95,13 @@ func testListStages(t *testing.T, dest fstree.Destination) {
 	stages, err := dest.Writer().ListStages([]string{"."})()
 	must(t, err)
 	equal(t, "the stages", kindsOf(stages), map[string]fstree.Kind{stage: fstree.Dir})
+}
+
+func testCopyFiles(t *testing.T, dest fstree.Destination) {
+	dir := enter(t, dest, tree.Tree{"-a": tree.File("text")})
+	copies := []fstree.FileCopy{{From: "-a", To: "absent/b"}, {From: "-a", To: "-b"}}
+	expectRejection(t, "CopyFiles", dest.Writer().CopyFiles(copies))
+	tree.Tree{"-a": tree.File("text"), "-b": private("text")}.Expect(t, tree.Read(t, dir))
 }
 
 func testWriteFiles(t *testing.T, dest fstree.Destination) {

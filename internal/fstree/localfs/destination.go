@@ -70,11 +70,13 @@ func (d *Destination) Writer() fstree.Writer { return writer{d} }
 func (d *Destination) Info() fstree.Pending[fstree.Info] {
 	return func() (fstree.Info, error) {
 		tempDir, _ := filepath.Abs(os.TempDir()) // it fails only for a relative one, which /tmp then stands in for
+		workingDir := d.realPath(".")
 		return fstree.Info{
-			User:     processUser(),
-			Umask:    processUmask(),
-			Mounts:   fstree.ParseMountInfo(d.realPath("."), readProcFile("mountinfo")),
-			TempDirs: []string{cmp.Or(tempDir, "/tmp")},
+			WorkingDir: workingDir,
+			User:       processUser(),
+			Umask:      processUmask(),
+			Mounts:     fstree.ParseMountInfo(workingDir, readProcFile("mountinfo")),
+			TempDirs:   []string{cmp.Or(tempDir, "/tmp")},
 		}, nil
 	}
 }

@@ -73,6 +73,10 @@ func (w writer) TryOpen(paths []string) error {
 	})
 }
 
+func (w writer) CopyFiles(copies []fstree.FileCopy) error {
+	return tryAll(copies, func(c fstree.FileCopy) error { return w.copyContent(c.From, c.To, os.O_CREATE|os.O_EXCL) })
+}
+
 func (w writer) Rename(renames []fstree.Rename, replace bool) error {
 	return tryAll(renames, func(rename fstree.Rename) error {
 		if !replace {
@@ -84,13 +88,16 @@ func (w writer) Rename(renames []fstree.Rename, replace bool) error {
 	})
 }
 
-func (w writer) Overwrite(from, to string) error {
+func (w writer) Overwrite(from, to string) error { return w.copyContent(from, to, os.O_TRUNC) }
+
+// copyContent opens its target with these flags. A new one is private.
+func (w writer) copyContent(from, to string, flags int) error {
 	source, err := w.openToRead(from)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	target, err := w.root.OpenFile(to, os.O_WRONLY|os.O_TRUNC, 0)
+	target, err := w.root.OpenFile(to, os.O_WRONLY|flags, 0o600)
 	if err != nil {
 		return err
 	}

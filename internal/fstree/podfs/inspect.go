@@ -27,19 +27,19 @@ func (f *FS) Info() fstree.Pending[fstree.Info] {
 	info := fstree.Info{Umask: f.session.Umask(), TempDirs: tempDirs}
 	requests := []shell.Request{queryOwnUser(&info.User)}
 
-	var workingDir, mountInfo string
+	var mountInfo string
 	procDir := "/proc/self"
 	if f.procRoot != nil {
 		procDir = f.procRoot.procDir
-		workingDir = f.procRoot.workingDir
+		info.WorkingDir = f.procRoot.workingDir
 	} else {
-		requests = append(requests, queryPath(func(dir string) { workingDir = dir }, "pwd", "-P"))
+		requests = append(requests, queryPath(func(dir string) { info.WorkingDir = dir }, "pwd", "-P"))
 	}
 	storeMounts := func(text string) { mountInfo = text }
 	requests = append(requests, query(maxSystemFile, storeMounts, "cat", procDir+"/mountinfo"))
 
 	return later(f, requests, func() fstree.Info {
-		info.Mounts = fstree.ParseMountInfo(workingDir, mountInfo)
+		info.Mounts = fstree.ParseMountInfo(info.WorkingDir, mountInfo)
 		return info
 	})
 }

@@ -102,6 +102,8 @@ gunzip_untar() { piped untar gzip -d; }
 # try_open finds out whether a file can be written, and creates it if it is missing.
 try_open() { true >>"$1"; }
 
+copy_file() { cat "$1" >"$2"; }
+
 # Committing
 
 move_over() { mv -f "$@"; }

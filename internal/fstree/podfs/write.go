@@ -76,6 +76,15 @@ func (w writer) TryOpen(paths []string) error {
 	return w.tryAll(requests...)
 }
 
+func (w writer) CopyFiles(copies []fstree.FileCopy) error {
+	requests := make([]shell.Request, len(copies))
+	for i, c := range copies {
+		requests[i] = command("copy_file", w.operand(c.From), w.operand(c.To))
+		requests[i].Window = shell.BatchWindow
+	}
+	return w.tryAll(requests...)
+}
+
 // Rename needs one mv for all that goes into a directory under its own name.
 func (w writer) Rename(renames []fstree.Rename, replace bool) error {
 	move := "move_new"

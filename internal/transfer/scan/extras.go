@@ -65,7 +65,8 @@ func (f *extrasFinder) visit(level []fstree.Entry) (next []string, _ error) {
 		isExcluded := f.exclude.Excludes(f.Placement.RelToRoot(entry.Path), entry.Kind)
 		isMount := !isExcluded && f.isMountPoint(entry)
 		if isExtra {
-			f.extras = append(f.extras, plan.Extra{Entry: entry, Protected: isExcluded || isMount})
+			isProtected := isExcluded || isMount || entry.IsBackup()
+			f.extras = append(f.extras, plan.Extra{Entry: entry, Protected: isProtected})
 		}
 		if isMount && (isExtra || isDir) {
 			f.mounts = append(f.mounts, f.Placement.RelToRoot(entry.Path))

@@ -21,7 +21,7 @@ type Options struct {
 	FollowLinks, FollowRootLink bool
 	// Exclude selects what is neither copied nor deleted.
 	Exclude fstree.Filter
-	// Delete removes what a directory's copy has and its source lacks.
+	// Delete removes what a directory's copy has and its source lacks, except backups.
 	Delete bool
 	// IgnoreExisting leaves every entry as it is that the destination has.
 	IgnoreExisting bool

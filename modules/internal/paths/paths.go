@@ -3,6 +3,8 @@ package paths
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"unicode/utf8"
 )
@@ -35,4 +37,16 @@ func CheckLength(option string, path *string) error {
 		}
 	}
 	return nil
+}
+
+// IsSame reports whether two local paths name one file, which need not exist.
+func IsSame(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	if errA == nil && errB == nil {
+		return os.SameFile(infoA, infoB) && infoA.Mode().IsRegular()
+	}
+	absA, _ := filepath.Abs(a) // it fails only without a working directory, where no relative path leads anywhere
+	absB, _ := filepath.Abs(b)
+	return absA == absB
 }

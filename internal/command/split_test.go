@@ -1,4 +1,4 @@
-package main
+package command
 
 import (
 	"bytes"
@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-func TestSplitCommand(t *testing.T) {
+func TestSplit(t *testing.T) {
 	for line, want := range map[string]string{
 		"":                `[] <nil>`,
 		" a\tb\r\nc ":     `["a" "b" "c"] <nil>`,
@@ -25,7 +25,7 @@ func TestSplitCommand(t *testing.T) {
 		`a '`:             `[] No closing quotation`,
 		`a\`:              `[] No escaped character`,
 	} {
-		words, err := splitCommand(line)
+		words, err := Split(line)
 		if got := fmt.Sprintf("%q %v", words, err); got != want {
 			t.Errorf("%q: got %s, want %s", line, got, want)
 		}
@@ -42,7 +42,7 @@ def split(line):
 json.dump([split(line) for line in json.load(sys.stdin.buffer)], sys.stdout)
 `
 
-func TestSplitCommandAgreesWithPython(t *testing.T) {
+func TestSplitAgreesWithPython(t *testing.T) {
 	alphabet := []rune("ab  \t\r\n\v\f''\"\"\\\\#$`;=-é日\u00a0\u2028\ufeff\x00")
 	random := rand.New(rand.NewPCG(4, 8))
 	lines := make([]string, 50_000)
@@ -63,7 +63,7 @@ func TestSplitCommandAgreesWithPython(t *testing.T) {
 		t.Fatalf("python3 gave %v and %d answers", err, len(want))
 	}
 	for i, line := range lines {
-		words, err := splitCommand(line)
+		words, err := Split(line)
 		message := ""
 		if err != nil {
 			message = err.Error()

@@ -1,18 +1,19 @@
-package main
+package command
 
 import (
 	"errors"
 	"strings"
 )
 
+// These have the messages of Python's shlex.
 var (
-	errOpenQuote  = errors.New("No closing quotation")
-	errOpenEscape = errors.New("No escaped character")
+	ErrOpenQuote  = errors.New("No closing quotation")
+	ErrOpenEscape = errors.New("No escaped character")
 )
 
-// splitCommand cuts a command line into words as Python's shlex.split does, with its messages: quotes and
-// backslashes count, and nothing else. Go's shlex libraries also know comments, or escapes that it lacks.
-func splitCommand(line string) ([]string, error) {
+// Split cuts a command line into words as Python's shlex.split does: quotes and backslashes count, and nothing
+// else. Go's shlex libraries also know comments, or escapes that it lacks.
+func Split(line string) ([]string, error) {
 	var (
 		words  []string
 		word   strings.Builder
@@ -36,7 +37,7 @@ func splitCommand(line string) ([]string, error) {
 		case c == '\\' && quote != '\'':
 			i++
 			if i == len(line) {
-				return nil, errOpenEscape
+				return nil, ErrOpenEscape
 			}
 			if quote == '"' && line[i] != '"' && line[i] != '\\' {
 				word.WriteByte('\\')
@@ -48,7 +49,7 @@ func splitCommand(line string) ([]string, error) {
 		inWord = true
 	}
 	if quote != 0 {
-		return nil, errOpenQuote
+		return nil, ErrOpenQuote
 	}
 	if inWord {
 		words = append(words, word.String())

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"ferry.kube/internal/command"
+)
+
+// validator is the option validate, split into words. The path comes into them only after that, so it cannot split one.
+type validator []string
+
+// parseValidator returns nil for an empty option, as from a template of a variable that is not set.
+func parseValidator(option string) (validator, error) {
+	words, err := command.Split(strings.TrimPrefix(option, "\uFEFF"))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("validate: %w", err)
+	case len(words) == 0:
+		return nil, nil
+	case strings.Contains(option, "\x00"):
+		return nil, errors.New("validate holds a NUL character, which no program can be given")
+	case words[0] == "":
+		return nil, errors.New("validate begins with an empty word, where the program's name belongs")
+	case !slices.ContainsFunc(words, hasPlaceholder): // It begins as ansible.builtin.copy's message does.
+		return nil, errors.New("validate must contain %s, which stands for the file to check")
+	default:
+		return words, nil
+	}
+}
+
+// hasPlaceholder reads %% as Python does, for a percent sign.
+func hasPlaceholder(word string) bool {
+	return strings.Contains(strings.ReplaceAll(word, "%%", ""), "%s")
+}
+
+var (
+	// plain matches a path that means the same in any script, and a word that is no script, such as --config=%s.
+	plain = regexp.MustCompile(`^[\pL\pN_@%+=:,./-]+$`)
+
+	scriptFlag = regexp.MustCompile(`^-[a-z]*c$`)
+	shells     = []string{"sh", "ash", "bash", "dash", "ksh", "zsh"}
+)
+
+// pathVariable holds the path for a shell's script, which must not read it as code.
+const pathVariable = "FERRY_KUBE_STAGED"
+
+// commandFor returns the command that checks a file.
+func (v validator) commandFor(file string) (command.Command, error) {
+	asText := strings.NewReplacer("%%", "%", "%s", file)
+	const reference = `"$` + pathVariable + `"`
+	asVariable := strings.NewReplacer("%%", "%", `"%s"`, reference, `'%s'`, reference, "%s", reference)
+
+	cmd := command.Command{Stoppable: true}
+	for i, word := range v {
+		switch {
+		case !hasPlaceholder(word) || plain.MatchString(file):
+			cmd.Argv = append(cmd.Argv, asText.Replace(word))
+		case v.isShellScript(i):
+			cmd.Argv = append(cmd.Argv, asVariable.Replace(word))
+			cmd.Env = map[string]string{pathVariable: file}
+		case plain.MatchString(word):
+			cmd.Argv = append(cmd.Argv, asText.Replace(word))
+		default:
+			return command.Command{}, fmt.Errorf("validate has %%s inside a longer text, where the path %q could be "+
+				"read as code; give %%s as a word of its own", file)
+		}
+	}
+	return cmd, nil
+}
+
+// isShellScript reports whether a word is the script in a command such as sh -c '...' or env A=1 bash -ec '...'.
+func (v validator) isShellScript(index int) bool {
+	isShell := func(word string) bool { return slices.Contains(shells, path.Base(word)) }
+	shell := slices.IndexFunc(v, isShell)
+	if shell < 0 {
+		return false
+	}
+	flag := slices.IndexFunc(v[shell:], scriptFlag.MatchString)
+	return flag > 0 && index == shell+flag+1
+}

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"ferry.kube/internal/ansible"
+	"ferry.kube/internal/command"
+	"ferry.kube/internal/kube"
+	"ferry.kube/internal/stream"
+	"ferry.kube/internal/target"
+	"ferry.kube/modules/internal/fanout"
+)
+
+// podCommand is the task's work in one pod.
+type podCommand struct {
+	task    *ansible.Task
+	options options
+	client  *kube.Client
+	job     fanout.Job
+	watcher *watcher
+}
+
+// execution is a command with the place where it runs. Its paths are those of that place.
+type execution struct {
+	runner        stream.Runner
+	cmd           command.Command
+	preconditions []command.Precondition
+}
+
+func (c podCommand) run(ctx context.Context, cmd command.Command) (ansible.Result, error) {
+	notRun := newResult(cmd.Argv, command.Result{})
+	if c.job.Problem != nil {
+		return notRun, executionError(c.job.Pod, c.job.Problem)
+	}
+	todo, err := c.prepare(ctx, cmd)
+	if errors.Is(err, target.ErrNoHelper) {
+		c.warn(fmt.Errorf("%w, and check mode adds none; so no path was tested, and a change is assumed", err))
+		return checkModeResult(cmd.Argv, true), nil
+	}
+	if err != nil {
+		return notRun, executionError(c.job.Pod, err)
+	}
+
+	executor := command.Executor{Runner: todo.runner, Warn: c.warn}
+	reason, err := executor.SkipReason(ctx, todo.cmd.Dir, todo.preconditions)
+	switch {
+	case err != nil:
+		return notRun, executionError(c.job.Pod, c.job.Diagnose(ctx, err))
+	case reason != "":
+		c.job.Log.Info("command not needed", "detail", reason)
+		return skippedResult(cmd.Argv, reason), nil
+	case c.task.CheckMode:
+		return checkModeResult(cmd.Argv, true), nil
+	default:
+		return c.execute(ctx, executor, todo.cmd)
+	}
+}
+
+func (c podCommand) prepare(ctx context.Context, cmd command.Command) (execution, error) {
+	preconditions := c.options.preconditions()
+	if dialer := c.job.HelperDialer(c.client, c.options.HelperImage); dialer != nil {
+		return inHelper(ctx, dialer, cmd, preconditions, c.warn)
+	}
+	return execution{runner: c.job.Runner(c.client, c.job.Name), cmd: cmd, preconditions: preconditions}, nil
+}
+
+func (c podCommand) execute(ctx context.Context, executor command.Executor, cmd command.Command) (ansible.Result, error) {
+	// The arguments are only counted, as they may be secrets.
+	c.job.Log.Info("running the command", "program", command.Program(cmd.Argv), "arguments", len(cmd.Argv)-1)
+	watching := c.watcher.watch(c.job)
+	cmd.TeeStdout, cmd.TeeStderr = watching.stdout, watching.stderr
+	ran, err := executor.Run(ctx, cmd)
+	watching.stop()
+
+	if c.options.StripEmptyEnds {
+		ran = stripEmptyEnds(ran)
+	}
+	result := newResult(cmd.Argv, ran)
+	if errors.As(err, new(*command.TimeoutError)) {
+		result["timedout"] = map[string]int{"period": c.options.Timeout} // Ansible's test of that name reads this.
+	}
+	if err != nil {
+		return result, executionError(c.job.Pod, c.job.Diagnose(ctx, err), c.options.programRemedy)
+	}
+	setExitCode(result, ran.ExitCode)
+	if ran.ExitCode != 0 {
+		cause := c.task.WithStderr(fmt.Sprint(nonZeroExit, " ", ran.ExitCode), ran.Stderr)
+		return result, exitError{cause: errors.New(cause)}
+	}
+	return result, nil
+}
+
+func (c podCommand) warn(warning error) { c.job.Warn(explain(warning).Error()) }

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+
+	"ferry.kube/internal/command"
+	"ferry.kube/internal/helper"
+)
+
+// rootVariable tells a command in a helper where the container's files are.
+const rootVariable = "TARGET_ROOT"
+
+// rootPrefix matches that variable at the start of an option, which a user may write as in the command.
+var rootPrefix = regexp.MustCompile(`^\$(` + rootVariable + `|\{` + rootVariable + `\})(/|$)`)
+
+// inHelper moves a command to a helper. Its directory and its preconditions still name paths of the container, as
+// the helper's own files are of no interest.
+func inHelper(
+	ctx context.Context, dialer *helper.Dialer, cmd command.Command, preconditions []command.Precondition,
+	warn func(error),
+) (execution, error) {
+	access, err := dialer.Dial(ctx)
+	if err != nil {
+		return execution{}, err
+	}
+	todo := execution{runner: access.Runner, cmd: cmd}
+	todo.cmd.Env = map[string]string{rootVariable: access.Root()}
+	maps.Copy(todo.cmd.Env, cmd.Env)
+
+	dir := rootPrefix.ReplaceAllString(cmd.Dir, "/")
+	if dir != "" {
+		todo.cmd.Dir, err = access.Locate(ctx, dir)
+		if err != nil {
+			return execution{}, fmt.Errorf("chdir: %w", err)
+		}
+	}
+	for _, precondition := range preconditions {
+		name := rootPrefix.ReplaceAllString(precondition.Path, "/")
+		if dir != "" && !path.IsAbs(name) {
+			name = dir + "/" + name
+		}
+		precondition.Path, err = access.Locate(ctx, name)
+		if err != nil {
+			return execution{}, fmt.Errorf("cannot tell whether %s exists: %w", name, err)
+		}
+		todo.preconditions = append(todo.preconditions, precondition)
+	}
+	if access.Denied != nil { // The command may only need the network.
+		warn(fmt.Errorf("$%s cannot be read: %w", rootVariable, access.Denied))
+	}
+	return todo, nil
+}
