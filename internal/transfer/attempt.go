@@ -20,6 +20,9 @@ func (c *copier) attempt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := c.checkBackupNames(todo); err != nil {
+		return err
+	}
 	if err := c.recordPlan(todo); err != nil {
 		return err
 	}

@@ -2,12 +2,31 @@ package transfer
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"slices"
 
 	"ferry.kube/internal/fstree"
 	"ferry.kube/internal/transfer/plan"
 )
+
+// maxNameLength is that of the common file systems, in bytes.
+const maxNameLength = 255
+
+// checkBackupNames refuses before anything is sent, and so in a dry run too.
+func (c *copier) checkBackupNames(todo plan.Plan) error {
+	for step := range todo.Steps() {
+		if c.needsBackup(step) && len(path.Base(step.Want.Path)+c.options.BackupSuffix) > maxNameLength {
+			cause := fmt.Errorf("the name of %s would get over %d bytes", step.Want.Path, maxNameLength)
+			return &BackupError{Dir: c.destDir.Base, Cause: cause}
+		}
+	}
+	return nil
+}
+
+func (c *copier) needsBackup(step plan.Step) bool {
+	return c.options.BackupSuffix != "" && step.Action == plan.Transfer && step.Have.Kind != fstree.Missing
+}
 
 // backUp copies each file and link that the commit will replace to a name beside it. A backup is staged and renamed
 // like any new entry, so it is whole or missing. A hard link would be faster, but would change with a file that is
@@ -29,14 +48,8 @@ func (c *copier) backUp(w *work, user fstree.User) error {
 // planBackups returns an item for each backup. Its Have is the entry to keep. One that an earlier attempt has made is
 // among them, and stays as it is.
 func (c *copier) planBackups(w *work) itemList {
-	if c.options.BackupSuffix == "" {
-		return nil
-	}
 	var backups itemList
-	for _, it := range w.items {
-		if it.Action != plan.Transfer || it.Have.Kind == fstree.Missing {
-			continue
-		}
+	for _, it := range w.items.where(func(it *item) bool { return c.needsBackup(it.Step) }) {
 		backup := newItem(plan.Step{Action: plan.Transfer, Want: it.Have, Have: it.Have})
 		backup.Want.Path = it.Want.Path + c.options.BackupSuffix
 		backup.stagePath = it.stagePath + c.options.BackupSuffix

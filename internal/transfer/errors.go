@@ -104,7 +104,7 @@ func (w *OwnerLostWarning) Error() string {
 	return fmt.Sprintf("the copy in %s does not have the source's owner", w.Dir)
 }
 
-// BackupError means that the destination has refused a backup, and so nothing was replaced. It does not wrap its cause,
+// BackupError means that the destination cannot take a backup, and so nothing was replaced. It does not wrap its cause,
 // which is about another file than the copy.
 type BackupError struct {
 	Dir   string

@@ -39,3 +39,10 @@ func TestBadOptionsNameTheirCauseAndNoValue(t *testing.T) {
 		}
 	}
 }
+
+func TestAScriptFromWindowsIsLikeAnyOther(t *testing.T) {
+	cmd, err := commandOptions{Shell: new("\uFEFFcd /\r\nprintf 'a\rb'\r")}.toCommand()
+	if got := fmt.Sprintf("%q %v", cmd.Argv, err); got != `["sh" "-c" "cd /\nprintf 'a\rb'"] <nil>` {
+		t.Errorf("got %s", got)
+	}
+}

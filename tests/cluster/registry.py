@@ -59,6 +59,14 @@ def postgres() -> Image:
     return image | {"root": ("directory", "755"), "etc/passwd": ("text", "postgres:x:999:999::/tmp:/bin/sh\n")}
 
 
+def nginx() -> Image:
+    """It has no configuration, which the pod's command writes."""
+    program = shutil.which("nginx") or sys.exit("nginx is not installed")
+    image: Image = {"bin/nginx": ("file", program)} | {lib.lstrip("/"): ("file", lib) for lib in libraries(program)}
+    image |= {path: ("directory", "755") for path in ("etc/nginx", "run", "var/lib/nginx", "var/log/nginx")}
+    return image | {"etc/passwd": ("text", "nobody:x:99:99::/:\n"), "etc/group": ("text", "nogroup:x:99:\n")}
+
+
 def images() -> dict[str, Image]:
     busybox = shutil.which("busybox") or sys.exit("busybox-static is not installed")
     applets = subprocess.check_output([busybox, "--list"], text=True).split()
@@ -68,6 +76,7 @@ def images() -> dict[str, Image]:
     return {
         "busybox": shell,
         "postgres": shell | postgres(),
+        "nginx": shell | nginx(),
         "debian": dynamic([*GNU_TOOLS, "tar"]),
         "nofind": dynamic([*coreutils, "tar"]),
         "notar": dynamic(coreutils),

@@ -107,6 +107,14 @@ type result struct {
 	Pods                        []result
 	TimedOut                    struct{ Period int }
 
+	NotTried            bool     `json:"skipped"`
+	ChangedPods         []string `json:"changed_pods"`
+	ChangedFiles        []string `json:"changed_files"`
+	ChangedFilesOmitted int      `json:"changed_files_omitted"`
+	BackupFile          string   `json:"backup_file"`
+	BackupFiles         []string `json:"backup_files"`
+	ExitStatus          int      `json:"exit_status"`
+
 	Evicted, Ignored, Remaining, Returned, Blockers entries
 	WasCordoned                                     *bool `json:"was_cordoned"`
 	Nodes                                           []args

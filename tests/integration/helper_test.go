@@ -109,3 +109,65 @@ func TestAHelperIsAddedOnlyWhereItServes(t *testing.T) {
 	p.copy(withHelper, write, args{"helper_image": "distroless"}).
 		failedWith("helper_image distroless", `"sh": executable file not found`)
 }
+
+func TestACommandRunsInAHelper(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ image, spec, helperImage, user string }{
+		"non-root":          {"distroless", "securityContext: {runAsUser: 1000, runAsNonRoot: true},", busybox, "1000"},
+		"shared processes":  {"distroless", "shareProcessNamespace: true,", debian, "0"},
+		"user in the image": {"nonroot", "", busybox, "1001"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p, sidecar := newPodWithoutShell(t, c.image, c.spec)
+			sidecar.sh("cd /shared; mkdir -m 777 real; echo text >real/f; ln -s /shared/real current")
+			inHelper := func(script string, more ...args) result {
+				t.Helper()
+				helper := args{"container": "main", "helper_image": c.helperImage, "shell": script}
+				return run(t, "k8s_exec", p.ref(), helper, merged(more...))
+			}
+			inHelper("true", args{"helper_image": ""}).failedWith(`lacks the program "sh"`, "set helper_image")
+			checked := inHelper("true", args{"creates": "/absent"}, checkMode).changed(true)
+			contains(t, "the warnings", checked.warnings(), "check mode adds none")
+			equal(t, "the number of helpers after a check", p.helpers(), 0)
+
+			const look = `id -u; ls "$TARGET_ROOT/bin"; cat "$TARGET_ROOT/shared/real/f"; readlink /proc/self/ns/net`
+			seen := inHelper(look).changed(true)
+			equal(t, "what it sees", seen.Stdout, c.user+"\nsleep\ntext\n"+sidecar.sh("readlink /proc/self/ns/net"))
+			equal(t, "the container and the warnings", seen.Container+seen.warnings(), "main")
+			helpers := p.helpers()
+
+			for _, first := range []bool{true, false} {
+				r := inHelper("cat f - >made", args{"chdir": "current", "creates": "made", "stdin": "more"}).changed(first)
+				equal(t, "stderr", r.Stderr, "")
+			}
+			equal(t, "the file", sidecar.sh("cat /shared/real/made"), "text\nmore\n")
+			inHelper("true", args{"creates": "$TARGET_ROOT/shared/current/f"}, checkMode).changed(false)
+			inHelper("true", args{"removes": "/bin/cat"}).changed(false) // only the helper has that
+			inHelper("sleep 600", args{"timeout": 1}).failedWith("timed out", "It was stopped")
+			inHelper("", args{"shell": nil, "command": "absent"}).failedWith("runs in helper_image")
+
+			write := args{"helper_image": c.helperImage, "content": "ok", "remote_path": "/shared/current/g"}
+			p.copy(withHelper, write, args{"validate": "grep -q bad %s"}).failedWith("exit code 1")
+			p.copy(withHelper, write, args{"validate": "sleep --no-such-option %s"}).failedWith("has refused")
+			p.copy(withHelper, write, args{"validate": "grep -q ok %s"}).changed(true)
+			backup := p.copy(withHelper, write, args{"content": "", "backup": true}).changed(true).BackupFile
+			equal(t, "the backup", inHelper(`cat "$TARGET_ROOT"/shared/real/g.*`).Stdout+withoutSuffixes(backup),
+				"ok/shared/current/g~")
+			equal(t, "the number of helpers", p.helpers(), helpers)
+			equal(t, "the container's restarts", p.get("pod/app", "{.status.containerStatuses[*].restartCount}"), "0 0")
+		})
+	}
+}
+
+func TestNoHelperIsAddedForACommandThatCannotRun(t *testing.T) {
+	t.Parallel()
+	p, _ := newPodWithoutShell(t, "distroless", "")
+	p.exec("true", withHelper, args{"container": "absent"}).failedWith("Pod has no container absent")
+	p.exec("true", withHelper, args{"pod": "absent"}).failedWith(`pods "absent" not found`)
+	p.exec("true", withHelper, withToken(p.createAccount("blind", rule("pods/exec", "create")))).
+		failedWith(`cannot get resource "pods"`)
+	denied := p.exec("true", withHelper, withToken(p.createAccount("user", execRules))).
+		failedWith("helper_image", "pods/ephemeralcontainers")
+	equal(t, "changed, and the number of helpers", fmt.Sprint(denied.Changed, p.helpers()), "false 0")
+}

@@ -169,7 +169,7 @@ func TestAllPods(t *testing.T) {
 	upload := merged(all,
 		args{"local_path": writeFile(t, "f", "text\n"), "remote_path": "/tmp/d/f", "_ansible_diff": true})
 	checked := run(t, "k8s_cp", upload, checkMode).changed(true)
-	contains(t, "the diff", fmt.Sprint(checked.Diff), "pod "+names[0], "pod "+names[5], "after:text")
+	contains(t, "the diff", fmt.Sprint(checked.Diff), "pods "+strings.Join(names, ", ")+":", "after:text")
 	equal(t, "the entries", len(run(t, "k8s_cp", upload).changed(true).Pods), 6)
 	run(t, "k8s_cp", upload).changed(false)
 	want := tree.Tree{}

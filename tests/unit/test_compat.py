@@ -152,6 +152,16 @@ class DisplayTest(unittest.TestCase):
             printed.wait(60)
         self.assertEqual(lines, ["progress: [web] 0:00:04 a", "progress: [web] 0:00:08 b"])
 
+    def test_the_last_lines_of_output_are_shown_although_the_module_has_ended(self):
+        lines = [{"output": "stdout", "text": "a\tb"}, {"output": "stderr", "text": "c\nd"}]
+        with (
+            tempfile.TemporaryDirectory() as directory,
+            mock.patch.object(compat, "display_on_stderr") as display,
+            progress.following(f"{directory}/progress", "web", shared=False) as path,
+        ):
+            Path(path).write_text(json.dumps({"pod": "p", "lines": lines}) + "\n")
+        display.assert_called_once_with("stdout: [web] pod p: a\tb\nstderr: [web] pod p: c d")
+
 
 class FallbackTest(unittest.TestCase):
     def test_task_id(self):

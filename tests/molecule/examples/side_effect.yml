@@ -3,6 +3,44 @@
   hosts: localhost
   gather_facts: false
   tasks:
+    - name: Roll out a bad configuration, a good one twice, and one whose reload fails in the first replica
+      ansible.builtin.shell:
+        chdir: "{{ work }}"
+        cmd: |
+          set -e
+          roll() {
+            echo "events {} http { server { $1; } }" >nginx.conf
+            {{ example }}/roll_config.yml --extra-vars pod=sts/proxy
+          }
+          each() { for n in 0 1 2; do {{ kubectl }} exec proxy-$n -- sh -c "$1"; done; }
+          state='echo $(ls -A /etc/nginx | wc -l) $(wget -qO- 127.0.0.1)'
+          if roll 'retrun 200 new' >refused 2>&1; then exit 1; fi
+          each "$state" >proxies
+          roll 'return 200 new'
+          each 'for try in $(seq 600); do [ "$(wget -qO- 127.0.0.1)" = new ] && exit; sleep 0.1; done; exit 1'
+          roll 'return 200 new' >repeated
+          each "$state" >>proxies
+          {{ kubectl }} exec proxy-0 -- rm /run/nginx.pid
+          if roll 'return 200 newer' >stopped 2>&1; then exit 1; fi
+          each "$state" >>proxies
+          {{ kubectl }} delete statefulset/proxy pod/proxy-0 pod/proxy-1 pod/proxy-2 --ignore-not-found --now
+      changed_when: true
+
+    - name: Run a migration that waits until its output is seen, and then run it again, which fails
+      ansible.builtin.shell:
+        chdir: "{{ work }}"
+        executable: bash
+        cmd: |
+          set -e -o pipefail
+          migrate() { {{ example }}/migrate_database.yml --extra-vars script_file={{ scenario | quote }}/files/migration.sql 2>&1; }
+          migrate | while read -r line; do
+            echo "$line"
+            if [[ $line == "stdout: [localhost] waiting for the table seen" ]]; then {{ sql }} shop --command 'CREATE TABLE seen ()'; fi
+          done
+          if migrate; then exit 1; fi
+          {{ kubectl }} exec db-0 -- test ! -e /tmp/migration.sql
+      changed_when: true
+
     # What is read here goes with the pods, which the upgrade replaces.
     - name: Dump the database, fail to dump it again, damage it, and restore it
       ansible.builtin.shell:

@@ -15,6 +15,21 @@
           - name: each replica's log, in a folder of its name
             run: for pod in $(cut -d/ -f2 replicas); do grep -lx $pod logs/$pod/* | cut -d/ -f3; done; find logs -type f | grep -c .
             want: [access.log, access.log, "2"]
+          - name: each proxy's number of files and its answer, after the refusal, the success and the failed reload
+            run: paste -d, - - - <proxies
+            want: ["1 old,1 old,1 old", "2 new,2 new,2 new", "3 new,3 new,3 new"]
+          - name: what those runs printed
+            run: >-
+              grep -o 'proxy-0, proxy-1, proxy-2: validate has refused' refused | uniq && grep -o changed=0 repeated &&
+              grep -oE 'proxy-0: non-zero return code 1 \(stderr: |proxy-1, proxy-2: not tried' stopped | sort -u
+            want:
+              - "proxy-0, proxy-1, proxy-2: validate has refused"
+              - changed=0
+              - "proxy-0: non-zero return code 1 (stderr: "
+              - "proxy-1, proxy-2: not tried"
+          - name: the output of both migrations
+            run: find migration.log -perm 600 && grep -oE 'waiting for|ALTER TABLE|already exists' migration.log | sort
+            want: [migration.log, ALTER TABLE, already exists, waiting for, waiting for]
           - name: the dump, and the rows before and after its restore
             run: stat -c %a backups && head -c 5 backups/shop.dump && echo && cat orders
             want: ["700", PGDMP, "7", "200000"]

@@ -18,6 +18,7 @@
           keep outcomes $callback FERRY_LOG_FILE=run.log {{ play }}/every_outcome.yml --extra-vars secret=text-b83d0 &
           keep secrets {{ play }}/secrets.yml -vvvvvv --extra-vars @secrets.json &
           keep wait $callback FERRY_LOG_FILE="$PWD" {{ play }}/slow_wait.yml &
+          keep live {{ play }}/live_output.yml &
           keep hidden {{ play }}/slow_wait.yml --extra-vars '{"hide": true}' &
           keep json ANSIBLE_STDOUT_CALLBACK=ansible.posix.json ANSIBLE_DEPRECATION_WARNINGS=false {{ play }}/slow_wait.yml &
           # The drain can only succeed if its progress is seen while it runs.
