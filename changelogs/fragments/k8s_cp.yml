@@ -1,5 +1,11 @@
 ---
 minor_changes:
+  - k8s_cp - ``validate`` checks the new file at the destination before it replaces the old one.
+  - k8s_cp - ``backup`` keeps each replaced file, and returns ``backup_file`` or ``backup_files``. ``delete`` spares files
+    that are named like such a backup, or like one of ``ansible.builtin.copy``, also in a task without ``backup``.
+  - k8s_cp - the result has ``changed_files``, with up to 1,000 paths.
+  - k8s_cp - equal diffs of several pods are shown once, under the names of those pods.
+  - k8s_cp - an upload warns if it goes to only one of a workload's pods.
   - k8s_cp - large uploads and trees of many files are faster, and a small upload needs three fewer round trips.
   - k8s_cp - a source file that changed in the last 3 seconds is verified by checksum, so its copy takes longer.
 bugfixes:

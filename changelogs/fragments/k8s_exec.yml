@@ -1,5 +1,10 @@
 ---
 minor_changes:
+  - k8s_exec - ``shell`` takes a script for ``sh -c``.
+  - k8s_exec - ``live_output`` shows the output while the command runs, and ``output_log`` appends it to a file whatever
+    the outcome. A running command gets a progress line every 30 seconds.
+  - k8s_exec - ``helper_image`` runs the command in an ephemeral container, for an image that lacks the program or a shell.
+  - k8s_exec - the message about several pods that have failed has each exit code, and the last line of stderr.
   - k8s_exec - a large result needs a quarter of the memory.
   - k8s_exec - a command with thousands of arguments no longer takes seconds to start when the task has ``timeout``,
     ``chdir``, ``env`` or standard input.

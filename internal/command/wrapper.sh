@@ -63,6 +63,9 @@ _exec_command() {
   while _read_word && [ "$_word" ]; do command export "${_word?}" || _fail env; done
   _read_word || exit # only the last word proves that the settings are whole
   [ ! "$_word" ] || cd -P "$_word" || { [ -d "$_word" ] && _fail denied; } || _fail directory
+  # The kernel has no path for a directory that a helper has entered through /proc, and shells then go by PWD.
+  # shellcheck disable=SC3013 # busybox, dash and bash all have -ef
+  [ ! "$_word" ] || [ . -ef "$PWD" ] || export PWD="$_word"
   case $_program in
   */*) [ -e "$_program" ] || _fail program && [ -f "$_program" ] && [ -x "$_program" ] || _fail permission ;;
   *) _find_program "$_program" || _fail program ;;

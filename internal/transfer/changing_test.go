@@ -105,14 +105,21 @@ func TestAFileThatIsEmptiedAsSoonAsItIsWrittenIsNotTakenForWhole(t *testing.T) {
 	withAPod(t, func(t *testing.T, f *fixture, send copyFunc) {
 		f.limits.stamps = fstree.DefaultStampRules
 		source, dest := tree.Tree{"f": tree.File("")}.Write(t, t.TempDir()), t.TempDir()
-		keepWriting(t, func(int) {
+		var longestEmpty time.Duration
+		stop := keepWriting(t, func(int) {
+			began := time.Now()
 			file, _ := os.OpenFile(source+"/f", os.O_WRONLY|os.O_TRUNC, 0)
 			time.Sleep(10 * time.Millisecond)
 			_, _ = file.WriteString("whole")
+			longestEmpty = max(longestEmpty, time.Since(began))
 			_ = file.Close()
 		})
-		if _, err := send(source+"/f", dest); err == nil && tree.Read(t, dest)["f"].Data != "whole" {
-			t.Error("a part has passed for the file")
+		_, err := send(source+"/f", dest)
+		stop()
+		// A busy machine can hold the writer up. After the quiet period, the empty file does count as a version.
+		hasPaused := longestEmpty >= f.limits.stamps.QuietPeriod
+		if err == nil && !hasPaused && tree.Read(t, dest)["f"].Data != "whole" {
+			t.Errorf("a part has passed for the file, which was empty for %v at most", longestEmpty)
 		}
 	})
 }

@@ -130,7 +130,7 @@ func TestAListOfPodsAndMaxFailures(t *testing.T) {
 	r.run("k8s_exec", reload, args{"pod": []string{c, a, b}}).failedWith("1 of 3 pods failed")
 	equal(t, "the pods that are reached by default", r.each(reached), "reached|reached|reached")
 	r.run("k8s_exec", reload, args{"pod": []string{"absent", a, c, b}, "max_failures": "1"}).
-		failedWith("2 of 4 pods failed", `absent: pods "absent" not found`, b+": not tried")
+		failedWith("2 of 4 pods failed", `absent: 404 Not Found: pods "absent"`, b+": not tried")
 	equal(t, "the pods that are reached until the second failure", r.each(reached), "reached||reached")
 
 	equal(t, "a list of one", r.hostname(args{"pod": []string{b}}).podNames(), b)
