@@ -33,7 +33,7 @@ DOCUMENTATION:
         - The path on the host that runs the task. Set either this or O(content).
         - A trailing slash on a source directory copies its contents, and not the directory itself.
         - On a local connection, a source that is not found as written is looked up under C(files/).
-        - With O(all_pods), each pod's download goes to a subdirectory that is named after the pod.
+        - With O(all_pods) or a list in O(pod), each pod's download goes to a subdirectory that is named after the pod.
       type: path
     content:
       description: The text to write to O(remote_path). The file gets mode 0600, unless you set O(mode).

@@ -20,8 +20,9 @@
             want: ["1 old,1 old,1 old", "2 new,2 new,2 new", "3 new,3 new,3 new"]
           - name: what those runs printed
             run: >-
-              grep -o 'proxy-0, proxy-1, proxy-2: validate has refused' refused | uniq && grep -o changed=0 repeated &&
-              grep -oE 'proxy-0: non-zero return code 1 \(stderr: |proxy-1, proxy-2: not tried' stopped | sort -u
+              unfold() { tr -s ' \n' ' ' <"$1"; };
+              unfold refused | grep -o 'proxy-0, proxy-1, proxy-2: validate has refused' | uniq && grep -o changed=0 repeated &&
+              unfold stopped | grep -oE 'proxy-0: non-zero return code 1 \(stderr: |proxy-1, proxy-2: not tried' | sort -u
             want:
               - "proxy-0, proxy-1, proxy-2: validate has refused"
               - changed=0
