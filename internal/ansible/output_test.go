@@ -86,8 +86,9 @@ func TestOutputReachesTheScreenAndTheMessageButNoLog(t *testing.T) {
 		task.WithStderr("no", "private")
 	})
 	log, _ := os.ReadFile(logPath)
-	if got := string(log) + fmt.Sprint(result["log"]); strings.Contains(got, "private") || !strings.Contains(got, "no *") {
-		t.Errorf("the logs have %s", got)
+	logs := string(log) + fmt.Sprint(result["log"])
+	if strings.Contains(logs, "private") || !strings.Contains(logs, "no *") {
+		t.Errorf("the logs have %s", logs)
 	}
 	got := fmt.Sprint(result["msg"], records(t, screen))
 	if got != "no (stderr: private)[map[lines:[map[output:stdout text:private]] pod:p]]" {

@@ -41,10 +41,11 @@ func TestAnyPathReachesTheProgramAsOneWord(t *testing.T) {
 	pieces := []string{"a", " ", "\n", "'", `"`, `\`, "$(echo)", "`", "$HOME", ";", "*", "%s", "%%", "#", "é"}
 	random := rand.New(rand.NewPCG(2, 1))
 	for range 30 {
-		path := "/"
-		for range random.IntN(6) {
-			path += pieces[random.IntN(len(pieces))]
+		chosen := make([]string, random.IntN(6))
+		for i := range chosen {
+			chosen[i] = pieces[random.IntN(len(pieces))]
 		}
+		path := "/" + strings.Join(chosen, "")
 		for _, option := range []string{
 			"printf [%%s] %s",
 			`sh -c 'printf [%%s] %s'`,

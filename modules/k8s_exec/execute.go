@@ -66,7 +66,9 @@ func (c podCommand) prepare(ctx context.Context, cmd command.Command) (execution
 	return execution{runner: c.job.Runner(c.client, c.job.Name), cmd: cmd, preconditions: preconditions}, nil
 }
 
-func (c podCommand) execute(ctx context.Context, executor command.Executor, cmd command.Command) (ansible.Result, error) {
+func (c podCommand) execute(
+	ctx context.Context, executor command.Executor, cmd command.Command,
+) (ansible.Result, error) {
 	// The arguments are only counted, as they may be secrets.
 	c.job.Log.Info("running the command", "program", command.Program(cmd.Argv), "arguments", len(cmd.Argv)-1)
 	watching := c.watcher.watch(c.job)

@@ -69,7 +69,29 @@ func TestAScreenThatIsStuckHoldsNoWriteUp(t *testing.T) {
 	})
 }
 
+// lineTally follows what a queue gives out of lines that begin with their numbers.
+type lineTally struct{ next, shown, takes int }
+
+func (l *lineTally) take(t *testing.T, q *lineQueue) {
+	t.Helper()
+	l.takes++
+	q.takes = firstPreview // An unfinished line is no subject here.
+	for _, line := range q.take() {
+		var number int
+		if _, err := fmt.Sscanf(line.Text, "[%d lines are not shown]", &number); err == nil {
+			l.next += number
+			continue
+		}
+		if _, err := fmt.Sscan(line.Text, &number); err != nil || number != l.next {
+			t.Fatalf("%q is in the place of line %d", line.Text, l.next)
+		}
+		l.next++
+		l.shown++
+	}
+}
+
 func TestEachLineIsShownInOrderOrCounted(t *testing.T) {
+	const maxWrite = 32 << 10
 	for seed := range uint64(200) {
 		random := rand.New(rand.NewPCG(seed, 3))
 		var text strings.Builder
@@ -78,25 +100,7 @@ func TestEachLineIsShownInOrderOrCounted(t *testing.T) {
 			fmt.Fprintln(&text, i, strings.Repeat("x", random.IntN(1<<random.IntN(8))))
 		}
 
-		q := newLineQueue("stdout")
-		next, shown, takes := 0, 0, 0
-		take := func() {
-			takes++
-			q.takes = firstPreview // An unfinished line is no subject here.
-			for _, line := range q.take() {
-				var number int
-				if _, err := fmt.Sscanf(line.Text, "[%d lines are not shown]", &number); err == nil {
-					next += number
-					continue
-				}
-				if _, err := fmt.Sscan(line.Text, &number); err != nil || number != next {
-					t.Fatalf("seed %d: %q is in the place of line %d", seed, line.Text, next)
-				}
-				next++
-				shown++
-			}
-		}
-		const maxWrite = 32 << 10
+		q, tally := newLineQueue("stdout"), lineTally{}
 		for rest := []byte(text.String()); len(rest) > 0; {
 			size := min(len(rest), 1+random.IntN(maxWrite))
 			q.add(rest[:size], 0)
@@ -105,12 +109,13 @@ func TestEachLineIsShownInOrderOrCounted(t *testing.T) {
 				t.Fatalf("seed %d: %d bytes are held", seed, q.size)
 			}
 			if random.IntN(1+int(seed%30)) == 0 {
-				take()
+				tally.take(t, q)
 			}
 		}
-		take()
-		if next != total || shown < min(total, burstLines) || shown > burstLines+takes*linesPerTake {
-			t.Errorf("seed %d: of %d lines, %d are accounted for, and %d shown in %d takes", seed, total, next, shown, takes)
+		tally.take(t, q)
+		least, most := min(total, burstLines), burstLines+tally.takes*linesPerTake
+		if tally.next != total || tally.shown < least || tally.shown > most {
+			t.Errorf("seed %d: of %d lines, got %+v", seed, total, tally)
 		}
 	}
 }

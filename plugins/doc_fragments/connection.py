@@ -81,6 +81,7 @@ notes:
   - An omitted connection option is taken from the variable C(K8S_AUTH_) plus its name or alias in upper case,
     such as E(K8S_AUTH_KUBECONFIG). An empty variable counts as unset.
   - C(module_defaults) of C(group/ferry.kube.k8s) and of C(group/kubernetes.core.k8s) both apply.
+    Those of C(group/ferry.kube.pod) apply to M(ferry.kube.k8s_cp) and M(ferry.kube.k8s_exec).
   - The module is an executable for Linux or macOS. A managed host gets it once, into C(~/.cache/ferry.kube) or
     E(XDG_CACHE_HOME). To work from the controller, delegate the task to C(localhost).
 """

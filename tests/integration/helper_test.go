@@ -138,8 +138,8 @@ func TestACommandRunsInAHelper(t *testing.T) {
 			helpers := p.helpers()
 
 			for _, first := range []bool{true, false} {
-				r := inHelper("cat f - >made", args{"chdir": "current", "creates": "made", "stdin": "more"}).changed(first)
-				equal(t, "stderr", r.Stderr, "")
+				r := inHelper("cat f - >made", args{"chdir": "current", "creates": "made", "stdin": "more"})
+				equal(t, "stderr", r.changed(first).Stderr, "")
 			}
 			equal(t, "the file", sidecar.sh("cat /shared/real/made"), "text\nmore\n")
 			inHelper("true", args{"creates": "$TARGET_ROOT/shared/current/f"}, checkMode).changed(false)

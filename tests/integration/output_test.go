@@ -56,7 +56,8 @@ func TestOutputIsShownAndLoggedWhileTheCommandRuns(t *testing.T) {
 	}))
 	eventually(t, "two lines are shown", func() bool { return len(s.lines()) == 2 })
 	eventually(t, "both outputs are logged", func() bool {
-		return strings.Contains(readFile(dir+"/output"), "\r\n") && strings.Contains(readFile(dir+"/output"), "Applying")
+		text := readFile(dir + "/output")
+		return strings.Contains(text, "\r\n") && strings.Contains(text, "Applying")
 	})
 	const progress = "the command is running, with"
 	eventually(t, "a progress line is shown", func() bool { return strings.Contains(readFile(s.path), progress) })

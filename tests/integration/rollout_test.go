@@ -60,7 +60,8 @@ func TestAConfigIsRolledAcrossReplicas(t *testing.T) {
 	const state = "cd /etc/app; ls -A; cat app.conf; cat /tmp/validated 2>/dev/null | wc -l"
 
 	logFile := t.TempDir() + "/log"
-	refused := r.run("k8s_cp", all, config("new\n"), args{"log_file": logFile}).failedWith("3 of 3 pods failed. " + names +
+	refused := r.run("k8s_cp", all, config("new\n"), args{"log_file": logFile})
+	refused.failedWith("3 of 3 pods failed. " + names +
 		": validate has refused the new /etc/app/app.conf with exit code 7 (stderr: bad line in /etc/app/app.conf).")
 	equal(t, "what has changed", fmt.Sprint(refused.Changed, refused.ChangedPods), "false []")
 	for _, entry := range refused.Pods {
@@ -113,10 +114,9 @@ func TestAListOfPodsAndMaxFailures(t *testing.T) {
 	r := newReplicas(t)
 	a, b, c := r.pods[0], r.pods[1], r.pods[2]
 	r.podNamed(c).sh("touch /broken")
-	reload := args{
-		"shell":    `touch /tmp/reached; [ ! -e /broken ] || { printf 'first\n\033[1mno such pid\033[0m\n\n' >&2; exit 3; }`,
-		"parallel": 1,
-	}
+	const script = `touch /tmp/reached
+		[ ! -e /broken ] || { printf 'first\n\033[1mno such pid\033[0m\n\n' >&2; exit 3; }`
+	reload := args{"shell": script, "parallel": 1}
 	const reached = "ls /tmp; rm -f /tmp/reached"
 
 	stopped := r.run("k8s_exec", reload, args{"pod": []string{c, a, b}, "max_failures": 0}).failedWith()
@@ -261,7 +261,8 @@ func TestBackupsWhereFilesCannotBeReplaced(t *testing.T) {
 		container("user", busybox, "securityContext: {runAsUser: 1000}, "+fmt.Sprintf(mounts, "/etc/f")))).awaitMain()
 	write := args{"content": "new", "remote_path": "/etc/f", "validate": "grep new %s", "backup": true}
 
-	refused := p.copy(write, args{"container": "user"}).failedWith("a backup could not be made in /etc", "leave backup out")
+	refused := p.copy(write, args{"container": "user"}).
+		failedWith("a backup could not be made in /etc", "leave backup out")
 	equal(t, "the outcome", fmt.Sprint(refused.Changed, pod{n, "app", "user"}.sh("cat /etc/f; ls -A /tmp")), "falseold")
 
 	written := p.copy(write, args{"container": "main"}).changed(true)

@@ -65,8 +65,8 @@ func runInParallel(
 		job := newJob(task, container, report.warn, "pod", container.Pod)
 
 		slots <- struct{}{}
-		if o.MaxFailures != nil && failed.Load() > int64(*o.MaxFailures) {
-			job.Problem = fmt.Errorf("not tried, as more pods have failed than max_failures (%d) allows", *o.MaxFailures)
+		if limit := o.MaxFailures; limit != nil && failed.Load() > int64(*limit) {
+			job.Problem = fmt.Errorf("not tried, as more pods have failed than max_failures (%d) allows", *limit)
 			report.notTried = job.Problem
 			report.result, _ = work.run(ctx, job) // its error is the Problem
 			<-slots

@@ -106,7 +106,9 @@ func TestMaxFailures(t *testing.T) {
 			new(0), 1, "b", "ab", "a", "1 of 5 pods failed. b: no. c, d, e" + fmt.Sprintf(notTried, 0),
 		},
 		"a tolerated failure still fails the task": {new(1), 1, "a", "abcde", "bcde", "1 of 5 pods failed. a: no."},
-		"one more stops": {new(1), 1, "ac", "abc", "b", "2 of 5 pods failed. a, c: no. d, e" + fmt.Sprintf(notTried, 1)},
+		"one more stops": {
+			new(1), 1, "ac", "abc", "b", "2 of 5 pods failed. a, c: no. d, e" + fmt.Sprintf(notTried, 1),
+		},
 		"what has begun ends": {
 			new(0), 3, "a", "abc", "bc", "1 of 5 pods failed. a: no. d, e" + fmt.Sprintf(notTried, 0),
 		},
@@ -127,16 +129,16 @@ func TestMaxFailures(t *testing.T) {
 			selection := Selection{AllPods: true, Parallel: c.parallel, MaxFailures: c.maxFailures}
 			result, err := Run(t.Context(), &ansible.Task{Log: hclog.NewNullLogger()}, selection, containers, work)
 
-			begun := ""
+			var begun []string
 			for _, entry := range result["pods"].([]ansible.Result) {
 				if entry["begun"] == true {
-					begun += entry["pod"].(string)
+					begun = append(begun, entry["pod"].(string))
 				} else if entry["skipped"] != true || entry["failed"] != false || entry["changed"] != false {
 					t.Errorf("%s: a pod that was not tried has %v", name, entry)
 				}
 			}
 			changed := strings.Join(result["changed_pods"].([]string), "")
-			if begun != c.begun || changed != c.changed || fmt.Sprint(err) != c.msg {
+			if strings.Join(begun, "") != c.begun || changed != c.changed || fmt.Sprint(err) != c.msg {
 				t.Errorf("%s: %q were begun, %q changed, and the error is %v", name, begun, changed, err)
 			}
 		})

@@ -54,7 +54,8 @@ func (s search) findEach(ctx context.Context, o Selection) []target.Container {
 			defer utilruntime.HandleCrash()
 			containers, err := s.find(ctx, part)
 			if err != nil {
-				containers = []target.Container{{Namespace: ansible.Trim(o.Namespace), Pod: part.Subject(), Problem: err}}
+				missing := target.Container{Namespace: ansible.Trim(o.Namespace), Pod: part.Subject(), Problem: err}
+				containers = []target.Container{missing}
 			}
 			found[i] = containers
 			return nil
