@@ -83,7 +83,8 @@ func TestOutputOfSeveralPods(t *testing.T) {
 	r := newReplicas(t)
 	s, logPath := newScreen(t), writeFile(t, "output", "earlier\n")
 	options := merged(allPods, args{"pod": "deploy/web", "output_log": logPath})
-	r.run("k8s_exec", options, s.options(), args{"shell": "seq 300 | sed s/^/$(hostname)-/; printf end >&2"}).succeeded()
+	const script = "seq 300 | sed s/^/$(hostname)-/; printf end >&2"
+	r.run("k8s_exec", options, s.options(), args{"shell": script}).succeeded()
 	logged, shown := strings.Split(readFile(logPath), "\n"), s.lines()
 	equal(t, "the first line and the counts", fmt.Sprint(logged[0], len(logged), len(shown)), "earlier905 903")
 	for _, name := range r.pods {

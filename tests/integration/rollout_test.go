@@ -104,7 +104,8 @@ func TestAConfigIsRolledAcrossReplicas(t *testing.T) {
 	one := r.run("k8s_cp", args{"pod": "deploy/web"}, config("newer ok\n")).changed(true)
 	contains(t, "the warnings", one.warnings(), "only to "+r.pods[0]+", which is one of 3 pods", "all_pods")
 	equal(t, "the changed pods", fmt.Sprint(one.ChangedPods), "["+r.pods[0]+"]")
-	equal(t, "the warnings for a name", r.run("k8s_cp", args{"pod": r.pods[0]}, config("ok")).succeeded().warnings(), "")
+	named := r.run("k8s_cp", args{"pod": r.pods[0]}, config("ok")).succeeded()
+	equal(t, "the warnings for a name", named.warnings(), "")
 	download := merged(args{"pod": "deploy/web"}, down("/etc/app/app.conf", t.TempDir()))
 	equal(t, "the warnings for a download", r.run("k8s_cp", download).succeeded().warnings(), "")
 }

@@ -133,7 +133,8 @@ func (o Selection) reference() (target.Reference, error) {
 // parsePod reads the option pod, which is a pod's name or kind/name.
 func parsePod(option string) (target.Reference, error) {
 	ref := target.Reference{Kind: target.KindPod, Name: ansible.Trim(option)}
-	if strings.HasPrefix(ref.Name, "{") || strings.HasPrefix(ref.Name, "[") {
+	// An item that is no text has become one, as Python prints it.
+	if strings.HasPrefix(ref.Name, "{'") || strings.HasPrefix(ref.Name, "[") {
 		return target.Reference{}, errors.New("pod takes names, and got a dict or a list in the place of one; " +
 			"of another task's result, pass changed_pods")
 	}
