@@ -6,8 +6,9 @@
     - name: Roll out a bad configuration, a good one twice, and one whose reload fails in the first replica
       ansible.builtin.shell:
         chdir: "{{ work }}"
+        executable: bash
         cmd: |
-          set -e
+          set -e -o pipefail
           roll() {
             echo "events {} http { server { $1; } }" >nginx.conf
             {{ example }}/roll_config.yml --extra-vars pod=sts/proxy

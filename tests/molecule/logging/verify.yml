@@ -74,8 +74,8 @@
             run: "grep 'progress:' hidden.out; jq .stats.localhost.ok json.out"
             want: ["1"]
           - name: the live output, and the file of a command in the background
-            run: grep -E '^std(out|err):' live.out && cat async.log
-            want: ["stdout: [localhost] pod app: red\t********", "stderr: [localhost] pod app: last", begun, failing]
+            run: grep -E '^std(out|err):' live.out | tr '\t' '>' && cat async.log
+            want: ["stdout: [localhost] pod app: red>********", "stderr: [localhost] pod app: last", begun, failing]
           - name: the drain's progress, and its pod
             run: grep -o 'waiting for .* (Cannot evict pod' drain.out | uniq && {{ kubectl }} get pods --output name
             want: ["waiting for 1 of 1 pods: {{ ns }}/held (Cannot evict pod", pod/app]
