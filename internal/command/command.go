@@ -39,7 +39,10 @@ type Result struct {
 // Executor runs commands in one container.
 type Executor struct {
 	Runner stream.Runner
-	Warn   func(error)
+	// Root, if set, is the directory below which the runner finds a command's Dir and the paths of preconditions. Those
+	// must then be absolute.
+	Root string
+	Warn func(error)
 }
 
 // Run runs a command once. A command that exits with another code than 0 is no error.

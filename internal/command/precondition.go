@@ -32,7 +32,7 @@ func (e Executor) SkipReason(ctx context.Context, dir string, preconditions []Pr
 	ctx, cancel := context.WithTimeoutCause(ctx, preconditionTimeout, timedOut)
 	defer cancel()
 	for _, p := range preconditions {
-		exists, err := e.exists(ctx, dir, p.Path)
+		exists, err := e.exists(ctx, dir, e.Root+p.Path)
 		switch {
 		case err != nil:
 			return "", fmt.Errorf("cannot tell whether %s exists: %w", p.Path, err)

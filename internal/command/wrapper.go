@@ -118,6 +118,8 @@ func (w *wrapper) settings(inv invocation) string {
 	dir := inv.dir
 	if dir != "" && !path.IsAbs(dir) {
 		dir = "./" + dir // cd would read "-" as an option, and search CDPATH.
+	} else if dir != "" {
+		dir = inv.Root + dir
 	}
 	endOfList := []string{""}
 	return shell.EscapeLines(slices.Concat(

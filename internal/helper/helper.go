@@ -22,8 +22,8 @@ import (
 var (
 	//go:embed inspect.sh
 	inspectSource string
-	//go:embed locate.sh
-	locateSource string
+	//go:embed resolve.sh
+	resolveSource string
 )
 
 const (
@@ -109,16 +109,16 @@ func inspect(ctx context.Context, runner stream.Runner, helper target.Helper) (p
 	return process{pid: pid, workingDir: workingDir, owner: user.Owner, helperOwner: helperUser.Owner}, nil
 }
 
-// Locate returns the path by which the helper reaches one of the container. It follows the links in it, as the kernel
-// would resolve an absolute one from the helper's own root. A relative path starts at WorkingDir.
-func (a Access) Locate(ctx context.Context, path string) (string, error) {
+// Resolve follows the links in a path of the container, so that the helper finds it below Root. The kernel would
+// resolve an absolute link from the helper's own root. A relative path starts at WorkingDir.
+func (a Access) Resolve(ctx context.Context, path string) (string, error) {
 	if a.Denied != nil {
 		return "", a.Denied
 	}
 	if !strings.HasPrefix(path, "/") {
 		path = a.WorkingDir + "/" + path
 	}
-	answers, err := ask(ctx, a.Runner, locateSource, 1, a.Root(), path)
+	answers, err := ask(ctx, a.Runner, resolveSource, 1, a.Root(), path)
 	if err != nil {
 		return "", err
 	}

@@ -24,7 +24,7 @@ func (localRunner) Run(ctx context.Context, argv []string, s stream.Streams) (in
 	return 0, cmd.Run()
 }
 
-func TestLocateFollowsLinksFromTheContainersRoot(t *testing.T) {
+func TestResolveFollowsLinksFromTheContainersRoot(t *testing.T) {
 	procDir := t.TempDir()
 	tree.Tree{
 		"run": tree.Dir, "var": tree.Dir, "var/run": tree.Link("/run"), "var/up": tree.Link("../../../run"),
@@ -41,11 +41,11 @@ func TestLocateFollowsLinksFromTheContainersRoot(t *testing.T) {
 		"odd/*$(x)":     "/a b\n/*$(x)",
 		"/../..":        "/",
 	} {
-		if got, err := access.Locate(t.Context(), path); err != nil || got != access.Root()+want {
+		if got, err := access.Resolve(t.Context(), path); err != nil || got != want {
 			t.Errorf("%q: got %q and %v, want %q", path, got, err, want)
 		}
 	}
-	if _, err := access.Locate(t.Context(), "/loop/x"); !strings.Contains(fmt.Sprint(err), "too many levels") {
+	if _, err := access.Resolve(t.Context(), "/loop/x"); !strings.Contains(fmt.Sprint(err), "too many levels") {
 		t.Errorf("for a loop, got %v", err)
 	}
 }

@@ -15,30 +15,47 @@ const maxNameLength = 255
 
 // checkBackupNames refuses before anything is sent, and so in a dry run too.
 func (c *copier) checkBackupNames(todo plan.Plan) error {
+	if c.options.BackupSuffix == "" {
+		return nil
+	}
+	replaced := todo.Obstacles()
 	for step := range todo.Steps() {
-		if c.needsBackup(step) && len(path.Base(step.Want.Path)+c.options.BackupSuffix) > maxNameLength {
-			cause := fmt.Errorf("the name of %s would get over %d bytes", step.Want.Path, maxNameLength)
+		if replacesEntry(step) {
+			replaced = append(replaced, step.Want.Path)
+		}
+	}
+	for _, name := range replaced {
+		if len(path.Base(name)+c.options.BackupSuffix) > maxNameLength {
+			cause := fmt.Errorf("the name of %s would get over %d bytes", name, maxNameLength)
 			return &BackupError{Dir: c.destDir.Base, Cause: cause}
 		}
 	}
 	return nil
 }
 
-func (c *copier) needsBackup(step plan.Step) bool {
-	return c.options.BackupSuffix != "" && step.Action == plan.Transfer && step.Have.Kind != fstree.Missing
+// replacesEntry does not hold where the old entry is an obstacle, which the commit deletes first.
+func replacesEntry(step plan.Step) bool {
+	return step.Action == plan.Transfer && step.Have.Kind != fstree.Missing
 }
 
 // backUp copies each file and link that the commit will replace to a name beside it. A backup is staged and renamed
 // like any new entry, so it is whole or missing. A hard link would be faster, but would change with a file that is
 // written in place, or that a process holds open.
 func (c *copier) backUp(w *work, user fstree.User) error {
-	backups := c.planBackups(w)
+	if c.options.BackupSuffix == "" {
+		return nil
+	}
+	obstacles, err := c.destDir.Stat(w.obstacles, false)
+	if err != nil {
+		return err
+	}
+	backups := c.planBackups(w.items, obstacles)
 	if len(backups) == 0 {
 		return nil
 	}
 	c.options.OnProgress(Progress{Phase: BackingUp})
 	c.destDir.stages.registerCleanup()
-	err := c.makeBackups(backups, user)
+	err = c.makeBackups(backups, user)
 	if rejection, _ := fstree.SplitRejection(err); rejection != nil {
 		return &BackupError{Dir: c.destDir.Base, Cause: rejection}
 	}
@@ -47,10 +64,21 @@ func (c *copier) backUp(w *work, user fstree.User) error {
 
 // planBackups returns an item for each backup. Its Have is the entry to keep. One that an earlier attempt has made is
 // among them, and stays as it is.
-func (c *copier) planBackups(w *work) itemList {
+func (c *copier) planBackups(items itemList, obstacles []fstree.Entry) itemList {
+	obstacleAt := map[string]fstree.Entry{}
+	for _, entry := range obstacles {
+		obstacleAt[entry.Path] = entry
+	}
 	var backups itemList
-	for _, it := range w.items.where(func(it *item) bool { return c.needsBackup(it.Step) }) {
-		backup := newItem(plan.Step{Action: plan.Transfer, Want: it.Have, Have: it.Have})
+	for _, it := range items {
+		old := obstacleAt[it.Want.Path]
+		if replacesEntry(it.Step) {
+			old = it.Have
+		}
+		if old.Kind != fstree.File && old.Kind != fstree.Link {
+			continue
+		}
+		backup := newItem(plan.Step{Action: plan.Transfer, Want: old, Have: old})
 		backup.Want.Path = it.Want.Path + c.options.BackupSuffix
 		backup.stagePath = it.stagePath + c.options.BackupSuffix
 		if it.isOwnStage() || it.isStagedElsewhere() {

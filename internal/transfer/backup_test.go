@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"ferry.kube/internal/fstree"
+	"ferry.kube/internal/transfer/plan"
 	"ferry.kube/tests/tree"
 )
 
@@ -72,6 +74,25 @@ func TestEachReplacedFileHasItsBackupWhereverTheCopyIsCut(t *testing.T) {
 			f.CutAfter()
 			expect(t, false)(send(from, dest))
 		}
+	})
+}
+
+func TestAFileThatADirectoryReplacesIsBackedUp(t *testing.T) {
+	t.Parallel()
+	withAnyEnds(t, func(t *testing.T, f *fixture, send copyFunc) {
+		f.BackupSuffix = suffix
+		f.Delete = true
+		old, dirs := tree.File("old"), tree.Tree{"f": tree.Dir, "d": tree.Dir, "d/g": tree.Dir}
+		dest := tree.Tree{"f": old, "d": tree.Dir, "d/g": tree.Link("x")}.Write(t, t.TempDir())
+		expect(t, true)(send(dirs.Write(t, t.TempDir())+"/", dest))
+		dirs["f"+suffix], dirs["d/g"+suffix] = old, tree.Link("x")
+		dirs.Expect(t, tree.Read(t, dest))
+
+		_, err := send(tree.Tree{"d": old}.Write(t, t.TempDir())+"/", dest)
+		if conflict, ok := errors.AsType[*plan.ConflictError](err); !ok || !conflict.IsSpared {
+			t.Errorf("for a directory that holds a backup, got %v", err)
+		}
+		dirs.Expect(t, tree.Read(t, dest))
 	})
 }
 

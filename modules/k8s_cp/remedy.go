@@ -117,10 +117,7 @@ func fixedRemedy(err error) string {
 	case *plan.UnnamedSourceError:
 		return "End remote_path with the name of the file"
 	case *plan.ConflictError:
-		if err.DeleteWouldHelp {
-			return "Remove it first, or set delete"
-		}
-		return "Remove it first"
+		return conflictRemedy(err)
 	case *plan.ReadOnlyError:
 		return "Copy to a writable volume, or change what this one is made from"
 	case *plan.UnsearchableError:
@@ -156,4 +153,15 @@ func fixedRemedy(err error) string {
 		return "Run the task again"
 	}
 	return ""
+}
+
+func conflictRemedy(err *plan.ConflictError) string {
+	switch {
+	case err.DeleteWouldHelp:
+		return "Remove it first, or set delete"
+	case err.IsSpared:
+		return "The option delete spares it, as it is or holds a backup, a mount or an excluded path. Move it away first"
+	default:
+		return "Remove it first"
+	}
 }

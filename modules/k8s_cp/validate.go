@@ -70,11 +70,11 @@ func (c podCopy) runValidatorInHelper(ctx context.Context, v validator, file str
 	if err != nil {
 		return command.Result{}, err
 	}
-	located, err := access.Locate(ctx, file)
+	resolved, err := access.Resolve(ctx, file)
 	if err != nil {
 		return command.Result{}, err
 	}
-	cmd, err := v.commandFor(located)
+	cmd, err := v.commandFor(access.Root() + resolved)
 	if err != nil {
 		return command.Result{}, err
 	}
@@ -95,9 +95,17 @@ func (c podCopy) validationFailure(e *validationError, changed bool) (ansible.Re
 		// The stage has another name in each pod, which would keep equal causes apart.
 		stderr := strings.ReplaceAll(e.ran.Stderr, e.file.Path, e.file.Dest)
 		why := fmt.Sprintf("validate has refused the new %s with exit code %d", e.file.Dest, e.ran.ExitCode)
-		cause = message.Paragraph(c.task.WithStderr(why, stderr), unchanged, "Correct the source")
+		cause = message.Paragraph(c.task.WithStderr(why, stderr), unchanged, exitCodeRemedy(e.ran.ExitCode))
 	}
 	return result, fmt.Errorf("failed to validate: %s: %w", c.subject(), errors.New(cause))
+}
+
+// exitCodeRemedy knows that shells and the program timeout keep the codes from 124 for themselves.
+func exitCodeRemedy(code int) string {
+	if code >= 124 && code < 255 {
+		return "Check validate, as that code usually means a program that is missing or was stopped"
+	}
+	return "Read stdout and stderr in the result, and correct the source"
 }
 
 //nolint:errorlint // a Remedy looks at one error of the chain

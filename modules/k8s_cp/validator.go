@@ -26,11 +26,17 @@ func parseValidator(option string) (validator, error) {
 		return nil, errors.New("validate holds a NUL character, which no program can be given")
 	case words[0] == "":
 		return nil, errors.New("validate begins with an empty word, where the program's name belongs")
+	case hasOperator(words) && hasOperator(strings.Fields(option)): // As an argument, it would let any file pass.
+		return nil, errors.New("validate has |, || or &&, but no shell reads it; write it as sh -c '...'")
 	case !slices.ContainsFunc(words, hasPlaceholder): // It begins as ansible.builtin.copy's message does.
 		return nil, errors.New("validate must contain %s, which stands for the file to check")
 	default:
 		return words, nil
 	}
+}
+
+func hasOperator(words []string) bool {
+	return slices.Contains(words, "|") || slices.Contains(words, "||") || slices.Contains(words, "&&")
 }
 
 // hasPlaceholder reads %% as Python does, for a percent sign.
@@ -49,28 +55,46 @@ var (
 // pathVariable holds the path for a shell's script, which must not read it as code.
 const pathVariable = "FERRY_KUBE_STAGED"
 
-// commandFor returns the command that checks a file.
+// commandFor returns the command that checks a file. It fails where it cannot keep the path one word.
 func (v validator) commandFor(file string) (command.Command, error) {
-	asText := strings.NewReplacer("%%", "%", "%s", file)
-	const reference = `"$` + pathVariable + `"`
-	asVariable := strings.NewReplacer("%%", "%", `"%s"`, reference, `'%s'`, reference, "%s", reference)
-
 	cmd := command.Command{Stoppable: true}
 	for i, word := range v {
+		filled, isSafe := fill(word, file), plain.MatchString(word)
 		switch {
 		case !hasPlaceholder(word) || plain.MatchString(file):
-			cmd.Argv = append(cmd.Argv, asText.Replace(word))
+			isSafe = true
 		case v.isShellScript(i):
-			cmd.Argv = append(cmd.Argv, asVariable.Replace(word))
+			filled, isSafe = withPathVariable(word)
 			cmd.Env = map[string]string{pathVariable: file}
-		case plain.MatchString(word):
-			cmd.Argv = append(cmd.Argv, asText.Replace(word))
-		default:
+		}
+		if !isSafe {
 			return command.Command{}, fmt.Errorf("validate has %%s inside a longer text, where the path %q could be "+
 				"read as code; give %%s as a word of its own", file)
 		}
+		cmd.Argv = append(cmd.Argv, filled)
 	}
 	return cmd, nil
+}
+
+func fill(word, file string) string { return strings.NewReplacer("%%", "%", "%s", file).Replace(word) }
+
+// scriptPart matches an escaped character, a quoted text, and a % with its letter.
+var scriptPart = regexp.MustCompile(`(?s)\\.|'[^']*'|"(\\.|[^"\\])*"|%[%s]`)
+
+// withPathVariable puts the variable in the place of %s in a shell's script. That is not safe inside a longer quoted
+// text, which may be the script of yet another program.
+func withPathVariable(script string) (filled string, isSafe bool) {
+	isSafe = true
+	filled = scriptPart.ReplaceAllStringFunc(script, func(part string) string {
+		if part == "%s" || part == `"%s"` || part == "'%s'" {
+			return `"$` + pathVariable + `"`
+		}
+		if hasPlaceholder(part) {
+			isSafe = false
+		}
+		return fill(part, "")
+	})
+	return filled, isSafe
 }
 
 // isShellScript reports whether a word is the script in a command such as sh -c '...' or env A=1 bash -ec '...'.

@@ -8,7 +8,6 @@ import (
 	"ferry.kube/internal/ansible"
 	"ferry.kube/internal/command"
 	"ferry.kube/internal/kube"
-	"ferry.kube/internal/stream"
 	"ferry.kube/internal/target"
 	"ferry.kube/modules/internal/fanout"
 )
@@ -22,9 +21,9 @@ type podCommand struct {
 	watcher *watcher
 }
 
-// execution is a command with the place where it runs. Its paths are those of that place.
+// execution is a command with the place where it runs.
 type execution struct {
-	runner        stream.Runner
+	executor      command.Executor
 	cmd           command.Command
 	preconditions []command.Precondition
 }
@@ -43,8 +42,7 @@ func (c podCommand) run(ctx context.Context, cmd command.Command) (ansible.Resul
 		return notRun, executionError(c.job.Pod, err)
 	}
 
-	executor := command.Executor{Runner: todo.runner, Warn: c.warn}
-	reason, err := executor.SkipReason(ctx, todo.cmd.Dir, todo.preconditions)
+	reason, err := todo.executor.SkipReason(ctx, todo.cmd.Dir, todo.preconditions)
 	switch {
 	case err != nil:
 		return notRun, executionError(c.job.Pod, c.job.Diagnose(ctx, err))
@@ -54,7 +52,7 @@ func (c podCommand) run(ctx context.Context, cmd command.Command) (ansible.Resul
 	case c.task.CheckMode:
 		return checkModeResult(cmd.Argv, true), nil
 	default:
-		return c.execute(ctx, executor, todo.cmd)
+		return c.execute(ctx, todo.executor, todo.cmd)
 	}
 }
 
@@ -63,7 +61,8 @@ func (c podCommand) prepare(ctx context.Context, cmd command.Command) (execution
 	if dialer := c.job.HelperDialer(c.client, c.options.HelperImage); dialer != nil {
 		return inHelper(ctx, dialer, cmd, preconditions, c.warn)
 	}
-	return execution{runner: c.job.Runner(c.client, c.job.Name), cmd: cmd, preconditions: preconditions}, nil
+	executor := command.Executor{Runner: c.job.Runner(c.client, c.job.Name), Warn: c.warn}
+	return execution{executor: executor, cmd: cmd, preconditions: preconditions}, nil
 }
 
 func (c podCommand) execute(
@@ -71,10 +70,10 @@ func (c podCommand) execute(
 ) (ansible.Result, error) {
 	// The arguments are only counted, as they may be secrets.
 	c.job.Log.Info("running the command", "program", command.Program(cmd.Argv), "arguments", len(cmd.Argv)-1)
-	watching := c.watcher.watch(c.job)
-	cmd.TeeStdout, cmd.TeeStderr = watching.stdout, watching.stderr
+	tee := c.watcher.startTee(c.job)
+	cmd.TeeStdout, cmd.TeeStderr = tee.stdout, tee.stderr
 	ran, err := executor.Run(ctx, cmd)
-	watching.stop()
+	tee.stop()
 
 	if c.options.StripEmptyEnds {
 		ran = stripEmptyEnds(ran)

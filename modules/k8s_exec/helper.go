@@ -27,13 +27,13 @@ func inHelper(
 	if err != nil {
 		return execution{}, err
 	}
-	todo := execution{runner: access.Runner, cmd: cmd}
+	todo := execution{executor: command.Executor{Runner: access.Runner, Root: access.Root(), Warn: warn}, cmd: cmd}
 	todo.cmd.Env = map[string]string{rootVariable: access.Root()}
 	maps.Copy(todo.cmd.Env, cmd.Env)
 
 	dir := rootPrefix.ReplaceAllString(cmd.Dir, "/")
 	if dir != "" {
-		todo.cmd.Dir, err = access.Locate(ctx, dir)
+		todo.cmd.Dir, err = access.Resolve(ctx, dir)
 		if err != nil {
 			return execution{}, fmt.Errorf("chdir: %w", err)
 		}
@@ -43,7 +43,7 @@ func inHelper(
 		if dir != "" && !path.IsAbs(name) {
 			name = dir + "/" + name
 		}
-		precondition.Path, err = access.Locate(ctx, name)
+		precondition.Path, err = access.Resolve(ctx, name)
 		if err != nil {
 			return execution{}, fmt.Errorf("cannot tell whether %s exists: %w", name, err)
 		}

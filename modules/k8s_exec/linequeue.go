@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// An output may show burstLines at once. After that it earns linesPerTake more at each take.
+	// An output may show burstLines at once. After that it may show linesPerTick at each tick.
 	burstLines   = 1000
-	linesPerTake = 20
+	linesPerTick = 20
 	// A long line counts once for each screenLineBytes, but for no more than the part of it that is shown.
 	screenLineBytes = 200
 	maxLineCost     = 10
@@ -22,25 +22,25 @@ const (
 	// maxUnfinishedBytes is more than is shown of a line.
 	maxUnfinishedBytes = 8 << 10
 
-	// A line that has not ended is shown at this take, as in "Applying 0042...". If it goes on changing, as a progress
-	// bar does, it is shown again after each previewPeriod takes.
+	// A line that has not ended is shown at this tick, as in "Applying 0042...". If it goes on changing, as a progress
+	// bar does, it is shown again after each previewPeriod ticks.
 	firstPreview  = 2
 	previewPeriod = 10
 )
 
 // lineQueue decides which lines of one output are shown. Of a flood it keeps the latest, as an error comes last. It
-// reads no clock: its time is the number of takes.
+// reads no clock: each call of take is one tick.
 type lineQueue struct {
 	output    string
 	allowance int // in lines
 
 	chunks  []chunk
 	size    int // of the chunks
-	dropped int // lines, since the last take
+	dropped int // lines, since the last tick
 
 	unfinished string
 	lastWrite  int
-	takes      int    // since the unfinished line began
+	ticks      int    // since the unfinished line began
 	previewed  string // what was shown of it
 }
 
@@ -83,7 +83,7 @@ func (q *lineQueue) addLines(lines string) {
 	}
 	q.unfinished = ""
 	q.previewed = ""
-	q.takes = 0
+	q.ticks = 0
 
 	q.chunks = append(q.chunks, chunk{lines: lines, write: q.lastWrite})
 	q.size += len(lines)
@@ -96,7 +96,7 @@ func (q *lineQueue) addLines(lines string) {
 
 // take returns the lines to show now, and empties the queue.
 func (q *lineQueue) take() []queuedLine {
-	q.allowance = min(q.allowance+linesPerTake, burstLines)
+	q.allowance = min(q.allowance+linesPerTick, burstLines)
 	var taken []queuedLine
 	for _, chunk := range slices.Backward(q.chunks) {
 		rest := chunk.lines
@@ -109,9 +109,9 @@ func (q *lineQueue) take() []queuedLine {
 		}
 		q.dropped += strings.Count(rest, "\n")
 	}
-	if q.dropped > 0 { // The allowance never sinks by more than a take adds, so a line was taken.
+	if q.dropped > 0 {
 		notice := fmt.Sprintf("[%d lines are not shown]", q.dropped)
-		taken = append(taken, q.line(notice, taken[len(taken)-1].write))
+		taken = append(taken, q.line(notice, q.chunks[0].write))
 	}
 	slices.Reverse(taken)
 	q.chunks = nil
@@ -125,9 +125,9 @@ func (q *lineQueue) preview() []queuedLine {
 	if q.unfinished == "" {
 		return nil
 	}
-	q.takes++
+	q.ticks++
 	text := textOf(q.unfinished)
-	if q.takes%previewPeriod != firstPreview || text == q.previewed {
+	if q.ticks%previewPeriod != firstPreview || text == q.previewed {
 		return nil
 	}
 	q.previewed = text

@@ -75,7 +75,7 @@ type lineTally struct{ next, shown, takes int }
 func (l *lineTally) take(t *testing.T, q *lineQueue) {
 	t.Helper()
 	l.takes++
-	q.takes = firstPreview // An unfinished line is no subject here.
+	q.ticks = firstPreview // An unfinished line is no subject here.
 	for _, line := range q.take() {
 		var number int
 		if _, err := fmt.Sscanf(line.Text, "[%d lines are not shown]", &number); err == nil {
@@ -113,7 +113,7 @@ func TestEachLineIsShownInOrderOrCounted(t *testing.T) {
 			}
 		}
 		tally.take(t, q)
-		least, most := min(total, burstLines), burstLines+tally.takes*linesPerTake
+		least, most := min(total, burstLines), burstLines+tally.takes*linesPerTick
 		if tally.next != total || tally.shown < least || tally.shown > most {
 			t.Errorf("seed %d: of %d lines, got %+v", seed, total, tally)
 		}

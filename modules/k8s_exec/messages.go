@@ -70,7 +70,7 @@ func wordCommandError(err error) string {
 func commandRemedy(err error) string {
 	switch err {
 	case command.ErrOutputTooLarge:
-		return "Set stdout_file to stream stdout to a file"
+		return "Set stdout_file to stream stdout to a file. For several pods, set it to /dev/null, and add output_log"
 	case command.ErrOpenQuote, command.ErrOpenEscape:
 		return "Correct the quoting of command, or use argv, which needs none"
 	}

@@ -23,7 +23,8 @@ func TestErrorsNameTheirOptions(t *testing.T) {
 		{
 			fmt.Errorf("writing the command's output: %w", command.ErrOutputTooLarge),
 			"writing the command's output: it is more than the 256 MiB that a result may hold. " +
-				"Set stdout_file to stream stdout to a file.",
+				"Set stdout_file to stream stdout to a file. " +
+				"For several pods, set it to /dev/null, and add output_log.",
 		},
 		{
 			&stream.NotStartedError{Err: command.ErrCannotSetEnv},

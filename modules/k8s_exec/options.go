@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -51,12 +52,9 @@ func (o commandOptions) usesHelper() bool { return ansible.Trim(o.HelperImage) !
 
 // Validate checks all but the command's words, which toCommand does.
 func (o options) Validate() error {
-	if o.AllPods && o.StdoutFile != nil {
+	if o.IsForSeveral() && o.StdoutFile != nil && *o.StdoutFile != os.DevNull {
 		return errors.New("parameters are mutually exclusive: all_pods|stdout_file; " +
-			"the pods' outputs would go to one file")
-	}
-	if o.IsForSeveral() && o.StdoutFile != nil {
-		return errors.New("stdout_file cannot be used with a list in pod; the pods' outputs would go to one file")
+			"the pods' outputs would go to one file, as they would with a list in pod. Use output_log")
 	}
 	return cmp.Or(o.Selection.Validate(), o.validateCommand(), o.validateOutputLog())
 }

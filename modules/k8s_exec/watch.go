@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -15,9 +14,6 @@ import (
 
 // progressInterval is long, as the size of a command's output says little of how far it has come.
 const progressInterval = 30 * time.Second
-
-// credentialName matches the names in env whose values are masked in live_output and output_log.
-var credentialName = regexp.MustCompile(`(?i)(password|passwd|passphrase|_pass|_pwd|token|secret|_key|apikey)s?$`)
 
 // watcher lets the user follow the task's commands while they run: by progress lines, live_output and output_log.
 type watcher struct {
@@ -33,11 +29,7 @@ func newWatcher(task *ansible.Task, o options) (*watcher, error) {
 	if task.CheckMode {
 		return w, nil
 	}
-	for name, value := range o.Env {
-		if credentialName.MatchString(name) {
-			task.MaskOutput(value)
-		}
-	}
+	task.MaskOutput(secretsIn(o.Env)...)
 	w.isLive = o.LiveOutput && task.CanShowOutput()
 	if o.LiveOutput && !w.isLive && !task.HidesOutput() {
 		task.Warn("live_output shows nothing for a task that has async, runs on another host than the controller, " +
@@ -65,26 +57,26 @@ func (w *watcher) close() {
 	}
 }
 
-// watching is the watch over one command. Its writers never fail.
-type watching struct {
+// tee gets a copy of one command's outputs. Its writers never fail.
+type tee struct {
 	stdout, stderr io.Writer
-	stops          []func() // to be called in the reverse order
+	// stops are called in the reverse order, as each writer passes its last bytes to one that was made before it.
+	stops []func()
 }
 
-func (w *watching) stop() {
-	for _, stop := range slices.Backward(w.stops) {
+func (t *tee) stop() {
+	for _, stop := range slices.Backward(t.stops) {
 		stop()
 	}
 }
 
-// closing has stop close a writer, before those that were made earlier.
-func (w *watching) closing(writer io.WriteCloser) io.Writer {
-	w.stops = append(w.stops, func() { _ = writer.Close() })
+func (t *tee) closeOnStop(writer io.WriteCloser) io.Writer {
+	t.stops = append(t.stops, func() { _ = writer.Close() })
 	return writer
 }
 
-// watch begins to follow a job's command. The caller must call stop.
-func (w *watcher) watch(job fanout.Job) *watching {
+// startTee begins to follow a job's command. The caller must call stop.
+func (w *watcher) startTee(job fanout.Job) *tee {
 	pod := ""
 	if w.namesPods {
 		pod = job.Pod
@@ -92,7 +84,7 @@ func (w *watcher) watch(job fanout.Job) *watching {
 	size := &byteCounter{}
 	reporter := job.NewProgressReporter().Every(progressInterval)
 	reporter.Set(size.progress)
-	result := &watching{stops: []func(){reporter.Stop}}
+	result := &tee{stops: []func(){reporter.Stop}}
 
 	var live *liveOutput
 	if w.isLive {
@@ -105,14 +97,14 @@ func (w *watcher) watch(job fanout.Job) *watching {
 			copies = append(copies, live.writer(output))
 		}
 		if w.log != nil && pod != "" {
-			copies = append(copies, result.closing(&prefixWriter{out: w.log, prefix: pod + ": "}))
+			copies = append(copies, result.closeOnStop(&prefixWriter{out: w.log, prefix: pod + ": "}))
 		} else if w.log != nil {
 			copies = append(copies, w.log)
 		}
 		if len(copies) == 0 {
 			return size
 		}
-		return io.MultiWriter(size, result.closing(w.task.MaskingWriter(io.MultiWriter(copies...))))
+		return io.MultiWriter(size, result.closeOnStop(w.task.MaskingWriter(io.MultiWriter(copies...))))
 	}
 	result.stdout = writerFor("stdout")
 	result.stderr = writerFor("stderr")

@@ -47,7 +47,7 @@ DOCUMENTATION:
     stdout_file:
       description:
         - A file to stream standard output to. It is on the host that runs the task, and is replaced only if the command succeeds.
-        - Its directory must exist. The option cannot be used with O(all_pods) or a list in O(pod).
+        - Its directory must exist. With O(all_pods) or a list in O(pod), it can only be V(/dev/null).
       type: path
     live_output:
       description:

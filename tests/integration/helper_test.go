@@ -143,7 +143,9 @@ func TestACommandRunsInAHelper(t *testing.T) {
 			}
 			equal(t, "the file", sidecar.sh("cat /shared/real/made"), "text\nmore\n")
 			inHelper("true", args{"creates": "$TARGET_ROOT/shared/current/f"}, checkMode).changed(false)
-			inHelper("true", args{"removes": "/bin/cat"}).changed(false) // only the helper has that
+			skipped := inHelper("true", args{"removes": "/bin/cat"}).changed(false) // only the helper has that
+			equal(t, "msg", skipped.Msg, "Did not run command since /bin/cat does not exist")
+			inHelper("true", args{"chdir": "/absent"}).failedWith("chdir /absent is not a directory")
 			inHelper("sleep 600", args{"timeout": 1}).failedWith("timed out", "It was stopped")
 			inHelper("", args{"shell": nil, "command": "absent"}).failedWith("runs in helper_image")
 

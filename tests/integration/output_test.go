@@ -51,7 +51,7 @@ func TestOutputIsShownAndLoggedWhileTheCommandRuns(t *testing.T) {
 	const script = `printf '\033[1mfirst\033[0m %s %s\r\n' "$DB_PASSWORD" "$TEXT"; printf 'Applying... ' >&2
 		until [ -e /tmp/go ]; do sleep 1; done; echo failed >&2; exit 3`
 	task := start(t, "k8s_exec", merged(p.ref(), s.options(), withToken(token), args{
-		"kubeconfig": kubeconfig, "shell": script, "env": args{"DB_PASSWORD": "hush", "TEXT": "a " + token},
+		"kubeconfig": kubeconfig, "shell": script, "env": args{"DB_PASSWORD": "hushed", "TEXT": "a " + token},
 		"output_log": dir + "/output", "stdout_file": dir + "/stdout", "log_file": dir + "/log",
 	}))
 	eventually(t, "two lines are shown", func() bool { return len(s.lines()) == 2 })
@@ -75,14 +75,14 @@ func TestOutputIsShownAndLoggedWhileTheCommandRuns(t *testing.T) {
 	lacks(t, "the log", logged, "first", "Applying")
 	firstProgress := records.withMessage("progress")[0]
 	equal(t, "whether progress has waited", firstProgress["duration"].(float64) >= 30, true)
-	equal(t, "the size of the output", firstProgress["bytes"], any(float64(len(token)+35)))
+	equal(t, "the size of the output", firstProgress["bytes"], any(float64(len(token)+37)))
 }
 
 func TestOutputOfSeveralPods(t *testing.T) {
 	t.Parallel()
 	r := newReplicas(t)
 	s, logPath := newScreen(t), writeFile(t, "output", "earlier\n")
-	options := merged(allPods, args{"pod": "deploy/web", "output_log": logPath})
+	options := merged(allPods, args{"pod": "deploy/web", "output_log": logPath, "stdout_file": "/dev/null"})
 	const script = "seq 300 | sed s/^/$(hostname)-/; printf end >&2"
 	r.run("k8s_exec", options, s.options(), args{"shell": script}).succeeded()
 	logged, shown := strings.Split(readFile(logPath), "\n"), s.lines()

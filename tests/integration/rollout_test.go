@@ -167,6 +167,8 @@ func TestValidate(t *testing.T) {
 
 		for validate, want := range map[string]string{
 			"absent %s":                  `lacks the program "absent"`,
+			"sh -c 'absent %s'":          "with exit code 127",
+			"sh -c 'kill $$' %s":         "a program that is missing or was stopped",
 			"false %s":                   "with exit code 1. It was not put in place",
 			"rm %s":                      "changed or removed while it was validated",
 			"sh -c 'echo more >>%s'":     "changed or removed while it was validated",

@@ -13,6 +13,8 @@ type ConflictError struct {
 	Want, Have fstree.Kind
 	// DeleteWouldHelp says that the copy is of a directory, and could delete the entry if it were told to.
 	DeleteWouldHelp bool
+	// IsSpared says that the copy deletes, but not this entry or something in it.
+	IsSpared bool
 }
 
 func (e *ConflictError) Error() string {
@@ -20,10 +22,10 @@ func (e *ConflictError) Error() string {
 }
 
 func (b *builder) conflictAt(pair *Pair) error {
-	copiesDir := b.Pairs[b.Root].Want.Kind == fstree.Dir
+	couldDelete := b.Pairs[b.Root].Want.Kind == fstree.Dir && !b.options.IgnoreExisting
 	return &ConflictError{
 		Path: b.Placement.FullPath(pair.Want.Path), Want: pair.Want.Kind, Have: pair.Have.Kind,
-		DeleteWouldHelp: copiesDir && !b.options.IgnoreExisting && !b.options.Delete,
+		DeleteWouldHelp: couldDelete && !b.options.Delete, IsSpared: couldDelete && b.options.Delete,
 	}
 }
 

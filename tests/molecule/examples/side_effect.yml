@@ -3,7 +3,7 @@
   hosts: localhost
   gather_facts: false
   tasks:
-    - name: Roll out a bad configuration, a good one twice, and one whose reload fails in the first replica
+    - name: Roll out a bad configuration, a good one twice, and twice one whose reload first fails in the second replica
       ansible.builtin.shell:
         chdir: "{{ work }}"
         executable: bash
@@ -14,16 +14,25 @@
             {{ example }}/roll_config.yml --extra-vars pod=sts/proxy
           }
           each() { for n in 0 1 2; do {{ kubectl }} exec proxy-$n -- sh -c "$1"; done; }
+          await_answer() {
+            for n in "${@:2}"; do
+              {{ kubectl }} exec proxy-$n -- timeout 60 sh -c 'until [ "$(wget -qO- 127.0.0.1)" = "$0" ]; do sleep 0.1; done' "$1"
+            done
+          }
           state='echo $(ls -A /etc/nginx | wc -l) $(wget -qO- 127.0.0.1)'
           if roll 'retrun 200 new' >refused 2>&1; then exit 1; fi
           each "$state" >proxies
           roll 'return 200 new'
-          each 'for try in $(seq 600); do [ "$(wget -qO- 127.0.0.1)" = new ] && exit; sleep 0.1; done; exit 1'
+          await_answer new 0 1 2
           roll 'return 200 new' >repeated
           each "$state" >>proxies
-          {{ kubectl }} exec proxy-0 -- rm /run/nginx.pid
+          {{ kubectl }} exec proxy-1 -- mv /run/nginx.pid /run/away
           if roll 'return 200 newer' >stopped 2>&1; then exit 1; fi
+          await_answer newer 0
           each "$state" >>proxies
+          {{ kubectl }} exec proxy-1 -- mv /run/away /run/nginx.pid
+          roll 'return 200 newer'
+          await_answer newer 0 1 2
           {{ kubectl }} delete statefulset/proxy pod/proxy-0 pod/proxy-1 pod/proxy-2 --ignore-not-found --now
       changed_when: true
 

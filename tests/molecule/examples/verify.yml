@@ -17,17 +17,17 @@
             want: [access.log, access.log, "2"]
           - name: each proxy's number of files and its answer, after the refusal, the success and the failed reload
             run: paste -d, - - - <proxies
-            want: ["1 old,1 old,1 old", "2 new,2 new,2 new", "3 new,3 new,3 new"]
+            want: ["1 old,1 old,1 old", "2 new,2 new,2 new", "3 newer,2 new,2 new"]
           - name: what those runs printed
             run: >-
               unfold() { tr -s ' \n' ' ' <"$1"; };
               unfold refused | grep -o 'proxy-0, proxy-1, proxy-2: validate has refused' | uniq && grep -o changed=0 repeated &&
-              unfold stopped | grep -oE 'proxy-0: non-zero return code 1 \(stderr: |proxy-1, proxy-2: not tried' | sort -u
+              unfold stopped | grep -oE 'proxy-1: non-zero return code 1 \(stderr: |proxy-2: not tried' | sort -u
             want:
               - "proxy-0, proxy-1, proxy-2: validate has refused"
               - changed=0
-              - "proxy-0: non-zero return code 1 (stderr: "
-              - "proxy-1, proxy-2: not tried"
+              - "proxy-1: non-zero return code 1 (stderr: "
+              - "proxy-2: not tried"
           - name: the output of both migrations
             run: find migration.log -perm 600 && grep -oE 'waiting for|ALTER TABLE|already exists' migration.log | sort
             want: [migration.log, ALTER TABLE, already exists, waiting for, waiting for]

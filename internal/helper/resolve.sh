@@ -1,6 +1,6 @@
 #!/bin/sh
-# Prints where the absolute path $2 leads if the directory $1 is taken as the root. The answer begins with $1, and is
-# empty for a loop of links. The path need not exist.
+# Prints where the absolute path $2 leads if the directory $1 is taken as the root. The answer is empty for a loop of
+# links. The path need not exist.
 reached='' rest=$2 hops=0
 while [ "$rest" ]; do
   name=${rest%%/*}
@@ -20,4 +20,4 @@ while [ "$rest" ]; do
     rest=${target%?x}/$rest
   fi
 done
-printf '\0%s\0' "$1${reached:-/}"
+printf '\0%s\0' "${reached:-/}"
