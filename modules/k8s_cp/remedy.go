@@ -160,7 +160,7 @@ func conflictRemedy(err *plan.ConflictError) string {
 	case err.DeleteWouldHelp:
 		return "Remove it first, or set delete"
 	case err.IsSpared:
-		return "The option delete spares it, as it is or holds a backup, a mount or an excluded path. Move it away first"
+		return "Move it away first, as delete spares a backup, a mount, an excluded path, and what holds one"
 	default:
 		return "Remove it first"
 	}
