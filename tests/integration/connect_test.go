@@ -256,7 +256,8 @@ func TestBadOptionsFailInAnsiblesWords(t *testing.T) {
 		},
 		{
 			"k8s_exec", args{"namespace": "n", "pod": "p", "comand": "true"},
-			"one of the following is required: command, argv. Unsupported parameters for (k8s_exec) module: comand.",
+			"one of the following is required: command, argv, shell. " +
+				"Unsupported parameters for (k8s_exec) module: comand.",
 		},
 		{
 			"k8s_exec", args{"namespace": "n", "pod": "p", "command": "true", "argv": "true"},
