@@ -63,7 +63,7 @@ func copyOwnerAndMode(file *os.File, from fs.FileInfo) {
 	owner := from.Sys().(*syscall.Stat_t)
 	perm := from.Mode().Perm()
 	if err := file.Chown(-1, int(owner.Gid)); err != nil {
-		perm &^= 0o070 &^ (perm << 3) // Another group gets no more than others do.
+		perm = fs.FileMode(fstree.ModeForOtherGroup(uint32(perm)))
 	}
 	_ = file.Chmod(perm)
 	_ = file.Chown(int(owner.Uid), -1)

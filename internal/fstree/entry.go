@@ -31,6 +31,10 @@ const (
 	allModeBits = 0o7777
 )
 
+// ModeForOtherGroup is the mode for a file's copy that cannot keep the file's group. Its group gets no more than others
+// do.
+func ModeForOtherGroup(mode uint32) uint32 { return mode &^ (0o070 &^ (mode << 3)) }
+
 // Entry describes one name in a tree.
 type Entry struct {
 	Path       string

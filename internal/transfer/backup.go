@@ -146,7 +146,7 @@ func backupAttrs(old fstree.Entry, staged fstree.Owner, user fstree.User) fstree
 	want.Owner.UID = staged.UID
 	if !user.MayChown(staged, want.Owner) {
 		want.Owner = staged
-		want.Mode &^= 0o070 &^ (want.Mode << 3) // Another group gets no more than others do.
+		want.Mode = fstree.ModeForOtherGroup(want.Mode)
 	}
 	return want
 }

@@ -62,6 +62,9 @@ func (c *copier) recordStaged(w *work) {
 	s, files := &c.summary, w.transfersOf(fstree.File)
 	s.Files = len(files)
 	s.Bytes = sizeOf(files)
+	if !w.lostFiles {
+		return
+	}
 	s.ChangedFiles = s.ChangedFiles[:0]
 	for _, it := range w.items {
 		s.ChangedFiles = c.appendIfFile(s.ChangedFiles, it.Step)

@@ -17,15 +17,16 @@ type validator []string
 // parseValidator returns nil for an empty option, as from a template of a variable that is not set.
 func parseValidator(option string) (validator, error) {
 	words, err := command.Split(strings.TrimPrefix(option, "\uFEFF"))
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, fmt.Errorf("validate: %w", err)
-	case len(words) == 0:
+	}
+	if len(words) == 0 {
 		return nil, nil
-	case strings.Contains(option, "\x00"):
-		return nil, errors.New("validate holds a NUL character, which no program can be given")
-	case words[0] == "":
-		return nil, errors.New("validate begins with an empty word, where the program's name belongs")
+	}
+	if err := command.CheckWords("validate", words); err != nil {
+		return nil, err
+	}
+	switch {
 	case hasOperator(words) && hasOperator(strings.Fields(option)): // As an argument, it would let any file pass.
 		return nil, errors.New("validate has |, || or &&, but no shell reads it; write it as sh -c '...'")
 	case !slices.ContainsFunc(words, hasPlaceholder): // It begins as ansible.builtin.copy's message does.

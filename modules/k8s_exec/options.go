@@ -150,13 +150,13 @@ func (o commandOptions) words() ([]string, error) {
 		return shellWords(*o.Shell)
 	}
 	if o.Command == nil {
-		return o.Argv, validateWords("argv", o.Argv)
+		return o.Argv, command.CheckWords("argv", o.Argv)
 	}
 	words, err := command.Split(*o.Command)
 	if err != nil {
 		return nil, err
 	}
-	return words, validateWords("command", words)
+	return words, command.CheckWords("command", words)
 }
 
 // shellWords takes a script as an editor on Windows saves it too. To sh, a carriage return is a part of a word.
@@ -167,20 +167,7 @@ func shellWords(script string) ([]string, error) {
 	script = strings.ReplaceAll(strings.TrimPrefix(script, "\uFEFF"), "\r\n", "\n")
 	// A shell's $(cat FILE) strips the last line feed, and leaves the carriage return before it.
 	words := []string{"sh", "-c", strings.TrimSuffix(script, "\r")}
-	return words, validateWords("shell", words)
-}
-
-func validateWords(option string, words []string) error {
-	switch {
-	case len(words) == 0:
-		return errors.New(option + " is empty")
-	case words[0] == "":
-		return errors.New(option + " begins with an empty word, where the program's name belongs")
-	case slices.ContainsFunc(words, hasNUL):
-		return errors.New(option + " holds a NUL character, which no program can be given")
-	default:
-		return nil
-	}
+	return words, command.CheckWords("shell", words)
 }
 
 func (o commandOptions) preconditions() []command.Precondition {
