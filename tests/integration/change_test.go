@@ -137,8 +137,13 @@ func TestACopyResumesInAContainerThatExitsCleanlyAndRestarts(t *testing.T) {
 		"volumes: [{name: shared, emptyDir: {}}], "+idleContainer(waitsForFile+sharedVolume))
 	files := tree.Tree{"f": tree.File(tree.Random(1, 4<<20))}
 	r := p.runAndInterfere("k8s_cp", up(files.Write(t, t.TempDir())+"/f", "/shared"), func() {
-		// The container may end before kubectl does.
-		_, _ = tryKubectl("", "--namespace", p.name, "exec", p.pod, "--", "touch", "/tmp/exit")
+		// The container may end before kubectl does, so an error only explains a wait that fails.
+		_, err := tryKubectl("", "--namespace", p.name, "exec", p.pod, "--", "touch", "/tmp/exit")
+		t.Cleanup(func() {
+			if t.Failed() {
+				t.Logf("touch gave %v, and the status is %s", err, p.get("pod/app", "{.status.containerStatuses}"))
+			}
+		})
 		p.await("pod/app", "jsonpath={.status.containerStatuses[0].lastState.terminated.reason}=Completed")
 	})
 	equal(t, "the warnings", r.changed(true).warnings(), "")
