@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"io"
 	"sync"
+	"time"
 )
 
 const (
@@ -48,10 +49,16 @@ type FileWrite struct {
 	Offset int64 // how many bytes are staged already
 	// Mode is the final one. The destination may set it at once where that is safe, to save a chmod.
 	Mode uint32
+	// ModTime is the final one, or zero. The destination may set it at once too.
+	ModTime time.Time
 	// InStageDir says that a private directory hides the file.
 	InStageDir bool
 	// ViaLink says that the path leads through a link.
 	ViaLink bool
+	// HasFills says that the file comes in many chunks, some of them with a Fill.
+	HasFills bool
+	// Sparse lets the destination make holes of the zeros in a chunk's data too.
+	Sparse bool
 }
 
 // Chunk is a part of a file on its way from a source to a destination.
@@ -63,9 +70,18 @@ type Chunk struct {
 	Data io.Reader
 	// IsLast says that no chunk is appended to this one.
 	IsLast bool
+	// Fill takes the place of Data if that is nil.
+	Fill Fill
 }
 
-// Sink stores a chunk, and returns how many bytes it had. It may fail with ErrShortChunk.
+// Fill is content that the destination supplies itself: a hole, or a range of one of its files. What that file has lost
+// meanwhile is left out.
+type Fill struct {
+	Path string // "" for a hole
+	Range
+}
+
+// Sink stores a chunk, and returns how many bytes its data had. It may fail with ErrShortChunk.
 type Sink func(Chunk) (int64, error)
 
 // Digest returns the SHA-256 of content, in hex.

@@ -1,6 +1,9 @@
 package fstree
 
-import "cmp"
+import (
+	"cmp"
+	"time"
+)
 
 // Kind is the type of an entry.
 type Kind uint8
@@ -38,10 +41,10 @@ func ModeForOtherGroup(mode uint32) uint32 { return mode &^ (0o070 &^ (mode << 3
 // Entry describes one name in a tree.
 type Entry struct {
 	Path       string
-	Target     string // of a link, once it was read
-	Size       int64  // of a file
-	ModTime    int64  // in Unix seconds
-	ChangeTime int64  // the ctime, in Unix nanoseconds
+	Target     string    // of a link, once it was read
+	Size       int64     // of a file
+	ModTime    time.Time // zero if it is not known, or in a plan, if it is not to be set
+	ChangeTime int64     // the ctime, in Unix nanoseconds
 	ID         FileID
 	Owner      Owner
 	Mode       uint32

@@ -7,7 +7,7 @@ import (
 	"github.com/git-pkgs/gitignore"
 )
 
-// Filter selects the entries that a copy leaves out. The zero value excludes nothing.
+// Filter selects entries by patterns. The zero value matches nothing.
 type Filter struct{ matcher *gitignore.Matcher }
 
 // NewFilter takes patterns as in .gitignore. An item may hold several lines, such as a whole file.
@@ -28,7 +28,7 @@ func NewFilter(patterns []string) (Filter, error) {
 // IsEmpty reports whether the filter has no patterns.
 func (f Filter) IsEmpty() bool { return f.matcher == nil }
 
-// Excludes takes a path relative to the copy's root.
-func (f Filter) Excludes(path string, kind Kind) bool {
+// Matches takes a path relative to the copy's root. What is in a directory that matches, matches too.
+func (f Filter) Matches(path string, kind Kind) bool {
 	return f.matcher != nil && f.matcher.MatchPath(path, kind == Dir)
 }

@@ -15,6 +15,7 @@ type Tree interface {
 	Connection
 	Lister
 	Reader
+	BlockHasher
 }
 
 // Source is the tree that a copy reads. All that it says is untrusted.
@@ -91,6 +92,9 @@ type Sender interface {
 	Stamps(paths []string) ([]Stamp, time.Time, error)
 	// ReadFiles gives the files' content to sink, and returns a result for each file.
 	ReadFiles(files []FileRead, rules StampRules, sink Sink) ([]ReadResult, error)
+	// ReadRanges gives parts of files to sink, in their order, and each in one chunk or several. It proves nothing:
+	// what a file has lost meanwhile is left out.
+	ReadRanges(files []FileRanges, sink Sink) error
 }
 
 // ListingChecker is a Sender that can tell, at little cost, whether a listing of it can be copied. So a dry run
@@ -169,6 +173,10 @@ type Committer interface {
 	Chmod(Modes) error
 	// Chown does not follow links.
 	Chown(Owners) error
+	// SetTimes gives each file or directory its entry's modification time, in whole seconds at least.
+	SetTimes(entries []Entry) error
+	// Sync returns when the files and directories are on the disk. They must be readable.
+	Sync(paths []string) error
 }
 
 // Rename is one move. If a link is at To, From has the same last name.

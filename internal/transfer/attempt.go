@@ -33,9 +33,9 @@ func (c *copier) attempt(ctx context.Context) error {
 	return c.apply(ctx, newWork(todo, c.summary.root), scanned)
 }
 
-// apply carries a plan out. Nothing that the destination had is touched before the last step.
+// apply carries a plan out. Nothing that the destination had is touched before the commit, but for DeleteBefore.
 func (c *copier) apply(ctx context.Context, w *work, scanned scanInfo) error {
-	if err := c.stage(w, scanned); err != nil {
+	if err := c.stage(ctx, w, scanned); err != nil {
 		return c.orReplacedDir(ctx, w, err)
 	}
 	baseMoved := c.destDir.DirMoved() // asked now, to share a round trip with verify
@@ -49,6 +49,9 @@ func (c *copier) apply(ctx context.Context, w *work, scanned scanInfo) error {
 	if err := c.confirmDestination(w, baseMoved); err != nil {
 		return err
 	}
+	if err := c.syncStaged(w.items); err != nil {
+		return err
+	}
 	changes := splitAttrChanges(w.items, stagedEntries, c.destDir.stages.unlocked, scanned.dest.User)
 	if err := c.attrSetter().apply(changes.inStage); err != nil {
 		return err
@@ -60,13 +63,17 @@ func (c *copier) apply(ctx context.Context, w *work, scanned scanInfo) error {
 		return err
 	}
 	c.recordStaged(w)
-	return c.committer(w).commit(changes)
+	if err := c.committer(w).commit(changes); err != nil {
+		return err
+	}
+	return c.syncCommitted(scanned)
 }
 
 // scanInfo is what applying a plan needs of the comparison, which is too large to keep.
 type scanInfo struct {
 	dest          fstree.Info
 	sourcePaths   []string // of all that the source's root holds
+	pathsToSync   []string // with Options.Sync
 	untestedNames []scan.SimilarNames
 	stagesInBase  fstree.Pending[[]fstree.Entry]
 }
@@ -100,6 +107,9 @@ func (c *copier) compare() (plan.Comparison, scanInfo, error) {
 	compared.UnfinishedDirs = c.record.unfinishedDirs
 	scanned.dest = compared.Dest
 	scanned.untestedNames = compared.Untested
+	if c.options.Sync {
+		scanned.pathsToSync = pathsToSync(compared.Comparison)
+	}
 	return compared.Comparison, scanned, err
 }
 

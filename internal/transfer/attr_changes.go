@@ -2,12 +2,13 @@ package transfer
 
 import (
 	"slices"
+	"time"
 
 	"ferry.kube/internal/fstree"
 	"ferry.kube/internal/transfer/plan"
 )
 
-// attrChange is an entry's present mode and owner, and those that it shall have. have.Path is where it is now.
+// attrChange is an entry's present mode, owner and time, and those that it shall have. have.Path is where it is now.
 type attrChange struct {
 	item       *item
 	have, want fstree.Entry
@@ -16,8 +17,8 @@ type attrChange struct {
 
 func (c attrChange) isNeeded() bool { return plan.AttrsDiffer(c.want, c.have) }
 
-// attrChanges are a plan's changes of mode and owner, by when they are made. Each list has a directory after its
-// entries.
+// attrChanges are a plan's changes of mode, owner and time, by when they are made. Each list has a directory after
+// its entries.
 type attrChanges struct {
 	// inStage is for new entries, so that they appear complete.
 	inStage []attrChange
@@ -53,7 +54,8 @@ func splitAttrChanges(
 			if isUnlocked[it.Want.Path] {
 				change.have.Mode |= fstree.OwnerAll
 			}
-			if it.ViaLink { // chown would change the link
+			change.have.ModTime = time.Time{} // the commit may change it
+			if it.ViaLink {                   // chown would change the link
 				change.have.Path += "/."
 			}
 			changes.afterRenames = append(changes.afterRenames, change)
@@ -69,11 +71,15 @@ func changesForNewDir(dir *item, staged fstree.Entry, user fstree.User) (inStage
 	open := dir.Want
 	open.Mode |= fstree.OwnerAll
 	// Only who may write to a directory can give it a new parent.
-	if dir.NeedsOwnRename && !dir.isOwnStage() && !user.IgnoresModes() {
+	getsNewParent := dir.NeedsOwnRename && !dir.isOwnStage()
+	if getsNewParent && !user.IgnoresModes() {
 		open.Owner = fstree.NoOwner
 	}
 	inPlace := open
 	inPlace.Owner = open.Owner.Or(staged.Owner)
+	if getsNewParent { // on some file systems, that changes its time
+		inPlace.ModTime = time.Time{}
+	}
 
 	afterRenames = attrChange{item: dir, have: inPlace, want: dir.Want, isLast: true}
 	inStage = attrChange{item: dir, have: staged, want: open, isLast: !afterRenames.isNeeded()}

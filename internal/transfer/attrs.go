@@ -8,7 +8,7 @@ import (
 	"ferry.kube/internal/transfer/plan"
 )
 
-// attrSetter changes modes and owners at the destination.
+// attrSetter changes modes, owners and times at the destination.
 type attrSetter struct {
 	destDir *destDir
 	options plan.Options
@@ -23,10 +23,11 @@ func (c *copier) attrSetter() attrSetter {
 	}
 }
 
-// attrCalls are the calls that make some changes, in their order. Modes come before owners, since a root that may
-// chown need not be allowed to chmod what it gave away. A file's set-ID bits come last: chown clears them, and under
-// the wrong owner they are a hazard.
+// attrCalls are the calls that make some changes, in their order. Times and modes come before owners, since a root
+// that may chown need not be allowed to change what it gave away. A file's set-ID bits come last: chown clears them,
+// and under the wrong owner they are a hazard.
 type attrCalls struct {
+	times      []fstree.Entry
 	modes      fstree.Modes
 	owners     fstree.Owners
 	setIDModes fstree.Modes
@@ -36,6 +37,9 @@ func callsFor(changes []attrChange) attrCalls {
 	calls := attrCalls{modes: fstree.Modes{}, owners: fstree.Owners{}, setIDModes: fstree.Modes{}}
 	for _, change := range changes {
 		want, path := change.want, change.have.Path
+		if plan.TimeDiffers(want, change.have) {
+			calls.times = append(calls.times, fstree.Entry{Path: path, ModTime: want.ModTime})
+		}
 		if want.Kind == fstree.File && want.Mode&fstree.SetIDs != 0 {
 			calls.setIDModes[want.Mode] = append(calls.setIDModes[want.Mode], path)
 			want.Mode &^= fstree.SetIDs
@@ -50,9 +54,13 @@ func callsFor(changes []attrChange) attrCalls {
 	return calls
 }
 
-// apply fails only for a mode or owner that was asked for. For any other that is rejected, it warns.
+// apply fails only for a mode or owner that was asked for. For any other that is rejected, and for a time, it warns.
 func (s attrSetter) apply(changes []attrChange) error {
 	calls := callsFor(changes)
+	// readBack finds a time that was rejected.
+	if err := fstree.IgnoreRejection(s.destDir.SetTimes(calls.times)); err != nil {
+		return err
+	}
 	noMode, err := fstree.SplitRejection(s.destDir.Chmod(calls.modes))
 	if err != nil {
 		return err
@@ -99,13 +107,14 @@ func (s attrSetter) chown(owners fstree.Owners) (*fstree.RejectedError, error) {
 }
 
 // readBack checks the changes whose outcome matters, as some file systems ignore chmod and chown without an error.
-// Those are what was asked for, the entries that were there before, and a root whose mode is reported.
+// Those are what was asked for, times, the entries that were there before, and a root whose mode is reported.
 func (s attrSetter) readBack(changes []attrChange, noMode, noOwner *fstree.RejectedError) error {
 	var items itemList
 	var paths []string
 	for _, change := range changes {
 		it := change.item
-		wasAskedFor := s.options.Owner != fstree.NoOwner || s.options.RequiresMode(it.Want.Kind)
+		wasAskedFor := s.options.Owner != fstree.NoOwner || s.options.RequiresMode(it.Want.Kind) ||
+			!it.Want.ModTime.IsZero()
 		rootModeInDoubt := it == s.summary.root && noMode != nil
 		if change.isLast && (wasAskedFor || it.Action != plan.Transfer || rootModeInDoubt) {
 			items = append(items, it)
@@ -119,8 +128,12 @@ func (s attrSetter) readBack(changes []attrChange, noMode, noOwner *fstree.Rejec
 	var firstErr error
 	for i, it := range items {
 		got := found[i]
-		if it.Action != plan.Transfer && (got.Mode != it.Have.Mode || got.Owner != it.Have.Owner) {
+		hasNewTime := !it.Want.ModTime.IsZero() && !got.ModTime.Equal(it.Have.ModTime)
+		if it.Action != plan.Transfer && (got.Mode != it.Have.Mode || got.Owner != it.Have.Owner || hasNewTime) {
 			s.record.changed = true
+		}
+		if plan.TimeDiffers(it.Want, got) {
+			s.summary.unchangeableTimes = append(s.summary.unchangeableTimes, it.Want.Path)
 		}
 		firstErr = cmp.Or(firstErr, s.check(it.Want, got, noMode, noOwner))
 		it.Want.Mode = got.Mode

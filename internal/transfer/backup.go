@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"time"
 
 	"ferry.kube/internal/fstree"
 	"ferry.kube/internal/transfer/plan"
@@ -80,6 +81,9 @@ func (c *copier) planBackups(items itemList, obstacles []fstree.Entry) itemList 
 		}
 		backup := newItem(plan.Step{Action: plan.Transfer, Want: old, Have: old})
 		backup.Want.Path = it.Want.Path + c.options.BackupSuffix
+		if !c.options.PreserveTimes || old.Kind == fstree.Link {
+			backup.Want.ModTime = time.Time{}
+		}
 		backup.stagePath = it.stagePath + c.options.BackupSuffix
 		if it.isOwnStage() || it.isStagedElsewhere() {
 			ownStages := c.destDir.stages.ownStages
@@ -93,6 +97,9 @@ func (c *copier) planBackups(items itemList, obstacles []fstree.Entry) itemList 
 
 func (c *copier) makeBackups(backups itemList, user fstree.User) error {
 	if err := c.destDir.stageBackups(backups); err != nil {
+		return err
+	}
+	if err := c.syncStaged(backups); err != nil {
 		return err
 	}
 	staged, err := c.destDir.Stat(backups.paths((*item).stagedPath), false)
@@ -188,6 +195,5 @@ func (c *copier) recordBackups(paths []string) {
 	for _, name := range paths {
 		all = append(all, c.destDir.FullPath(name))
 	}
-	slices.Sort(all)
-	c.summary.Backups = slices.Compact(all)
+	c.summary.Backups = sortedSet(all)
 }

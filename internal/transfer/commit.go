@@ -30,9 +30,11 @@ type commitRecord struct {
 	state    commitState
 	changed  bool   // the destination has changed, or may have
 	tornFile string // its write in place has begun, and is not known to be complete
+	// deletedBefore has what Options.DeleteBefore has removed, or tried to. No later plan holds it.
+	deletedBefore []string
 	// leftovers are the stages to remove after the renames.
 	leftovers []string
-	// unfinishedDirs has the new directories that get their final mode or owner only at the commit's end.
+	// unfinishedDirs has the new directories that get their final mode, owner or time only at the commit's end.
 	unfinishedDirs map[string]fstree.Entry
 }
 
@@ -71,7 +73,8 @@ func (c committer) commit(changes attrChanges) error {
 	// The entries of a new directory move with it.
 	renames := c.work.items.where(func(it *item) bool { return it.NeedsOwnRename })
 	obstacles, deletions := c.work.obstacles, c.work.deletions
-	endsWithRenames := len(deletions)+len(changes.afterRenames)+len(c.destDir.stages.unlocked) == 0
+	endsWithRenames := len(deletions)+len(changes.afterRenames)+len(c.destDir.stages.unlocked) == 0 &&
+		!c.options.Sync
 
 	c.begin(len(renames), changes.afterRenames)
 	if err := c.setAttrs(changes.beforeRenames); err != nil {
@@ -142,7 +145,7 @@ func (c committer) delete(paths []string, toUnlock []fstree.Entry) error {
 	return c.destDir.Remove(paths)
 }
 
-// finishDirs gives each directory its final mode and owner. One that was only unlocked gets its old mode back.
+// finishDirs gives each directory its final mode, owner and time. One that was only unlocked gets its old mode back.
 func (c committer) finishDirs(changes []attrChange) error {
 	hasChange := map[string]bool{}
 	for _, change := range changes {

@@ -16,6 +16,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"ferry.kube/internal/fstree"
+	"ferry.kube/internal/transfer/delta"
 	"ferry.kube/internal/transfer/plan"
 	"ferry.kube/internal/transfer/scan"
 )
@@ -45,6 +46,13 @@ type Options struct {
 	Validate func(context.Context, StagedFile) error
 	// BackupSuffix, if set, keeps each file and link that is replaced, under its name with this ending.
 	BackupSuffix string
+	Delta        DeltaMode
+	// Sparse makes holes of runs of zeros, which then do not travel.
+	Sparse bool
+	// DeleteBefore has Delete remove first, to make room. A copy that then fails has still deleted.
+	DeleteBefore bool
+	// Sync has the files and directories of the copy reach the disk before it succeeds.
+	Sync bool
 	// DryRun writes nothing, and returns what the copy would.
 	DryRun bool
 	// Diff, if set, asks for Result.Changes.
@@ -56,20 +64,25 @@ type Options struct {
 	limits limits // zero, but for tests
 }
 
-// Result is what a copy did, or in a dry run would do. With an error, only the first three fields count.
+// Result is what a copy did, or in a dry run would do. With an error, only the first four fields count.
 type Result struct {
 	Changed     bool // the destination has changed, or may have
 	SourceIsDir bool
 	Backups     []string // sorted, as the user would write them; a dry run makes none
+	// Deleted is relative to the copy's root. A directory stands for all that it held. With an error, it has what
+	// DeleteBefore has removed, or tried to.
+	Deleted []string
 
-	// ChangedFiles are the files and links that arrive, or get another mode or owner. They are sorted, and relative to
-	// the copy's root. A source that is no directory has its last name at the destination.
+	// ChangedFiles are the files and links that arrive, or get another mode, owner or time. They are sorted, and
+	// relative to the copy's root. A source that is no directory has its last name at the destination.
 	ChangedFiles []string
-	Files        int      // the regular files that travelled
-	Bytes        int64    // their sizes
-	Deleted      []string // relative to the copy's root; a directory stands for all that it held
-	File         *File    // if the source is not a directory
-	Changes      []Change
+	Files        int   // the regular files that got new content
+	Bytes        int64 // their sizes
+	// Of Bytes, these have travelled, and these have come from the old files. The rest are holes. A dry run does not
+	// search, and so counts all as transferred.
+	BytesTransferred, BytesReused int64
+	File                          *File // if the source is not a directory
+	Changes                       []Change
 }
 
 // File describes what a source other than a directory has become.
@@ -84,12 +97,12 @@ type File struct {
 func Copy(ctx context.Context, src Source, dst Destination, options Options) (Result, error) {
 	options.limits = cmp.Or(options.limits, defaultLimits)
 	c := &copier{src: src, dst: dst, options: options, digests: scan.NewDigestCache()}
+	c.summary.savings = map[string]saving{}
 
 	err := c.copyWithRetries(ctx)
 	err = c.finish(ctx, err)
 	if err != nil {
-		isDir := c.destDir != nil && c.destDir.sourceIsDir
-		return Result{Changed: c.record.changed, SourceIsDir: isDir, Backups: c.summary.Backups}, err
+		return c.failedResult(), err
 	}
 	return c.result(), nil
 }
@@ -102,6 +115,7 @@ type copier struct {
 
 	destDir *destDir // nil until the first attempt has found it
 	digests *scan.DigestCache
+	speeds  *delta.Speeds // nil until they are measured
 	record  commitRecord
 	summary summary
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"ferry.kube/internal/fstree"
@@ -21,7 +22,7 @@ type Change struct {
 	Path string // as the user would write it
 	// Before and After are zero for a deletion, which stands for all that the path holds.
 	Before, After Attrs
-	// IsTransferred says that a new entry arrives. Otherwise only a mode or an owner is set.
+	// IsTransferred says that a new entry arrives. Otherwise only a mode, an owner or a time is set.
 	IsTransferred bool
 	// Text is set for a small text file whose content changes.
 	Text *TextChange
@@ -30,9 +31,11 @@ type Change struct {
 // Attrs describe an entry for a Change.
 type Attrs struct {
 	Target string // of a new link
-	Owner  fstree.Owner
-	Mode   uint32
-	Kind   fstree.Kind
+	// ModTime is set only for an entry that stays, and gets another one.
+	ModTime time.Time
+	Owner   fstree.Owner
+	Mode    uint32
+	Kind    fstree.Kind
 }
 
 // TextChange is a file's content before and after the copy.
@@ -41,26 +44,34 @@ type TextChange struct{ Before, After string }
 // IsDeletion reports whether the path is removed.
 func (c Change) IsDeletion() bool { return c.After.Kind == fstree.Missing }
 
-func listChanges(todo plan.Plan, source, dest fstree.Reader, limits DiffLimits) ([]Change, error) {
+func listChanges(todo plan.Plan, deleted []string, source, dest fstree.Reader, limits DiffLimits) ([]Change, error) {
 	texts, err := readTexts(smallFiles(todo, limits), source, dest, limits.MaxSize)
 	if err != nil {
 		return nil, err
 	}
-	at, deleted := todo.Placement(), slices.Concat(todo.Obstacles(), todo.Deletions())
+	at := todo.Placement()
 	changes := make([]Change, 0, len(deleted)+todo.StepCount())
 	for _, path := range deleted {
 		changes = append(changes, Change{Path: at.FullPath(path)})
 	}
 	for step := range todo.Steps() {
 		want, have := step.Want, step.Have
+		if step.Action == plan.SetAttrs && !plan.AttrsDiffer(want, have) { // a directory only gets its time back
+			continue
+		}
 		owner := want.Owner.Or(have.Owner)
-		changes = append(changes, Change{
+		change := Change{
 			Path:          at.FullPath(want.Path),
 			Before:        Attrs{Kind: have.Kind, Mode: have.Mode, Owner: have.Owner},
 			After:         Attrs{Kind: want.Kind, Mode: want.Mode, Owner: owner, Target: want.Target},
 			IsTransferred: step.Action == plan.Transfer,
 			Text:          texts[want.Path],
-		})
+		}
+		if step.Action == plan.SetAttrs && plan.TimeDiffers(want, have) {
+			change.Before.ModTime = have.ModTime
+			change.After.ModTime = want.ModTime
+		}
+		changes = append(changes, change)
 	}
 	slices.SortFunc(changes[len(deleted):], func(a, b Change) int { return cmp.Compare(a.Path, b.Path) })
 	return changes, nil

@@ -131,3 +131,14 @@ type ChangedByValidationError struct{ Path string }
 func (e *ChangedByValidationError) Error() string {
 	return fmt.Sprintf("the new %s was changed or removed while it was validated, so it was not put in place", e.Path)
 }
+
+// SyncError means that the destination has failed to put a copy on its disk. It does not wrap its cause, which is no
+// failure to write.
+type SyncError struct {
+	Dir   string
+	Cause error
+}
+
+func (e *SyncError) Error() string {
+	return fmt.Sprintf("the copy in %s could not be synced to the disk: %v", e.Dir, e.Cause)
+}

@@ -22,9 +22,9 @@ func (c committer) overwriteInPlace(it *item) error {
 
 	// A mode that is meant to hide the new content must be there before it.
 	it.Want = c.attrs.options.InPlace(it.Want, it.Have)
-	existing := newItem(plan.Step{Action: plan.SetAttrs, Want: it.Want, Have: it.Have})
-	change := attrChange{item: existing, have: it.Have, want: it.Want, isLast: true}
-	if err := c.setAttrs(appendIfNeeded(nil, change)); err != nil {
+	withoutTime := it.Want
+	withoutTime.ModTime = time.Time{}
+	if err := c.setAttrsInPlace(withoutTime, it.Have); err != nil {
 		return err
 	}
 
@@ -38,7 +38,15 @@ func (c committer) overwriteInPlace(it *item) error {
 	c.options.Warn(fmt.Errorf("%s cannot be replaced, as it is mounted on its own or its directory is read-only; "+
 		"it was written in place, which is not atomic, and keeps its mode and owner unless they are asked for",
 		fullPath))
-	return nil
+	if it.Want.ModTime.IsZero() {
+		return nil
+	}
+	return c.setAttrsInPlace(it.Want, withoutTime)
+}
+
+func (c committer) setAttrsInPlace(want, have fstree.Entry) error {
+	existing := newItem(plan.Step{Action: plan.SetAttrs, Want: want, Have: have})
+	return c.setAttrs(appendIfNeeded(nil, attrChange{item: existing, have: have, want: want, isLast: true}))
 }
 
 // overwriteUntilIntact reads the file back, as two copies that write it at once leave a mix. The one that ends last

@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"cmp"
+	"context"
 	"path"
 	"slices"
 
@@ -10,7 +11,7 @@ import (
 )
 
 // prepareStages gives each new entry its place to wait, and makes the directories for that.
-func (c *copier) prepareStages(w *work, scanned scanInfo) error {
+func (c *copier) prepareStages(ctx context.Context, w *work, scanned scanInfo) error {
 	d := c.destDir
 	earlierStages := d.stages.all()
 	w.stageDirs = d.stages.assign(w.items)
@@ -22,7 +23,7 @@ func (c *copier) prepareStages(w *work, scanned scanInfo) error {
 	if len(earlierStages) > 0 {
 		keptDirs, err = d.resume(w, earlierStages, c.options.Log)
 	} else {
-		err = d.removeAbandonedStages(scanned, c.options.Log)
+		err = d.removeAbandonedStages(scanned, c.options.limits.abandonedAfter, c.options.Log)
 	}
 	if err != nil {
 		return err
@@ -31,6 +32,9 @@ func (c *copier) prepareStages(w *work, scanned scanInfo) error {
 		if err := d.testSimilarNames(names); err != nil {
 			return err
 		}
+	}
+	if err := c.deleteBefore(ctx, w, scanned); err != nil {
+		return err
 	}
 	return d.makeStages(w, keptDirs, scanned.dest.TempDirs)
 }

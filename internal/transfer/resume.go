@@ -59,16 +59,14 @@ func canResume(staged fstree.Entry, size int64) bool {
 	return size > fstree.SmallFileSize && staged.Size < size && staged.Mode&fstree.OwnerWrite != 0
 }
 
-// abandonedAfter is how long nothing in a stage must have changed before another copy removes it.
-const abandonedAfter = 24 * time.Hour
-
-// removeAbandonedStages clears away what copies that lost their destination have left where this one stages.
-func (d *destDir) removeAbandonedStages(scanned scanInfo, log hclog.Logger) error {
+// removeAbandonedStages clears away what copies that lost their destination have left where this one stages. It goes
+// by the ctime, as a stage in use may have its source's modification time.
+func (d *destDir) removeAbandonedStages(scanned scanInfo, minAge time.Duration, log hclog.Logger) error {
 	stages, err := d.otherStages(scanned.stagesInBase)
 	if err != nil {
 		return err
 	}
-	isRecent := func(e fstree.Entry) bool { return time.Since(time.Unix(e.ModTime, 0)) <= abandonedAfter }
+	isRecent := func(e fstree.Entry) bool { return time.Since(time.Unix(0, e.ChangeTime)) <= minAge }
 	for _, stage := range stages {
 		if !fstree.IsTemp(stage.Path) || isRecent(stage) || !scanned.dest.User.MayChmod(stage) {
 			continue

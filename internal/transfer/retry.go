@@ -18,12 +18,15 @@ type limits struct {
 	// stalledAttempts is how many attempts in a row may be disconnected without getting any further.
 	stalledAttempts int
 	// plans is how often a copy starts over for a source or destination that changes.
-	plans  int
-	stamps fstree.StampRules
+	plans int
+	// abandonedAfter is how long nothing in a stage must have changed before another copy removes it.
+	abandonedAfter time.Duration
+	stamps         fstree.StampRules
 }
 
 var defaultLimits = limits{
-	reconnectTimeout: time.Minute, stalledAttempts: 4, plans: 3, stamps: fstree.DefaultStampRules,
+	reconnectTimeout: time.Minute, stalledAttempts: 4, plans: 3, abandonedAfter: 24 * time.Hour,
+	stamps: fstree.DefaultStampRules,
 }
 
 func (c *copier) copyWithRetries(ctx context.Context) error {

@@ -214,18 +214,26 @@ func TestFilesThatVanishAreSkipped(t *testing.T) {
 	})
 }
 
+// A ctime cannot be set, so the test lets the stages age, and puts the limit between the old ones and the new.
 func TestOnlyAbandonedStagesAreRemoved(t *testing.T) {
 	t.Parallel()
 	stale, busy, fresh := fstree.TempName(), fstree.TempName(), fstree.TempName()
 	withAnyEnds(t, func(t *testing.T, f *fixture, send copyFunc) {
 		f.Delete = true
 		f.exclude(".ferry-mine")
-		files := tree.Tree{
-			stale: tree.Dir, stale + "/x": old, busy: tree.Dir, busy + "/x": old, fresh: old, ".ferry-mine": old,
-		}
-		dest, long := files.Write(t, t.TempDir()), time.Now().Add(-abandonedAfter-time.Hour)
-		for _, name := range []string{stale + "/x", stale, busy, ".ferry-mine"} {
-			succeed(t)(true, os.Chtimes(dest+"/"+name, long, long))
+		dest := tree.Tree{stale: tree.Dir, stale + "/x": old, busy: tree.Dir, busy + "/x": old, ".ferry-mine": old}.
+			Write(t, t.TempDir())
+		f.limits.abandonedAfter = time.Second
+		time.Sleep(f.limits.abandonedAfter + 50*time.Millisecond)
+		f.OnProgress = func(progress Progress) {
+			if progress.Phase != Comparing {
+				return
+			}
+			// These are in use, and have the modification times of their sources.
+			tree.Tree{busy + "/x": old, fresh: old}.Write(t, dest)
+			for _, name := range []string{busy + "/x", fresh} {
+				succeed(t)(true, os.Chtimes(dest+"/"+name, time.Unix(1, 0), time.Unix(1, 0)))
+			}
 		}
 		succeed(t)(send(tree.Tree{"a": text}.Write(t, t.TempDir())+"/", dest))
 		tree.Tree{

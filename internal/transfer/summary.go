@@ -14,13 +14,18 @@ import (
 // summary collects a copy's result over its attempts.
 type summary struct {
 	Result
-	fewestSteps int // the fewest that any plan so far has had
+	fewestSteps int               // the fewest that any plan so far has had
+	savings     map[string]saving // by path at the destination
 
 	// These are of the last plan.
 	root              *item
 	losesOwner        bool
 	unchangeableModes []string
+	unchangeableTimes []string
 }
+
+// saving is how much of a staged file did not have to travel.
+type saving struct{ reused, holes int64 }
 
 // recordPlan notes what a plan will do. Once a commit has begun, a later plan holds only the rest of the work, so the
 // figures and the diff stay those of the earlier one.
@@ -33,28 +38,40 @@ func (c *copier) recordPlan(todo plan.Plan) (err error) {
 	s.root = newItem(todo.Root())
 	s.losesOwner = todo.LosesOwner()
 	s.unchangeableModes = todo.UnchangeableModes()
+	s.unchangeableTimes = todo.UnchangeableTimes()
 	if c.record.state != notStarted {
 		return nil
 	}
 
 	s.Files, s.Bytes = todo.Files()
+	s.BytesTransferred = s.Bytes
 	s.ChangedFiles = nil
 	for step := range todo.Steps() {
 		s.ChangedFiles = c.appendIfFile(s.ChangedFiles, step)
 	}
-	deleted := slices.Concat(todo.Obstacles(), todo.Deletions())
-	slices.Sort(deleted)
-	s.Deleted = make([]string, len(deleted))
-	for i, path := range deleted {
-		s.Deleted[i] = todo.Placement().RelToRoot(path)
-	}
+	deleted := sortedSet(todo.Obstacles(), todo.Deletions(), c.record.deletedBefore)
+	s.Deleted = relToRoot(todo.Placement(), deleted)
 	if c.options.Diff != nil {
-		s.Changes, err = listChanges(todo, c.src.Tree, c.dst.Tree, *c.options.Diff)
+		s.Changes, err = listChanges(todo, deleted, c.src.Tree, c.dst.Tree, *c.options.Diff)
 	}
 	return err
 }
 
-// recordStaged corrects the figures for files that have grown or vanished since the plan.
+func sortedSet(lists ...[]string) []string {
+	all := slices.Concat(lists...)
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+func relToRoot(at plan.Placement, paths []string) []string {
+	relative := make([]string, len(paths))
+	for i, name := range paths {
+		relative[i] = at.RelToRoot(name)
+	}
+	return relative
+}
+
+// recordStaged corrects the figures for files that were built, or have grown or vanished since the plan.
 func (c *copier) recordStaged(w *work) {
 	if c.record.state != notStarted {
 		return
@@ -62,6 +79,13 @@ func (c *copier) recordStaged(w *work) {
 	s, files := &c.summary, w.transfersOf(fstree.File)
 	s.Files = len(files)
 	s.Bytes = sizeOf(files)
+	s.BytesTransferred = s.Bytes
+	s.BytesReused = 0
+	for _, it := range files {
+		saved := s.savings[it.Want.Path]
+		s.BytesTransferred -= saved.reused + saved.holes
+		s.BytesReused += saved.reused
+	}
 	if !w.lostFiles {
 		return
 	}
@@ -83,6 +107,15 @@ func (c *copier) appendIfFile(names []string, step plan.Step) []string {
 	}
 }
 
+func (c *copier) failedResult() Result {
+	result := Result{Changed: c.record.changed, Backups: c.summary.Backups}
+	if c.destDir != nil {
+		result.SourceIsDir = c.destDir.sourceIsDir
+		result.Deleted = relToRoot(c.destDir.Placement, sortedSet(c.record.deletedBefore))
+	}
+	return result
+}
+
 // result adds what only a copy that has succeeded can tell.
 func (c *copier) result() Result {
 	s, at := c.summary, c.destDir.Placement
@@ -93,10 +126,14 @@ func (c *copier) result() Result {
 		c.options.Warn(fmt.Errorf("in %s, the mode of %s is not the source's, and cannot be changed",
 			at.Base, fstree.QuotePaths(s.unchangeableModes)))
 	}
+	if len(s.unchangeableTimes) > 0 {
+		c.options.Warn(fmt.Errorf("in %s, the modification time of %s is not the source's, and cannot be changed",
+			at.Base, fstree.QuotePaths(s.unchangeableTimes)))
+	}
 	result := s.Result
 	result.Changed = c.record.changed
 	result.SourceIsDir = c.destDir.sourceIsDir
-	if !result.Changed { // The file system has ignored each new mode and owner.
+	if !result.Changed { // The file system has ignored each new mode, owner and time.
 		result.ChangedFiles = nil
 	}
 	slices.Sort(result.ChangedFiles)

@@ -11,7 +11,7 @@ import (
 
 // record is a line of the container's listing.
 func record(rawMode uint32, name string) string {
-	return fmt.Sprintf("%x 3 0 0 1 2 0 2000-01-01 00:00:00.000000000 +0000|%s//\n", rawMode, name)
+	return fmt.Sprintf("%x 3 0 0 1 2|2000-01-01 00:00:00|2000-01-01 00:00:00|%s//\n", rawMode, name)
 }
 
 const rawFile, rawDirectory, rawLink = 0o100644, 0o040755, 0o120777

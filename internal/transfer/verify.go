@@ -68,7 +68,9 @@ func (d *destDir) checkStagedSizes(items itemList) (map[string]fstree.Entry, err
 	}
 	for _, it := range items {
 		got, want := listing[it.stagePath], it.Want
-		if it.Action == plan.Transfer && (got.Kind != want.Kind || got.Size != want.Size) {
+		if it.isBuilt { // either version may have shrunk meanwhile, which its checksum will show
+			it.Want.Size = got.Size
+		} else if it.Action == plan.Transfer && (got.Kind != want.Kind || got.Size != want.Size) {
 			return nil, fmt.Errorf("%s did not fully arrive: it is %v of %d bytes, not %v of %d",
 				d.FullPath(want.Path), got.Kind, got.Size, want.Kind, want.Size)
 		}
@@ -83,6 +85,7 @@ func (c *copier) transferAgain(files itemList, listing map[string]fstree.Entry, 
 	for _, it := range files {
 		have := listing[it.stagePath]
 		appends := it.grew && have.Size > fstree.SmallFileSize && have.Mode&fstree.OwnerWrite != 0
+		it.isReadAgain = true
 		it.unproven = appends
 		it.stagedBytes = 0
 		if appends {
@@ -94,7 +97,9 @@ func (c *copier) transferAgain(files itemList, listing map[string]fstree.Entry, 
 	if err := c.destDir.Remove(toRemove); err != nil {
 		return err
 	}
-	return c.transferFiles(files, counter)
+	err := c.send(files, counter)
+	c.options.OnProgress(Progress{Phase: Verifying})
+	return err
 }
 
 // findChanged returns the files to read again, each with the size and stamp that its source has now. It marks those

@@ -58,6 +58,8 @@ type item struct {
 	stagedBytes   int64        // how many an earlier attempt or read has left in the stage
 	stamp         fstree.Stamp // the source's, before it was read
 	fullyStaged   bool         // an earlier attempt has staged all of it
+	isBuilt       bool         // some of it has not come from the source
+	isReadAgain   bool         // what was staged of it did not match the source
 	unproven      bool         // its size and the source's stamps do not prove that it is like the source
 	grew          bool         // the last read got the beginning of a source that has only grown since
 	oftenReplaced bool         // its source gets a new inode again and again
@@ -74,6 +76,12 @@ func (it *item) isStagedElsewhere() bool { return path.IsAbs(it.stagePath) }
 
 // replacesFile reports whether a file takes the place of another.
 func (it *item) replacesFile() bool { return it.Transfers(fstree.File) && it.Have.Kind == fstree.File }
+
+// hasTrueSize does not hold for a file that may be in /proc or /sys, which must be read to its end.
+func (it *item) hasTrueSize() bool { return !fstree.MayMisreportSize(it.Want.Size) }
+
+// isAppendedTo reports whether a file only gets what its source has grown by.
+func (it *item) isAppendedTo() bool { return it.isReadAgain && it.stagedBytes > 0 }
 
 func (it *item) destPath() string   { return it.Want.Path }
 func (it *item) sourcePath() string { return it.SourcePath }

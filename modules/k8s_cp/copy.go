@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 
 	"ferry.kube/internal/ansible"
+	"ferry.kube/internal/fstree"
 	"ferry.kube/internal/fstree/localfs"
 	"ferry.kube/internal/fstree/podfs"
 	"ferry.kube/internal/helper"
@@ -21,27 +24,39 @@ import (
 	"ferry.kube/modules/internal/message"
 )
 
+// taskShared is what the copies in all of a task's pods have in common.
+type taskShared struct {
+	backupSuffix string // empty without backup; with one for all pods, one command can restore them
+	limiter      *stream.Limiter
+}
+
+func newTaskShared(o options) taskShared {
+	limit, _ := parseBandwidthLimit(o.BandwidthLimit) // Validate has checked it
+	shared := taskShared{limiter: stream.NewLimiter(limit)}
+	if o.Backup {
+		shared.backupSuffix = fstree.BackupSuffix(os.Getpid(), time.Now())
+	}
+	return shared
+}
+
 // podCopy is the task's work in one pod.
 type podCopy struct {
+	taskShared
 	task    *ansible.Task
 	options options
 	client  *kube.Client
 	job     fanout.Job
 	wording wording
 	helper  *helper.Dialer // nil without helper_image
-
-	backupSuffix string // empty without backup
 }
 
-func newPodCopy(task *ansible.Task, o options, client *kube.Client, job fanout.Job, backupSuffix string) podCopy {
+func newPodCopy(task *ansible.Task, o options, client *kube.Client, job fanout.Job, shared taskShared) podCopy {
 	if o.downloadsPerPod() {
 		o.LocalPath = new(strings.TrimSuffix(*o.LocalPath, "/") + "/" + job.Pod + "/")
 	}
 	words := wording{isDownload: o.isDownload(), volumeAt: job.VolumeAt, warn: job.Warn}
 	dialer := job.HelperDialer(client, o.HelperImage)
-	return podCopy{
-		task: task, options: o, client: client, job: job, wording: words, helper: dialer, backupSuffix: backupSuffix,
-	}
+	return podCopy{taskShared: shared, task: task, options: o, client: client, job: job, wording: words, helper: dialer}
 }
 
 func (c podCopy) run(ctx context.Context) (ansible.Result, error) {
@@ -56,6 +71,9 @@ func (c podCopy) run(ctx context.Context) (ansible.Result, error) {
 	result, err := c.outcome(ctx, copied, err)
 	if c.options.Backup {
 		addBackups(result, copied)
+	}
+	if err != nil && len(copied.Deleted) > 0 {
+		result["deleted"] = copied.Deleted
 	}
 	return result, err
 }
@@ -140,6 +158,9 @@ func (c podCopy) podTree() *podfs.FS {
 		State:       c.job.CurrentState,
 		Helper:      c.helper,
 		Compression: compressions[c.options.Compress],
+		Limiter:     c.limiter,
+		SetsTimes:   !c.options.isDownload() && c.options.keepsTimes(),
+		Syncs:       !c.options.isDownload() && c.options.Fsync,
 		Log:         c.log(),
 		Warn:        c.warn,
 	})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -71,6 +72,10 @@ func describeAttrs(before, after transfer.Attrs) string {
 	}
 	if after.Owner != before.Owner {
 		details = append(details, fmt.Sprintf("owner %v -> %v", before.Owner, after.Owner))
+	}
+	if !after.ModTime.IsZero() {
+		details = append(details, fmt.Sprintf("time %s -> %s",
+			before.ModTime.Format(time.RFC3339Nano), after.ModTime.Format(time.RFC3339Nano)))
 	}
 	if after.Kind != before.Kind || details == nil {
 		return ""

@@ -5,10 +5,8 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"time"
 
 	"ferry.kube/internal/ansible"
-	"ferry.kube/internal/fstree"
 	"ferry.kube/internal/target"
 	"ferry.kube/modules/internal/connect"
 	"ferry.kube/modules/internal/fanout"
@@ -38,12 +36,9 @@ func findPodsAndCopy(ctx context.Context, task *ansible.Task, o options) (ansibl
 		return nil, fmt.Errorf("Failed to copy object due to: local_path cannot be created: %w", err)
 	}
 
-	backupSuffix := ""
-	if o.Backup { // All pods get the same, so that one command can restore them.
-		backupSuffix = fstree.BackupSuffix(os.Getpid(), time.Now())
-	}
+	shared := newTaskShared(o)
 	copyInPod := func(ctx context.Context, job fanout.Job) (ansible.Result, error) {
-		return newPodCopy(task, o, client, job, backupSuffix).run(ctx)
+		return newPodCopy(task, o, client, job, shared).run(ctx)
 	}
 	result, err := fanout.Run(ctx, task, o.Selection, containers, copyInPod)
 	if created {

@@ -33,10 +33,18 @@ type options struct {
 	Group           string   `option:"group"`
 	Force           bool     `option:"force" default:"true"`
 	Delete          bool     `option:"delete" default:"false"`
+	DeleteBefore    bool     `option:"delete_before" default:"false"`
 	Exclude         []string `option:"exclude"`
+	Include         []string `option:"include"`
 	Follow          bool     `option:"follow" default:"false"`
 	Verify          string   `option:"verify" default:"size" choices:"size,checksum"`
 	Compress        string   `option:"compress" default:"auto" choices:"auto,always,never"`
+	PreserveTimes   bool     `option:"preserve_times" default:"false"`
+	Compare         string   `option:"compare" default:"checksum" choices:"checksum,size_and_time"`
+	Delta           string   `option:"delta" default:"auto" choices:"auto,always,never"`
+	Sparse          bool     `option:"sparse" default:"false"`
+	BandwidthLimit  string   `option:"bandwidth_limit"`
+	Fsync           bool     `option:"fsync" default:"false"`
 	Backup          bool     `option:"backup" default:"false"`
 	ValidateCommand string   `option:"validate"`
 
@@ -52,15 +60,23 @@ var compressions = map[string]podfs.Compression{
 	"auto": podfs.CompressIfSlow, "always": podfs.CompressAlways, "never": podfs.CompressNever,
 }
 
-func (o options) isDownload() bool { return o.State == "from_pod" }
+var deltaModes = map[string]transfer.DeltaMode{
+	"auto": transfer.DeltaIfFaster, "always": transfer.DeltaAlways, "never": transfer.DeltaNever,
+}
 
-// Suggest implements ansible.Suggester, for the names of ansible.builtin.copy and fetch.
+func (o options) isDownload() bool  { return o.State == "from_pod" }
+func (o options) trustsTimes() bool { return o.Compare == "size_and_time" }
+func (o options) keepsTimes() bool  { return o.PreserveTimes || o.trustsTimes() }
+
+// Suggest implements ansible.Suggester, for the names of ansible.builtin.copy and fetch, and of rsync.
 func (o options) Suggest(unknown string) string {
 	source, destination := "local_path", "remote_path"
 	if o.isDownload() {
 		source, destination = destination, source
 	}
-	return map[string]string{"src": source, "dest": destination}[unknown]
+	return map[string]string{
+		"src": source, "dest": destination, "times": "preserve_times", "bwlimit": "bandwidth_limit",
+	}[unknown]
 }
 
 func (o options) Validate() error {
@@ -75,11 +91,14 @@ func (o options) Validate() error {
 		return errors.New("remote_path must not be empty or hold a NUL character")
 	case paths.IsMalformed(o.LocalPath):
 		return errors.New("local_path must not be empty or hold a NUL character")
+	case o.DeleteBefore && !o.Delete:
+		return errors.New("delete_before only says when to delete; set delete too")
 	}
+	_, limitErr := parseBandwidthLimit(o.BandwidthLimit)
 	_, contentErr := o.content()
 	_, copyErr := o.copyOptions()
 	_, validatorErr := parseValidator(o.ValidateCommand)
-	return cmp.Or(contentErr, o.Selection.Validate(), copyErr, validatorErr,
+	return cmp.Or(contentErr, o.Selection.Validate(), copyErr, validatorErr, limitErr,
 		paths.CheckLength("remote_path", &o.RemotePath), paths.CheckLength("local_path", o.LocalPath))
 }
 
@@ -109,6 +128,10 @@ func (o options) copyOptions() (transfer.Options, error) {
 	if err != nil {
 		return transfer.Options{}, fmt.Errorf("exclude: %w", err)
 	}
+	include, err := fstree.NewFilter(o.Include)
+	if err != nil {
+		return transfer.Options{}, fmt.Errorf("include: %w", err)
+	}
 	return transfer.Options{
 		Options: scan.Options{
 			UnnamedSource:  o.Content != nil,
@@ -116,6 +139,8 @@ func (o options) copyOptions() (transfer.Options, error) {
 			FollowLinks:    o.Follow,
 			FollowRootLink: o.isDownload(),
 			Exclude:        exclude,
+			Include:        include,
+			TrustTimes:     o.trustsTimes(),
 			Delete:         o.Delete,
 			IgnoreExisting: !o.Force,
 		},
@@ -123,6 +148,10 @@ func (o options) copyOptions() (transfer.Options, error) {
 		Owner:           o.Owner,
 		Group:           o.Group,
 		VerifyChecksums: o.Verify == "checksum",
+		Delta:           deltaModes[o.Delta],
+		Sparse:          o.Sparse,
+		DeleteBefore:    o.DeleteBefore,
+		Sync:            o.Fsync,
 	}, nil
 }
 
@@ -142,6 +171,7 @@ func (o options) attrOptions() (plan.AttrOptions, error) {
 		DirMode:       dirMode,
 		PreserveOwner: !o.isDownload() && !o.NoPreserve,
 		PreserveSetID: !o.isDownload(),
+		PreserveTimes: o.keepsTimes(),
 	}
 	if o.NoPreserve && o.isDownload() {
 		attrs.Modes = plan.DefaultModes

@@ -14,6 +14,8 @@ var phaseTexts = map[transfer.Phase]string{
 	transfer.Connecting: "starting a shell in the container, or in its helper",
 	transfer.Comparing:  "comparing the source with the destination",
 	transfer.Preparing:  "preparing the destination",
+	transfer.Searching:  "looking for blocks that need not be sent",
+	transfer.Syncing:    "waiting for the disk",
 	transfer.Verifying:  "checking what has arrived",
 	transfer.Validating: "running the command of validate",
 	transfer.BackingUp:  "backing up the old files",

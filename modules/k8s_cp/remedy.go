@@ -56,8 +56,8 @@ func (w wording) remedyFor(err error) string {
 func (w wording) missingSourceRemedy(source string) string {
 	switch {
 	case strings.ContainsAny(source, "*?"):
-		return "Wildcards in a path are not expanded. Copy the directory, and choose its files with exclude, " +
-			`as in exclude: ["*", "!*.log"]`
+		return "Wildcards in a path are not expanded. Copy the directory, and choose its files with include, " +
+			`as in include: ["*.log"]`
 	case w.isDownload && (strings.HasPrefix(source, "~") || strings.Contains(source, "$")):
 		return "The option remote_path is taken literally. Write it without ~ and variables"
 	case w.isDownload:
@@ -114,6 +114,13 @@ func fixedRemedy(err error) string {
 		return "Leave it out with exclude"
 	case *podfs.NoShellError:
 		return "Set helper_image to reach it through an ephemeral container"
+	case *podfs.MissingProgramError:
+		if err.Program == podfs.Sync {
+			return "Set helper_image, or leave fsync out"
+		}
+		return "Set helper_image, or leave out preserve_times and compare: size_and_time"
+	case *transfer.SyncError:
+		return "Check the volume. If its file system cannot sync, leave fsync out"
 	case *plan.UnnamedSourceError:
 		return "End remote_path with the name of the file"
 	case *plan.ConflictError:
@@ -160,7 +167,8 @@ func conflictRemedy(err *plan.ConflictError) string {
 	case err.DeleteWouldHelp:
 		return "Remove it first, or set delete"
 	case err.IsSpared:
-		return "Move it away first, as delete spares a backup, a mount, an excluded path, and what holds one"
+		return "Move it away first, as delete spares a backup, a mount, a path that is excluded or not included, " +
+			"and what holds one"
 	default:
 		return "Remove it first"
 	}

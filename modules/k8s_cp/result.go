@@ -19,6 +19,8 @@ func resultOf(copied transfer.Result, summary string) ansible.Result {
 		"result":                summary,
 		"files":                 copied.Files,
 		"bytes":                 copied.Bytes,
+		"bytes_transferred":     copied.BytesTransferred,
+		"bytes_reused":          copied.BytesReused,
 		"deleted":               copied.Deleted,
 		"changed_files":         append([]string{}, copied.ChangedFiles[:listed]...),
 		"changed_files_omitted": len(copied.ChangedFiles) - listed,

@@ -7,12 +7,13 @@ DOCUMENTATION:
   author: The ferry.kube maintainers (!UNKNOWN) # ansible-test asks for that mark where there is no GitHub handle
   description:
     - Copies a file, a directory or a text into a container, or a file or a directory out of one.
-    - The module is idempotent. It skips files that are already the same, and sends each other file whole.
+    - The module is idempotent. It skips files that are already the same. Of a large file it sends only the changed parts, as rsync does,
+      and needs no rsync for that.
     - It writes each file under a temporary name, verifies it, and then renames it. So a lost connection leaves no
       partial file, unless the file can only be written in place, as a C(subPath) mount. An interrupted copy resumes by itself.
   requirements:
-    - The container needs C(sh) and the basic file utilities, unless you set O(helper_image). C(tar), C(find), C(gzip)
-      and C(sha256sum) are optional.
+    - The container needs C(sh) and the basic file utilities, unless you set O(helper_image). C(tar), C(find), C(gzip),
+      C(sha256sum) and C(cksum) are optional.
   extends_documentation_fragment:
     - ferry.kube.connection
     - ferry.kube.logging
@@ -83,10 +84,22 @@ DOCUMENTATION:
         - Excluded paths, mount points and backups stay. The task follows no link, and refuses the destination C(/).
       type: bool
       default: false
+    delete_before:
+      description:
+        - With O(delete), delete before the new files are sent, for a volume that cannot hold both.
+        - If the task then fails, the deleted files are gone and the new ones have not arrived.
+      type: bool
+      default: false
     exclude:
       description:
         - Patterns as in a C(.gitignore) at the root of the source directory. The task neither copies nor deletes a match.
         - An item may hold several lines, such as a whole C(.gitignore).
+      type: list
+      elements: str
+    include:
+      description:
+        - Patterns as in O(exclude). The task copies or deletes only what matches, and the directories that lead to it.
+        - A directory that matches is included with all that it holds. O(exclude) wins. An empty list includes everything.
       type: list
       elements: str
     follow:
@@ -96,7 +109,8 @@ DOCUMENTATION:
     verify:
       description:
         - How the task verifies that a file has arrived. V(checksum) compares its SHA-256 on both sides.
-        - The task always uses the checksum for a file that was resumed, or that changed during the copy or in the 3 seconds before it.
+        - The task always uses the checksum for a file that was resumed, or built with O(delta) or O(sparse). It also does for one that changed
+          during the copy or in the 3 seconds before it.
       type: str
       choices: [size, checksum]
       default: size
@@ -105,6 +119,42 @@ DOCUMENTATION:
       type: str
       choices: [auto, always, never]
       default: auto
+    preserve_times:
+      description:
+        - Keep the modification times of files and directories. A time that differs is a change, and sends no content.
+        - An upload needs C(touch) in the container. With busybox, the times are whole seconds.
+      type: bool
+      default: false
+    compare:
+      description:
+        - How the task finds out whether two files of one size are the same. V(checksum) reads both.
+        - V(size_and_time) reads neither if their modification times agree too, as rsync does. It implies O(preserve_times).
+      type: str
+      choices: [checksum, size_and_time]
+      default: checksum
+    delta:
+      description:
+        - When to build a file from the blocks of its old version, and send only the rest. The old file is only read.
+        - V(auto) does so where that saves time, going by the file's size and the speeds of the connection and the container.
+        - V(always) saves bytes on a fast connection too. It warns if the container lacks C(dd) or C(sha256sum).
+      type: str
+      choices: [auto, always, never]
+      default: auto
+    sparse:
+      description: Make holes of the runs of zeros in the files that arrive, and do not send those runs.
+      type: bool
+      default: false
+    bandwidth_limit:
+      description:
+        - The most bytes a second that the task sends and receives, after compression and for all of its pods together.
+        - It is a number, or has a unit as in V(500kB) or V(5MiB). The least is V(1KiB), and V(0) sets no limit.
+      type: str
+    fsync:
+      description:
+        - Succeed only when the files and directories of the copy are on the destination's disk. Fail if they cannot be synced.
+        - An upload needs C(sync) in the container.
+      type: bool
+      default: false
     validate:
       description:
         - A command that checks the new file before it is put in place, as in M(ansible.builtin.copy). If it fails, the old file stays.
@@ -165,6 +215,18 @@ EXAMPLES: |
       backup: true
     register: shipped
 
+  - name: Update a nightly backup, reading and sending only what has changed
+    ferry.kube.k8s_cp:
+      namespace: shop
+      pod: db-0
+      state: from_pod
+      remote_path: /backups/
+      local_path: backups/db
+      include: ["*.dump"]
+      compare: size_and_time
+      bandwidth_limit: 5MiB
+      fsync: true
+
   - name: Fetch the logs from an image without a shell
     ferry.kube.k8s_cp:
       namespace: shop
@@ -181,22 +243,30 @@ RETURN:
     type: str
     sample: /var/log/shop/ successfully copied locally into logs/web-0
   files:
-    description: The number of regular files that were transferred, or that would be in check mode.
+    description: The number of regular files that got new content, or that would in check mode.
     returned: success
     type: int
   bytes:
-    description: The total size of the transferred files, before compression.
+    description: The total size of those files.
+    returned: success
+    type: int
+  bytes_transferred:
+    description: How many of RV(bytes) have travelled, before compression. In check mode that is all, as it searches for no blocks or zeros.
+    returned: success
+    type: int
+  bytes_reused:
+    description: How many of RV(bytes) O(delta) has taken from the old files. What is neither reused nor transferred is holes.
     returned: success
     type: int
   deleted:
     description: The paths that O(delete) has removed, relative to the copy's root. The contents of a removed directory are not listed.
-    returned: success
+    returned: success, and after a failure if O(delete_before) has begun to delete
     type: list
     elements: str
     sample: [old, assets/logo.gif]
   changed_files:
     description:
-      - The files and links that have arrived or got another mode or owner, or that would in check mode. Deletions are in RV(deleted).
+      - The files and links that have arrived or got another mode, owner or time, or that would in check mode. Deletions are in RV(deleted).
       - The paths are sorted, and relative to the copy's root. For a single file, the list has its name at the destination.
       - The list ends after 1,000 paths.
     returned: success

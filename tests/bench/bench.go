@@ -16,6 +16,10 @@ const (
 	Core    = "kubernetes.core"
 	// Bare is one stream with no more than cat or tar at its end, and so the least that the way to a container costs.
 	Bare = "k8s_exec alone"
+	// Rsync runs over kubectl exec.
+	Rsync = "rsync"
+	// Without is our own tool, without the option that a race is about. Where it takes part, it is the rival.
+	Without = "Without the option"
 )
 
 // Race is one piece of work, and the tools that do it.
@@ -23,7 +27,10 @@ type Race struct {
 	Work string
 	// Target is the least that the rival's time over ours should be, or 0.
 	Target float64
-	Runs   int
+	// Size is that of the file, for a race that counts the bytes on the wire. MaxPercent is the target for ours, or 0.
+	Size       int64
+	MaxPercent float64
+	Runs       int
 	// SkipWarmUp leaves the warm-up out, for work that takes so long that it would make no difference.
 	SkipWarmUp bool
 	Tools      []Tool
@@ -39,8 +46,7 @@ type Tool struct {
 
 // Row is the outcome of a race.
 type Row struct {
-	Work    string
-	Target  float64
+	Race
 	Entries map[string]*Entry
 }
 
@@ -53,7 +59,7 @@ type Entry struct {
 // Execute has the tools take turns, after one turn each to warm up. Only kubernetes.core may fail, and then drops out.
 func (r Race) Execute(tb testing.TB) Row {
 	tb.Helper()
-	row := Row{Work: r.Work, Target: r.Target, Entries: map[string]*Entry{}}
+	row := Row{Race: r, Entries: map[string]*Entry{}}
 	order := slices.Clone(r.Tools)
 	random := rand.New(rand.NewPCG(1, 1))
 	for round := 0; round <= r.Runs; round++ {
@@ -102,10 +108,11 @@ func (e *Entry) median() float64 {
 
 func (r Row) timed(tool string) bool { return r.Entries[tool] != nil && r.Entries[tool].Failure == "" }
 
-// rival is kubectl where it takes part.
 func (r Row) rival() string {
-	if r.Entries[Kubectl] != nil {
-		return Kubectl
+	for _, tool := range []string{Without, Kubectl} {
+		if r.Entries[tool] != nil {
+			return tool
+		}
 	}
 	return Core
 }

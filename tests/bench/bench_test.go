@@ -42,6 +42,17 @@ func TestARaceIsReported(t *testing.T) {
 	}
 }
 
+func TestTrafficIsReportedInPercentOfTheFile(t *testing.T) {
+	tool := func(name string, carried int64) Tool {
+		return Tool{Name: name, RunOnce: func() (Run, error) { return Run{Carried: carried}, nil }}
+	}
+	race := Race{Work: "a", Size: 1000, MaxPercent: 5, Runs: 1, Tools: []Tool{tool(Ours, 51), tool(Rsync, 7)}}
+	want := "| Work | ferry.kube | Target | rsync |\n|---|---|---|---|\n| a | **5.10%** | 5% | 0.70% |\n"
+	if diff := cmp.Diff(want, Traffic([]Row{race.Execute(t)})); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestAProcessThatFailsOrHangsHasNoTime(t *testing.T) {
 	for script, want := range map[string]string{"exit 1": "fails", "exec sleep 60": "over 1"} {
 		_, err := Measure(exec.Command("sh", "-c", script), time.Second)

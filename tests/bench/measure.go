@@ -18,6 +18,8 @@ type Run struct {
 	Took time.Duration
 	// PeakMemory is the resident size in bytes, as last seen. It is 0 for a run too short to be seen.
 	PeakMemory int64
+	// Carried is the number of bytes on the wire, in both directions, if the caller has counted them.
+	Carried int64
 	// CPU is the processor time of each of the parts during the run.
 	CPU map[string]time.Duration
 }

@@ -8,7 +8,7 @@ import (
 
 // Times is a Markdown table of medians, spread and ratios. A ratio short of its target is bold.
 func Times(rows []Row) string {
-	tools := slices.DeleteFunc([]string{Ours, Kubectl, Core, Bare}, func(tool string) bool {
+	tools := slices.DeleteFunc([]string{Ours, Without, Kubectl, Rsync, Core, Bare}, func(tool string) bool {
 		return !slices.ContainsFunc(rows, func(r Row) bool { return r.Entries[tool] != nil })
 	})
 	lines := [][]string{slices.Concat([]string{"Work"}, tools, []string{"Ratio", "Target", "Our peak, MiB"})}
@@ -25,6 +25,31 @@ func Times(rows []Row) string {
 		lines = append(lines, append(line, ratio, unlessZero("%g", r.Target), unlessZero("%.0f", peak)))
 	}
 	return markdown(lines)
+}
+
+// Traffic is a Markdown table of the median bytes on the wire, in percent of the file. One over its target is bold.
+func Traffic(rows []Row) string {
+	lines := [][]string{{"Work", Ours, "Target", Rsync}}
+	for _, r := range rows {
+		if r.Size == 0 {
+			continue
+		}
+		ours := unlessZero("%.2f%%", r.percentCarried(Ours))
+		if r.MaxPercent > 0 && r.percentCarried(Ours) > r.MaxPercent {
+			ours = "**" + ours + "**"
+		}
+		line := []string{r.Work, ours, unlessZero("%g%%", r.MaxPercent), unlessZero("%.2f%%", r.percentCarried(Rsync))}
+		lines = append(lines, line)
+	}
+	return markdown(lines)
+}
+
+func (r Row) percentCarried(tool string) float64 {
+	if !r.timed(tool) {
+		return 0
+	}
+	_, median, _ := r.Entries[tool].spread(func(run Run) float64 { return float64(run.Carried) })
+	return 100 * median / float64(r.Size)
 }
 
 // Profile is a Markdown table of the median processor time of each part while our tool ran.

@@ -19,8 +19,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 OCI = "application/vnd.oci.image."
-GNU_TOOLS = """bash cat chmod chown cmp cp cut date dd df diff du env false find grep gzip head id ln ls
-md5sum mkdir mkfifo mktemp mv od printf pwd readlink rm rmdir sed seq sha256sum sleep sort stat tail
+GNU_TOOLS = """bash cat chmod chown cksum cmp cp cut date dd df diff du env false find grep gzip head id ln ls
+md5sum mkdir mkfifo mktemp mv od printf pwd readlink rm rmdir sed seq sha256sum sleep sort stat sync tail
 tee test touch tr true truncate uname wc xargs yes""".split()
 
 USERS = {"nonroot": "1001"}
@@ -67,6 +67,13 @@ def nginx() -> Image:
     return image | {"etc/passwd": ("text", "nobody:x:99:99::/:\n"), "etc/group": ("text", "nogroup:x:99:\n")}
 
 
+def rsync() -> Image:
+    """It finds its libraries relative to where it was installed."""
+    program = shutil.which("rsync") or sys.exit("rsync is not installed")
+    paths = [program, *(os.path.normpath(lib) for lib in libraries(program))]
+    return {path.lstrip("/"): ("file", path) for path in paths} | {"bin/rsync": ("link", program)}
+
+
 def images() -> dict[str, Image]:
     busybox = shutil.which("busybox") or sys.exit("busybox-static is not installed")
     applets = subprocess.check_output([busybox, "--list"], text=True).split()
@@ -77,6 +84,7 @@ def images() -> dict[str, Image]:
         "busybox": shell,
         "postgres": shell | postgres(),
         "nginx": shell | nginx(),
+        "rsync": shell | rsync(),
         "debian": dynamic([*GNU_TOOLS, "tar"]),
         "nofind": dynamic([*coreutils, "tar"]),
         "notar": dynamic(coreutils),

@@ -141,10 +141,11 @@ func runRaces(b *testing.B, races []race, adjust func(*bench.Race)) (rows []benc
 type toolRunner struct {
 	t          testing.TB
 	kubeconfig string
-	home       string // kubectl caches there what it has discovered
+	home       string       // kubectl caches there what it has discovered
+	link       *relay.Relay // nil for a near one
 }
 
-func newToolRunner(t testing.TB) toolRunner { return toolRunner{t, kubeconfig, t.TempDir()} }
+func newToolRunner(t testing.TB) toolRunner { return toolRunner{t, kubeconfig, t.TempDir(), nil} }
 
 // podRunner runs the tools against one pod.
 type podRunner struct {
@@ -156,18 +157,29 @@ type podRunner struct {
 func nearPod(t testing.TB) podRunner { return podRunner{newToolRunner(t), newPod(t, busybox), 7} }
 
 func farPod(t testing.TB) podRunner {
-	r := nearPod(t)
-	_, link := viaRelay(t, relay.Link{RoundTrip: 40 * time.Millisecond, BytesPerSecond: 100e6 / 8})
-	r.runs = 5
-	viaLink := editedKubeconfig(func(c *api.Cluster, _ *api.AuthInfo) { c.Server = "https://" + link.Address })
-	r.kubeconfig = writeFile(t, "kubeconfig", viaLink)
-	return r
+	return podRunner{farToolRunner(t), newPod(t, busybox), 5}
+}
+
+var farLink = relay.Link{RoundTrip: 40 * time.Millisecond, BytesPerSecond: 100e6 / 8}
+
+func farToolRunner(t testing.TB) toolRunner {
+	k := newToolRunner(t)
+	_, k.link = viaRelay(t, farLink)
+	viaLink := editedKubeconfig(func(c *api.Cluster, _ *api.AuthInfo) { c.Server = "https://" + k.link.Address })
+	k.kubeconfig = writeFile(t, "kubeconfig", viaLink)
+	return k
 }
 
 func (k toolRunner) measure(limit time.Duration, argv ...string) (bench.Run, error) {
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Env = append(os.Environ(), "HOME="+k.home, "KUBECONFIG="+k.kubeconfig)
-	return bench.Measure(cmd, limit)
+	if k.link == nil {
+		return bench.Measure(cmd, limit)
+	}
+	before := k.link.Carried()
+	run, err := bench.Measure(cmd, limit)
+	run.Carried = k.link.Carried() - before
+	return run, err
 }
 
 func (k toolRunner) kubectl(arguments ...string) (bench.Run, error) {

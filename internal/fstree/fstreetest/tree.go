@@ -44,7 +44,7 @@ func testStat(t *testing.T, underTest fstree.Tree) {
 	raw := info.Sys().(*syscall.Stat_t)
 	equal(t, "the file", entries[0], fstree.Entry{
 		Path: "-file", Kind: fstree.File, Size: 5, Mode: 0o4640,
-		ModTime: info.ModTime().Unix(), ChangeTime: fstree.StampOf(info).ChangeTime,
+		ModTime: info.ModTime(), ChangeTime: fstree.StampOf(info).ChangeTime,
 		Owner: fstree.Owner{UID: raw.Uid, GID: raw.Gid},
 		ID:    fstree.FileID{Device: uint64(raw.Dev), Inode: raw.Ino}, //nolint:unconvert // it is needed on macOS
 	})

@@ -17,7 +17,7 @@ func entryOf(name string, info fs.FileInfo) fstree.Entry {
 	raw := info.Sys().(*syscall.Stat_t)
 	entry := fstree.Entry{
 		Path:       name,
-		ModTime:    info.ModTime().Unix(),
+		ModTime:    info.ModTime().UTC(),
 		ChangeTime: fstree.StampOf(info).ChangeTime,
 		Owner:      fstree.Owner{UID: raw.Uid, GID: raw.Gid},
 		ID:         fstree.FileID{Device: uint64(raw.Dev), Inode: raw.Ino}, //nolint:unconvert // it is needed on macOS

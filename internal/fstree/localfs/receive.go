@@ -34,12 +34,37 @@ func (r *receiver) write(chunk fstree.Chunk) (int64, error) {
 	if chunk.Offset == 0 {
 		flag = os.O_WRONLY | os.O_CREATE | os.O_TRUNC
 	}
-	f, err := r.open(r.files[chunk.File], flag)
+	file := r.files[chunk.File]
+	f, err := r.open(file, flag)
 	if err != nil {
 		return 0, err
 	}
-	n, err := fstree.CopyData(f, io.TeeReader(chunk.Data, r.onWritten))
+	var n int64
+	if chunk.Data != nil {
+		n, err = appendData(f, io.TeeReader(chunk.Data, r.onWritten), file.Sparse)
+	} else {
+		err = r.appendFill(f, chunk, file.Sparse)
+	}
 	return n, errors.Join(err, f.Close())
+}
+
+func (r *receiver) appendFill(f *os.File, chunk fstree.Chunk, sparse bool) error {
+	fill := chunk.Fill
+	if fill.Path == "" {
+		return f.Truncate(chunk.Offset + fill.Size)
+	}
+	old := fstree.FileRanges{Path: fill.Path, Ranges: []fstree.Range{fill.Range}}
+	return forEachRange(r.dest, old, func(_ int64, data *io.SectionReader) error {
+		_, err := appendData(f, data, sparse)
+		return err
+	})
+}
+
+func appendData(f *os.File, data io.Reader, sparse bool) (int64, error) {
+	if sparse {
+		return appendSparse(f, data)
+	}
+	return fstree.CopyData(f, data)
 }
 
 func (r *receiver) open(file fstree.FileWrite, flag int) (*os.File, error) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"ferry.kube/internal/fstree"
+	"ferry.kube/internal/fstree/blockhash"
 )
 
 // Text is a fstree.Source of one private file, held in memory. Every path leads to that file.
@@ -97,6 +98,28 @@ func (t Text) ReadFiles(files []fstree.FileRead, _ fstree.StampRules, sink fstre
 	}
 	return slices.Repeat([]fstree.ReadResult{{Size: size}}, len(files)), nil
 }
+
+// ReadRanges implements fstree.Sender.
+func (t Text) ReadRanges(files []fstree.FileRanges, sink fstree.Sink) error {
+	return readRanges(t, files, sink)
+}
+
+// BlockHashes implements fstree.BlockHasher.
+func (Text) BlockHashes() []blockhash.Hash { return blockhash.All() }
+
+// BlockSums implements fstree.BlockHasher.
+func (t Text) BlockSums(hash blockhash.Hash, files []fstree.FileRanges) ([][]blockhash.Sum, error) {
+	return blockSums(t, hash, files), nil
+}
+
+// Open implements fstree.Opener.
+func (t Text) Open(string) (fstree.OpenFile, error) {
+	return openText{strings.NewReader(string(t))}, nil
+}
+
+type openText struct{ io.ReaderAt }
+
+func (openText) Close() error { return nil }
 
 func processOwner() fstree.Owner {
 	return fstree.Owner{UID: uint32(os.Geteuid()), GID: uint32(os.Getegid())}

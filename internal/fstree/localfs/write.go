@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+	"time"
 
 	"ferry.kube/internal/fstree"
 )
@@ -145,4 +146,19 @@ func (w writer) Chown(owners fstree.Owners) error {
 		first = cmp.Or(first, tryAll(paths, func(name string) error { return w.root.Lchown(name, uid, gid) }))
 	}
 	return first
+}
+
+func (w writer) SetTimes(entries []fstree.Entry) error {
+	return tryAll(entries, func(e fstree.Entry) error { return w.root.Chtimes(e.Path, time.Time{}, e.ModTime) })
+}
+
+func (w writer) Sync(paths []string) error {
+	return tryAll(paths, func(name string) error {
+		f, err := w.openToRead(name)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		return f.Sync()
+	})
 }

@@ -17,12 +17,24 @@ import (
 var (
 	// requiredPrograms must be there, and either an exact dd or head.
 	requiredPrograms = []string{"cat", "chmod", "chown", "ln", "mkdir", "mv", "readlink", "rm", "stat"}
+	optionalPrograms = []string{"cksum", "crc32", "find", "gzip", "head", "md5sum", "sha256sum", Sync, "tar", Touch}
 
 	script = shell.Script{
 		Functions: functions,
-		Programs:  slices.Concat(requiredPrograms, []string{"find", "gzip", "head", "sha256sum", "tar"}),
+		Programs:  slices.Concat(requiredPrograms, optionalPrograms),
 	}
 )
+
+// The programs that Config.SetsTimes and Config.Syncs need.
+const (
+	Touch = "touch"
+	Sync  = "sync"
+)
+
+// MissingProgramError means that the container lacks Touch or Sync, and there is no helper to stand in.
+type MissingProgramError struct{ Program string }
+
+func (e *MissingProgramError) Error() string { return "the container has no " + e.Program }
 
 // NoShellError means that the container has no sh, and there is no helper to stand in.
 type NoShellError struct {
@@ -77,7 +89,7 @@ func (f *FS) connectDirectly(ctx context.Context) error {
 	if err == nil {
 		f.dialer.hadShell = true
 	}
-	lacksPrograms := err == nil && !f.hasRequiredPrograms()
+	lacksPrograms := err == nil && (!f.hasRequiredPrograms() || f.checkExtraPrograms() != nil)
 	switch {
 	case f.config.Helper != nil && (noShell || lacksPrograms):
 		f.dialer.viaHelper = true
@@ -87,6 +99,8 @@ func (f *FS) connectDirectly(ctx context.Context) error {
 		return &NoShellError{Reason: err.Error()}
 	case noShell:
 		return &NoShellError{Reason: stream.ErrNoShell.Error()}
+	case lacksPrograms: // a required one is named by the request that needs it
+		return f.checkExtraPrograms()
 	default:
 		return err
 	}
@@ -104,7 +118,7 @@ func (f *FS) connectThroughHelper(ctx context.Context) error {
 	if err := f.startSession(ctx, access.Runner); err != nil {
 		return err
 	}
-	if !f.hasRequiredPrograms() {
+	if !f.hasRequiredPrograms() || f.checkExtraPrograms() != nil {
 		return helper.ErrUnfit
 	}
 	f.procRoot = newProcRoot(access)
@@ -112,7 +126,7 @@ func (f *FS) connectThroughHelper(ctx context.Context) error {
 }
 
 func (f *FS) startSession(ctx context.Context, runner stream.Runner) (err error) {
-	f.session, err = shell.Start(ctx, runner, script)
+	f.session, err = shell.Start(ctx, f.config.Limiter.Apply(runner), script)
 	if err == nil || errors.Is(err, stream.ErrBroken) {
 		f.dialer.sessions = append(f.dialer.sessions, f.session)
 	}
@@ -126,6 +140,17 @@ func (f *FS) hasRequiredPrograms() bool {
 		}
 	}
 	return f.session.ReadsExactly() || f.session.Has("head")
+}
+
+func (f *FS) checkExtraPrograms() error {
+	switch {
+	case f.config.SetsTimes && !f.session.Has(Touch):
+		return &MissingProgramError{Program: Touch}
+	case f.config.Syncs && !f.session.Has(Sync):
+		return &MissingProgramError{Program: Sync}
+	default:
+		return nil
+	}
 }
 
 // quit ends the present script, if that is still possible.

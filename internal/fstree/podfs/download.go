@@ -168,7 +168,7 @@ func (d *downloader) smallFileRequest(file *download) shell.Request {
 // faster than the link is not followed for ever.
 const maxGrowth = 16 << 20
 
-// requestLarge asks for a file in pieces while some may be compressed, and then for all the rest at once.
+// requestLarge asks for a file in pieces while that is of use, and then for all the rest at once.
 func (d *downloader) requestLarge(file *download, send shell.Sender) error {
 	canSeek := d.fs.session.ReadsExactly()
 	var start int64
@@ -178,8 +178,9 @@ func (d *downloader) requestLarge(file *download, send shell.Sender) error {
 	storedUpTo := start
 	for next, end := start, file.Size+maxGrowth; next < end; {
 		offset, size := next, end-next
-		if limit := d.bandwidth.bufferedPieceSize(); canSeek && d.bandwidth.mayCompress() && offset+limit < file.Size {
-			size = limit
+		pieceSize := d.bandwidth.bufferedPieceSize()
+		if canSeek && d.bandwidth.downloadsInPieces() && offset+pieceSize < file.Size {
+			size = pieceSize
 		}
 		store := func(content io.Reader) error {
 			if storedUpTo != offset { // the file ended in an earlier piece
@@ -219,8 +220,10 @@ func (d *downloader) outputRequest(p commandOutput) shell.Request {
 	}
 	sample := &stream.FirstBytes{}
 	if d.bandwidth.compression == CompressIfSlow && p.size >= minCompressedSize && d.bandwidth.mayCompress() {
-		request.Window = pieceWindow
 		sample.Limit = sampleSize
+	}
+	if sample.Limit > 0 || d.bandwidth.limit > 0 {
+		request.Window = window(p.size)
 	}
 
 	// If the command has failed, its exit status explains damaged output better than the damage does.

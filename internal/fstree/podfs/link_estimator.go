@@ -36,6 +36,8 @@ const (
 	maxPiece         = 32 << 20
 	// pieceTime keeps an upload's progress moving on a slow link, as that counts whole pieces.
 	pieceTime = 2 * time.Second
+	// limitedPiecesPerSecond sizes the pieces under a limit, as each of a download comes at the link's full speed.
+	limitedPiecesPerSecond = 8
 	// pieceWindow keeps the link busy, but lets the timing of one piece decide on the next but one.
 	pieceWindow = 2
 	// compressedWindow is wider, as one piece is being compressed and another decompressed while the rest travel.
@@ -47,6 +49,7 @@ const (
 // linkEstimator times the pieces, and decides on the size and the compression of the next ones.
 type linkEstimator struct {
 	compression Compression
+	limit       int64 // in bytes a second, or 0
 
 	mu       sync.Mutex
 	measured int64         // how many bytes were timed, up to fastAfter
@@ -61,7 +64,9 @@ func (f *FS) linkEstimator(firstPiece int64) *linkEstimator {
 	if f.bandwidth != nil {
 		return f.bandwidth
 	}
-	f.bandwidth = &linkEstimator{compression: f.config.Compression, bytesPerPiece: firstPiece}
+	f.bandwidth = &linkEstimator{
+		compression: f.config.Compression, limit: f.config.Limiter.BytesPerSecond(), bytesPerPiece: firstPiece,
+	}
 	if !f.session.Has("gzip") {
 		f.bandwidth.compression = CompressNever
 		if f.config.Compression == CompressAlways {
@@ -81,11 +86,23 @@ func (l *linkEstimator) mayCompress() bool {
 	return l.compression == CompressAlways
 }
 
+// downloadsInPieces reports whether a download must ask for little at a time. Under a limit that keeps the container
+// from filling the network's buffers at full speed.
+func (l *linkEstimator) downloadsInPieces() bool { return l.limit > 0 || l.mayCompress() }
+
+// window is how many pieces of a size may be under way. Small ones would otherwise leave a far link idle.
+func window(size int64) int {
+	return int(max(pieceWindow, pieceWindow*minPiece/max(size, minCompressedSize)))
+}
+
 // bufferedPieceSize starts small, so that little goes uncompressed over a slow link.
 func (l *linkEstimator) bufferedPieceSize() int64 {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	size := min(cmp.Or(l.bytesPerPiece, maxBufferedPiece), maxBufferedPiece)
+	if l.limit > 0 {
+		size = min(size, l.limit/limitedPiecesPerSecond)
+	}
 	if l.compression == CompressIfSlow {
 		size = min(size, 2*l.measured)
 		if !l.isSlow && l.measured < fastAfter && l.lag > slowLag/4 {

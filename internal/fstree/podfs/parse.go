@@ -41,9 +41,9 @@ func parseEntries(r io.Reader, found func(fstree.Entry) error) error {
 }
 
 func parseEntry(record string) (entry fstree.Entry, ok bool) {
-	numbers, name, hasName := strings.Cut(record, "|")
-	fields := strings.SplitN(numbers, " ", 8)
-	if !hasName || len(fields) != 8 {
+	parts := strings.SplitN(record, "|", 4)
+	fields := strings.Split(parts[0], " ")
+	if len(parts) != 4 || len(fields) != 6 {
 		return fstree.Entry{}, false
 	}
 	mode, modeErr := strconv.ParseUint(fields[0], 16, 32)
@@ -52,11 +52,10 @@ func parseEntry(record string) (entry fstree.Entry, ok bool) {
 	gid, gidErr := strconv.ParseUint(fields[3], 10, 32)
 	device, deviceErr := strconv.ParseUint(fields[4], 10, 64)
 	inode, inodeErr := strconv.ParseUint(fields[5], 10, 64)
-	modTime, _ := strconv.ParseInt(fields[6], 10, 64) // busybox prints a time before 1970 as a huge one
 	entry = fstree.Entry{
-		Path:       strings.Clone(name),
-		ModTime:    modTime,
-		ChangeTime: parseChangeTime(fields[7]),
+		Path:       strings.Clone(parts[3]),
+		ModTime:    parseTime(parts[1]),
+		ChangeTime: parseChangeTime(parts[2]),
 		Owner:      fstree.Owner{UID: uint32(uid), GID: uint32(gid)},
 		ID:         fstree.FileID{Device: device, Inode: inode},
 	}
@@ -64,11 +63,17 @@ func parseEntry(record string) (entry fstree.Entry, ok bool) {
 	return entry.WithStat(uint32(mode), int64(size)), err == nil
 }
 
-// parseChangeTime reads stat's %z, which some versions print without the fraction or the zone. A time that cannot be
-// read counts as one in the future, so that the file is not trusted by its age.
+// parseTime reads stat's %y or %z, which some versions print without the fraction or the zone. It returns zero for a
+// time that it cannot read.
+func parseTime(text string) time.Time {
+	at, _ := time.Parse(time.DateTime, strings.TrimSuffix(text, " +0000"))
+	return at
+}
+
+// parseChangeTime takes a time that cannot be read for one in the future, so that the file is not trusted by its age.
 func parseChangeTime(text string) int64 {
-	at, err := time.Parse(time.DateTime, strings.TrimSuffix(text, " +0000"))
-	if err != nil {
+	at := parseTime(text)
+	if at.IsZero() {
 		return math.MaxInt64
 	}
 	return at.UnixNano()

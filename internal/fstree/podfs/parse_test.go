@@ -8,9 +8,9 @@ import (
 )
 
 func FuzzEntries(f *testing.F) {
-	const numbers = " 3 0 0 1 2 0 2000-01-01 00:00:00.000000000 +0000|"
+	const numbers = " 3 0 0 1 2|1969-01-01 00:00:00|2000-01-01 00:00:00.000000000 +0000|"
 	f.Add("41ed" + numbers + ".//\n81a4" + numbers + "./d/a b\n//\na1ff" + numbers + "./l//\n")
-	f.Add("81a4 -3 0 0 1 2 0 now|./f//\n")
+	f.Add("81a4 -3 0 0 1 2|then|now|./f//\n")
 	f.Fuzz(func(t *testing.T, output string) {
 		_ = parseEntries(strings.NewReader(output), func(entry fstree.Entry) error {
 			if entry.Size < 0 || entry.Kind == fstree.Missing || !strings.Contains(output, entry.Path+recordEnd) {

@@ -24,7 +24,7 @@ import (
 //go:embed podfs.sh
 var functions string
 
-// Config says how to reach a container. Only Helper and CleanupTimeout may be left out.
+// Config says how to reach a container. Runner, State, Log and Warn must be set.
 type Config struct {
 	Runner stream.Runner
 	// State tells whether it is worth trying to reach the container again.
@@ -32,6 +32,11 @@ type Config struct {
 	// Helper stands in for a container that has no shell, or lacks a utility.
 	Helper      *helper.Dialer
 	Compression Compression
+	// Limiter, if set, holds the bytes of all streams to its rate. Several trees can share one.
+	Limiter *stream.Limiter
+	// SetsTimes and Syncs say that SetTimes and Sync will be called. Each needs one more program, without which
+	// Connect fails.
+	SetsTimes, Syncs bool
 	// CleanupTimeout is how long Close tries to reconnect, if that is to be less than the default.
 	CleanupTimeout time.Duration
 

@@ -7,7 +7,7 @@
 # The client reads times.
 export TZ=UTC0
 unset CDPATH TAR_OPTIONS GZIP
-stages='' format='%f %s %u %g %d %i %Y %z|%n//' entered=.
+stages='' format='%f %s %u %g %d %i|%y|%z|%n//' entered=.
 umask 077
 
 # Listing
@@ -82,6 +82,21 @@ read_if_unchanged() {
   case $(stat -L -c '%h %s %y|%z' /proc/self/fd/0) in *" $before" | "0 ${before%|*}|"*) ;; *) false ;; esac
 } <"$1"
 
+# block_sums PATH PROGRAM "SKIP SIZE"... prints a line for each block. SKIP counts from the end of the block before.
+# A block of up to 1 MiB saves the subshell of take.
+block_sums() {
+  program=$2 && shift 2
+  for item; do
+    skip=${item% *} length=${item#* }
+    [ "$skip" = 0 ] || dd bs=1 skip="$skip" count=0
+    if [ "$length" -le 1048576 ]; then
+      dd bs="$length" count=1 iflag=fullblock | "$program"
+    else
+      { reaping && take "$length"; } | "$program"
+    fi
+  done 2>/dev/null
+} <"$1"
+
 compress() { gzip -1; }
 
 # Staging
@@ -89,13 +104,21 @@ compress() { gzip -1; }
 # append SIZE PATH
 append() { take "$1" >>"$2"; }
 
-# filter_input SIZE FILTER [PATH] gives that much of stdin to one of the next three.
-filter_input() { to=$3 && piped "$2" take "$1"; }
+# append_range FROM OFFSET SIZE PATH
+append_range() { read_range "$1" "$2" "$3" >>"$4"; }
 
-# tar stops at the archive's end mark, and cat takes what may follow it.
-untar() { umask 0 && tar -xmof - && cat >/dev/null; }
+# append_hole END PATH makes a file that long. dd truncates its output where it has sought to.
+append_hole() { dd bs=1 seek="$1" count=0 of="$2" </dev/null; }
 
-gunzip_append() { gzip -d >>"$to"; }
+discard() { take "$1" >/dev/null; }
+
+# filter_input SIZE FILTER ARGUMENT gives that much of stdin to one of the next three.
+filter_input() { argument=$3 && piped "$2" take "$1"; }
+
+# The argument has tar's options. tar stops at the archive's end mark, and cat takes what may follow it.
+untar() { umask 0 && tar "$argument" - && cat >/dev/null; }
+
+gunzip_append() { gzip -d >>"$argument"; }
 
 gunzip_untar() { piped untar gzip -d; }
 
@@ -129,6 +152,15 @@ replace_link() {
 }
 
 overwrite() { ignoring_term cat "$1" >"$2"; }
+
+# set_times "SECONDS.FRACTION PATH"... busybox's touch refuses a fraction.
+set_times() {
+  failed=0
+  for item; do
+    touch -c -d "@${item%% *}" "${item#* }" 2>/dev/null || touch -c -d "@${item%%.*}" "${item#* }" || failed=$?
+  done
+  return "$failed"
+}
 
 # Cleaning up
 

@@ -20,17 +20,17 @@ func (f *FS) ReadHeads(paths []string, limit int64) (map[string]string, error) {
 	return heads, f.do(requests...)
 }
 
-// slowestHashing is in bytes a second. Hashing is silent, and must not pass for a hung file system.
-const slowestHashing = 1 << 20
+// hashingTime allows for 1 MiB a second. Hashing is silent, and must not pass for a hung file system.
+func hashingTime(size int64) time.Duration { return time.Duration(min(size>>20, 1<<20)) * time.Second }
 
 // Digests implements fstree.Reader.
 func (f *FS) Digests(files []fstree.Extent, found func(path, digest string)) error {
 	var requests []shell.Request
 	var operands []string
 	pathsByOperand := map[string][]string{} // through a helper, two paths can be one
-	var hashingTime time.Duration
+	var extraTimeout time.Duration
 	for _, file := range files {
-		hashingTime += time.Duration(min(file.Size/slowestHashing, 1<<20)) * time.Second
+		extraTimeout += hashingTime(file.Size)
 		operand := f.operand(file.Path)
 		isEscapedInOutput := strings.ContainsAny(operand, "\\\r\n") // and each sha256sum does that its own way
 		if file.IsPrefix || isEscapedInOutput || !f.session.Has("sha256sum") {
@@ -53,7 +53,7 @@ func (f *FS) Digests(files []fstree.Extent, found func(path, digest string)) err
 	}
 	requests = append(requests, shell.Batches(batch, operands)...)
 	for i := range requests {
-		requests[i].ExtraTimeout = hashingTime
+		requests[i].ExtraTimeout = extraTimeout
 	}
 	return f.do(requests...)
 }

@@ -20,7 +20,7 @@ func (w writer) WriteFiles(files []fstree.FileWrite, onWritten func(int64), prod
 		bandwidth: w.linkEstimator(minPiece),
 		onWritten: onWritten,
 	}
-	if len(files) == 1 {
+	if len(files) == 1 && !files[0].HasFills {
 		return u.uploadLoneFile(produce)
 	}
 	return w.exchange(func(send shell.Sender) error {
@@ -95,6 +95,9 @@ func (u *uploader) write(chunk fstree.Chunk) (int64, error) {
 		}
 	}
 	u.begun[chunk.File] = true
+	if chunk.Data == nil {
+		return 0, u.appendFill(file, chunk)
+	}
 	if data, ok := chunk.Data.(*io.SectionReader); ok {
 		return data.Size(), u.writeSection(file, data, chunk.Offset == 0 && chunk.IsLast)
 	}
@@ -168,7 +171,7 @@ func (u *uploader) sendPiece(
 	size := piece.Size()
 	request := shell.Request{Words: wordsFor(decimal(size), false), Payload: &exactReader{piece, size}}
 	if size >= minCompressedSize {
-		request.Window = pieceWindow
+		request.Window = window(size)
 	}
 	if u.bandwidth.shouldCompress(size, func() bool { return u.compressor.shrinks(piece) }) {
 		compressed, err := u.compressor.compress(request.Payload)

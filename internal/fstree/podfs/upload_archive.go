@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"io"
 	"path"
+	"strings"
+	"unicode"
 
 	"ferry.kube/internal/fstree"
 )
@@ -16,6 +18,7 @@ type archiveBuffer struct {
 	data      bytes.Buffer
 	paths     []string
 	fileBytes int64
+	hasTimes  bool
 }
 
 func (u *uploader) canArchive(file fstree.FileWrite) bool {
@@ -30,14 +33,10 @@ func (u *uploader) addToArchive(file fstree.FileWrite, content *io.SectionReader
 		archive.writer = tar.NewWriter(&archive.data)
 		archive.fileBytes = 0
 	}
-	err := archive.writer.WriteHeader(&tar.Header{
-		Typeflag: tar.TypeReg,
-		Format:   tar.FormatGNU, // it carries long names and any bytes in them, and busybox reads it
-		Name:     u.fs.operand(file.Path),
-		Size:     content.Size(),
-		Mode:     int64(file.Mode&0o777 | fstree.OwnerRead), // it must be readable to be verified
-	})
-	if err != nil {
+	if !file.ModTime.IsZero() {
+		archive.hasTimes = true
+	}
+	if err := archive.writer.WriteHeader(tarHeader(u.fs.operand(file.Path), file, content.Size())); err != nil {
 		return err
 	}
 	if _, err := fstree.CopyData(archive.writer, &exactReader{content, content.Size()}); err != nil {
@@ -51,6 +50,24 @@ func (u *uploader) addToArchive(file fstree.FileWrite, content *io.SectionReader
 	return u.sendArchive()
 }
 
+func tarHeader(name string, file fstree.FileWrite, size int64) *tar.Header {
+	header := &tar.Header{
+		Typeflag: tar.TypeReg,
+		Format:   tar.FormatGNU, // it carries long names and any bytes in them, and busybox reads it
+		Name:     name,
+		Size:     size,
+		Mode:     int64(file.Mode&0o777 | fstree.OwnerRead), // it must be readable to be verified
+	}
+	// Only PAX carries a part of a second. tar may change the encoding of its names, so any other file gets its time
+	// from SetTimes.
+	isASCII := !strings.ContainsFunc(name, func(c rune) bool { return c > unicode.MaxASCII })
+	if isASCII && file.ModTime.Unix() > 0 {
+		header.Format = tar.FormatPAX
+		header.ModTime = file.ModTime
+	}
+	return header
+}
+
 func (u *uploader) sendArchive() error {
 	archive := &u.archive
 	if archive.writer == nil {
@@ -62,11 +79,15 @@ func (u *uploader) sendArchive() error {
 	if err != nil {
 		return err
 	}
+	options := "-xmof"
+	if archive.hasTimes {
+		options = "-xof"
+	}
 	wordsFor := func(size string, isCompressed bool) []string {
 		if isCompressed {
-			return []string{"filter_input", size, "gunzip_untar"}
+			return []string{"filter_input", size, "gunzip_untar", options}
 		}
-		return []string{"filter_input", size, "untar"}
+		return []string{"filter_input", size, "untar", options}
 	}
 	return u.sendPiece(sectionOf(archive.data.Bytes()), archive.fileBytes, wordsFor)
 }

@@ -6,6 +6,7 @@ import (
 	"path"
 	"regexp"
 	"strings"
+	"time"
 
 	"ferry.kube/internal/fstree"
 	"ferry.kube/internal/shell"
@@ -147,3 +148,22 @@ func (w writer) Chown(owners fstree.Owners) error {
 	}
 	return w.tryAll(requests...)
 }
+
+func (w writer) SetTimes(entries []fstree.Entry) error {
+	items := make([]string, len(entries))
+	for i, entry := range entries {
+		items[i] = timeOperand(entry.ModTime) + " " + w.operand(entry.Path)
+	}
+	return w.tryAll(shell.Batches(command("set_times"), items)...)
+}
+
+// timeOperand leaves the fraction out before 1970, where touch would count it backwards.
+func timeOperand(t time.Time) string {
+	if t.Unix() < 0 {
+		t = t.Truncate(time.Second)
+	}
+	return fmt.Sprintf("%d.%09d", t.Unix(), t.Nanosecond())
+}
+
+// Sync works with an old sync too, which ignores its operands and writes out all file systems.
+func (w writer) Sync(paths []string) error { return w.tryAll(w.batches(paths, "sync")...) }

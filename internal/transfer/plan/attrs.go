@@ -1,8 +1,12 @@
 package plan
 
-import "ferry.kube/internal/fstree"
+import (
+	"time"
 
-// Options say what a plan may do, and what modes and owners it aims at.
+	"ferry.kube/internal/fstree"
+)
+
+// Options say what a plan may do, and what modes, owners and times it aims at.
 type Options struct {
 	AttrOptions
 	// Owner is the one that all entries must get, or fstree.NoOwner.
@@ -13,7 +17,7 @@ type Options struct {
 	Delete bool
 }
 
-// AttrOptions say how a source's modes and owners carry over.
+// AttrOptions say how a source's modes, owners and times carry over.
 type AttrOptions struct {
 	Modes             ModePolicy
 	FileMode, DirMode ModeOption
@@ -21,6 +25,8 @@ type AttrOptions struct {
 	PreserveOwner bool
 	// PreserveSetID keeps the set-user-ID and set-group-ID bits. They are a hazard from a source that is not trusted.
 	PreserveSetID bool
+	// PreserveTimes keeps the modification times of files and directories where the user may.
+	PreserveTimes bool
 }
 
 // ModePolicy says what mode an entry gets if none is asked for.
@@ -74,16 +80,22 @@ func ModeDiffers(want, have fstree.Entry) bool {
 	return want.Kind != fstree.Link && want.Mode != have.Mode
 }
 
-// AttrsDiffer reports whether an entry needs a chmod or a chown.
-func AttrsDiffer(want, have fstree.Entry) bool {
-	return ModeDiffers(want, have) || want.Owner.Changes(have.Owner)
+// TimeDiffers reports whether an entry needs another modification time.
+func TimeDiffers(want, have fstree.Entry) bool {
+	return !want.ModTime.IsZero() && !fstree.SameTime(want.ModTime, have.ModTime)
 }
 
-// withAttrs returns a pair's entry with the mode and owner to set. stays says that its inode is not replaced.
-// losesOwner says that the owner falls short of the source's.
+// AttrsDiffer reports whether an entry needs another mode, owner or modification time.
+func AttrsDiffer(want, have fstree.Entry) bool {
+	return ModeDiffers(want, have) || want.Owner.Changes(have.Owner) || TimeDiffers(want, have)
+}
+
+// withAttrs returns a pair's entry with the mode and owner to set, and without a time. stays says that its inode is not
+// replaced. losesOwner says that the owner falls short of the source's.
 func (b *builder) withAttrs(index int, stays bool) (want fstree.Entry, losesOwner bool) {
 	pair := &b.Pairs[index]
 	want = pair.Want
+	want.ModTime = time.Time{}
 	want.Owner, losesOwner = b.ownerFor(pair, stays)
 	want.Mode = b.modeFor(index, stays, losesOwner)
 	return want, losesOwner

@@ -22,6 +22,7 @@ func Build(comparison Comparison, options Options) (Plan, error) {
 		return Plan{}, err
 	}
 	b.addDeletions(toDelete)
+	b.restoreDirTimes()
 	b.addExistingDirs()
 	b.addLockedDirs()
 	if err := b.checkMounts(); err != nil {
@@ -63,13 +64,14 @@ func (b *builder) addSteps() error {
 		if err != nil {
 			return err
 		}
+		step.Want.ModTime = b.timeFor(step, i)
 		if step.Action == Keep && AttrsDiffer(step.Want, step.Have) {
 			step.Action = SetAttrs
 		}
 		if i == b.Root {
 			b.plan.root = step
 		}
-		if step.Action != Keep {
+		if step.Action != Keep || hasDirTime(step) {
 			b.plan.steps = append(b.plan.steps, step)
 		}
 	}
@@ -91,8 +93,8 @@ func (b *builder) stepFor(index int) (Step, error) {
 		step.Have = fstree.Entry{}
 	}
 
-	meant, isUnfinished := b.UnfinishedDirs[step.Want.Path]
-	if isUnfinished && step.Want.Kind == fstree.Dir && step.Have.Kind == fstree.Dir {
+	if b.isUnfinished(step) {
+		meant := b.UnfinishedDirs[step.Want.Path]
 		step.Want.Mode = meant.Mode
 		step.Want.Owner = meant.Owner
 		return step, nil
@@ -114,6 +116,12 @@ func (b *builder) stepFor(index int) (Step, error) {
 		}
 	}
 	return b.asTransfer(step, index), nil
+}
+
+// isUnfinished reports whether a step is for a directory that an interrupted commit has made.
+func (b *builder) isUnfinished(step Step) bool {
+	_, isListed := b.UnfinishedDirs[step.Want.Path]
+	return isListed && step.Want.Kind == fstree.Dir && step.Have.Kind == fstree.Dir
 }
 
 // attrsForExisting is for an entry whose content is right. canStay is false if only a new file can get the mode or

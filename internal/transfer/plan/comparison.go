@@ -36,7 +36,7 @@ type Pair struct {
 // Extra is an entry at the destination that the source lacks, or that is in the way of another kind.
 type Extra struct {
 	fstree.Entry
-	Protected bool // it is excluded, mounted, or a backup
+	Protected bool // it is excluded, not included, mounted, or a backup
 }
 
 // NewComparison lays a source's listing out at its place, with nothing at the destination yet. The listing begins

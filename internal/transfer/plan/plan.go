@@ -15,7 +15,7 @@ type Action uint8
 // A plan lists no step whose action is Keep.
 const (
 	Keep     Action = iota
-	SetAttrs        // the entry stays, and gets another mode or owner
+	SetAttrs        // the entry stays, and gets another mode, owner or time
 	Transfer        // a new entry is staged, and takes the path
 )
 
@@ -48,6 +48,7 @@ type Plan struct {
 	existingDirs      []fstree.Entry
 	losesOwner        bool
 	unchangeableModes []string
+	unchangeableTimes []string
 }
 
 // Placement says where the copy goes.
@@ -98,3 +99,6 @@ func (p Plan) LosesOwner() bool { return p.losesOwner }
 
 // UnchangeableModes returns the paths that stay with another mode than the source's, as the user cannot change it.
 func (p Plan) UnchangeableModes() []string { return slices.Clone(p.unchangeableModes) }
+
+// UnchangeableTimes is like UnchangeableModes, for modification times.
+func (p Plan) UnchangeableTimes() []string { return slices.Clone(p.unchangeableTimes) }

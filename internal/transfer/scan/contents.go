@@ -18,9 +18,13 @@ func (c Comparer) compareContents(pairs []plan.Pair) error {
 			continue
 		}
 		sizeSaysNothing := fstree.MayMisreportSize(want.Size) && have.Size <= fstree.SmallFileSize
-		if want.Kind == fstree.Link {
+		switch {
+		case want.Kind == fstree.Link:
 			links = append(links, i)
-		} else if want.Kind == fstree.File && (want.Size == have.Size || sizeSaysNothing) {
+		case want.Kind != fstree.File:
+		case c.Options.TrustTimes && want.Size == have.Size && fstree.SameTime(want.ModTime, have.ModTime):
+			pairs[i].SameContent = true
+		case want.Size == have.Size || sizeSaysNothing:
 			files = append(files, i)
 		}
 	}
@@ -63,13 +67,20 @@ type DigestRequest struct {
 
 // DigestBoth has two trees hash their files at the same time.
 func DigestBoth(source, dest DigestRequest) error {
-	sourceErr := make(chan error)
+	return Both(source.send, dest.send)
+}
+
+func (r DigestRequest) send() error { return r.Tree.Digests(r.Files, r.Found) }
+
+// Both makes two calls at the same time, each to a tree of its own. If both fail, it returns the second's error.
+func Both(first, second func() error) error {
+	firstErr := make(chan error)
 	go func() {
 		defer utilruntime.HandleCrash()
-		sourceErr <- source.Tree.Digests(source.Files, source.Found)
+		firstErr <- first()
 	}()
-	destErr := dest.Tree.Digests(dest.Files, dest.Found)
-	return cmp.Or(destErr, <-sourceErr)
+	secondErr := second()
+	return cmp.Or(secondErr, <-firstErr)
 }
 
 // DigestCache spares a copy's attempt the hashing that an earlier one has done.

@@ -39,6 +39,7 @@ func findExtras(dest fstree.Lister, c plan.Comparison, options Options) ([]plan.
 		slices.Sort(finder.mounts)
 		options.Warn(&MountsKeptWarning{Root: c.Placement.RootPath(), Mounts: finder.mounts})
 	}
+	options.protectNotIncluded(finder.extras, c.Placement)
 	return finder.extras, err
 }
 
@@ -62,7 +63,7 @@ func (f *extrasFinder) visit(level []fstree.Entry) (next []string, _ error) {
 		}
 		want, isDir := f.wanted[entry.Path], entry.Kind == fstree.Dir
 		isExtra := want == fstree.Missing || plan.Conflicts(want, entry.Kind)
-		isExcluded := f.exclude.Excludes(f.Placement.RelToRoot(entry.Path), entry.Kind)
+		isExcluded := f.exclude.Matches(f.Placement.RelToRoot(entry.Path), entry.Kind)
 		isMount := !isExcluded && f.isMountPoint(entry)
 		if isExtra {
 			isProtected := isExcluded || isMount || entry.IsBackup()

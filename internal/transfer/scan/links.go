@@ -20,8 +20,8 @@ func (e *UnfollowableLinkError) Error() string {
 	return fmt.Sprintf("cannot follow the link %s: it leads nowhere, or into a loop", e.Path)
 }
 
-// followLinks puts in each link's place what it leads to.
-func followLinks(tree fstree.Lister, level []fstree.Entry) error {
+// followLinks puts in each link's place what it leads to. One that leads nowhere may stay if it is not included.
+func followLinks(tree fstree.Lister, level []fstree.Entry, options Options) error {
 	targets, err := tree.Stat(fstree.PathsOf(fstree.Link, level), true)
 	if err != nil {
 		return err
@@ -30,10 +30,11 @@ func followLinks(tree fstree.Lister, level []fstree.Entry) error {
 		if entry.Kind != fstree.Link {
 			continue
 		}
-		if targets[0].Kind == fstree.Missing {
+		if targets[0].Kind != fstree.Missing {
+			level[i] = targets[0]
+		} else if options.includes(entry.Path, entry.Kind) {
 			return &UnfollowableLinkError{Path: entry.Path}
 		}
-		level[i] = targets[0]
 		targets = targets[1:]
 	}
 	return nil

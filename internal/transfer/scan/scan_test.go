@@ -36,7 +36,7 @@ func comparisonOf(entries []fstree.Entry) plan.Comparison {
 
 func TestListingsThatLeadElsewhereAreRefused(t *testing.T) {
 	for _, name := range []string{"..", "../x", "/x", "l/x", "l", "no/x", ".", "", "x\x00"} {
-		if _, err := checkEntries(listingOf("l@", name), "source", nil); err == nil {
+		if _, err := checkEntries(listingOf("l@", name), "source"); err == nil {
 			t.Errorf("%q was accepted", name)
 		}
 	}
@@ -46,7 +46,7 @@ func FuzzCheckEntries(f *testing.F) {
 	f.Add("d/|d/a b\n|l@")
 	f.Add("l@|l/../../x")
 	f.Fuzz(func(t *testing.T, paths string) {
-		entries, err := checkEntries(listingOf(strings.Split(paths, "|")...), "source", nil)
+		entries, err := checkEntries(listingOf(strings.Split(paths, "|")...), "source")
 		if err != nil {
 			return
 		}

@@ -21,6 +21,10 @@ type Options struct {
 	FollowLinks, FollowRootLink bool
 	// Exclude selects what is neither copied nor deleted.
 	Exclude fstree.Filter
+	// Include, unless it is empty, selects all that is copied or deleted, with the directories that lead to it.
+	Include fstree.Filter
+	// TrustTimes takes two files for equal if their sizes and modification times are.
+	TrustTimes bool
 	// Delete removes what a directory's copy has and its source lacks, except backups.
 	Delete bool
 	// IgnoreExisting leaves every entry as it is that the destination has.
@@ -53,9 +57,13 @@ func ListSource(tree fstree.Source, written string, options Options) (Listing, e
 	if err != nil {
 		return Listing{}, err
 	}
-	listing.Entries, err = checkEntries(listing.Entries, written, options.Warn)
+	listing.Entries, err = checkEntries(listing.Entries, written)
 	if err != nil {
 		return Listing{}, err
+	}
+	listing.Entries = options.onlyIncluded(listing.Entries)
+	if skipped := fstree.PathsOf(fstree.Special, listing.Entries); len(skipped) > 0 {
+		options.Warn(errors.New("skipped devices, sockets or FIFOs in " + written + ": " + fstree.QuotePaths(skipped)))
 	}
 	listing.Entries, err = withLinkTargets(tree, listing)
 	if err != nil {
@@ -113,13 +121,13 @@ func listDir(tree fstree.Lister, root fstree.Entry, options Options) ([]fstree.E
 	if options.Exclude.IsEmpty() && !options.FollowLinks {
 		return fstree.List(tree, []string{"."})
 	}
-	isLeftOut := func(e fstree.Entry) bool { return options.Exclude.Excludes(e.Path, e.Kind) || fstree.IsTemp(e.Path) }
+	isLeftOut := func(e fstree.Entry) bool { return options.Exclude.Matches(e.Path, e.Kind) || fstree.IsTemp(e.Path) }
 	entries := []fstree.Entry{root}
 	dirIDs := map[string]fstree.FileID{".": root.ID}
 	err := fstree.Walk(tree, []string{"."}, func(level []fstree.Entry) ([]string, error) {
 		level = slices.DeleteFunc(level, isLeftOut)
 		if options.FollowLinks {
-			if err := followLinks(tree, level); err != nil {
+			if err := followLinks(tree, level, options); err != nil {
 				return nil, err
 			}
 			level = slices.DeleteFunc(level, isLeftOut) // a pattern for directories matches only now
@@ -135,7 +143,7 @@ func listDir(tree fstree.Lister, root fstree.Entry, options Options) ([]fstree.E
 
 // checkEntries is the one check of a source's listing, for every destination. Because each entry's parent must be a
 // listed directory and no path comes twice, none lies outside the root or beneath a link.
-func checkEntries(entries []fstree.Entry, root string, warn func(error)) ([]fstree.Entry, error) {
+func checkEntries(entries []fstree.Entry, root string) ([]fstree.Entry, error) {
 	isOtherCopysStage := func(e fstree.Entry) bool { return fstree.IsTemp(e.Path) }
 	entries = slices.DeleteFunc(entries, isOtherCopysStage)
 	kinds := make(map[string]fstree.Kind, len(entries))
@@ -151,9 +159,6 @@ func checkEntries(entries []fstree.Entry, root string, warn func(error)) ([]fstr
 	}
 	if len(entries) == 0 || entries[0].Kind == fstree.Special {
 		return nil, fmt.Errorf("%s is not a file, directory or link, and cannot be copied", root)
-	}
-	if skipped := fstree.PathsOf(fstree.Special, entries); len(skipped) > 0 {
-		warn(errors.New("skipped devices, sockets or FIFOs in " + root + ": " + fstree.QuotePaths(skipped)))
 	}
 	return entries, nil
 }
