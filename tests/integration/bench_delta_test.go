@@ -4,6 +4,7 @@ package integration
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -134,16 +135,19 @@ func (v versions) withOurs(options args) runFunc {
 	}
 }
 
+// withKubectl allows retries, without which the end of a slow download is lost to kubectl's own ping.
 func (v versions) withKubectl() (bench.Run, error) {
 	from, to := v.ends(v.pod.pod + ":")
-	return v.kubectl("cp", "--namespace", v.pod.name, "--container", "main", from, to)
+	return v.kubectl("cp", "--namespace", v.pod.name, "--container", "main", "--retries", "9", from, to)
 }
 
 func (v versions) withRsync(options ...string) runFunc {
 	shell := writeFile(v.t, "rsh", fmt.Sprintf(
 		"#!/bin/sh\nshift\nexec kubectl exec -i --namespace %s %s --container rsync -- \"$@\"\n", v.pod.name, v.pod.pod))
 	from, to := v.ends("pod:")
-	argv := append([]string{"rsync", "--blocking-io", "--rsh", shell, from, to}, options...)
+	tools := filepath.Join(filepath.Dir(os.Getenv("FERRY_TEST_CLUSTER")), "tools")
+	rsync := strings.TrimSpace(string(must(exec.Command(tools, "server", "which", "rsync").Output())))
+	argv := append([]string{rsync, "--blocking-io", "--rsh", shell, from, to}, options...)
 	return func() (bench.Run, error) { return v.measure(10*time.Minute, argv...) }
 }
 
