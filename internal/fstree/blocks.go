@@ -40,12 +40,16 @@ type OpenFile interface {
 	io.Closer
 }
 
-// Remote is a tree behind a link. It can time that link and its own hashing, with made-up data.
+// Remote is a tree behind a link. It can time that link and its own hashing, with made-up data. Each time includes
+// one round trip.
 type Remote interface {
-	// TimeLink returns how long some bytes take to travel, and apart from that, the round trip.
-	TimeLink(bytes int64, direction Direction) (took, roundTrip time.Duration, err error)
+	TimeRoundTrip() (time.Duration, error)
+	// TimeLink returns how long some bytes take to travel.
+	TimeLink(bytes int64, direction Direction) (time.Duration, error)
 	// TimeHashing returns how long the SHA-256 of some bytes takes.
 	TimeHashing(bytes int64) (time.Duration, error)
+	// BandwidthLimit is in bytes a second, or 0. TimeLink does not show it, as a few bytes pass a limiter at once.
+	BandwidthLimit() int64
 }
 
 // Direction is the way that bytes take, as seen from this machine.

@@ -30,8 +30,16 @@ func (s *Session) Later(requests ...Request) (wait func() error) {
 		if len(requests) == 0 || s.exchanges != queuedAt {
 			return nil
 		}
-		return s.Exchange(func(Sender) error { return nil })
+		return s.Flush()
 	}
+}
+
+// Flush sends the queued requests, if there are any.
+func (s *Session) Flush() error {
+	if len(s.queued) == 0 {
+		return nil
+	}
+	return s.Exchange(func(Sender) error { return nil })
 }
 
 // Do sends the requests in one exchange. Without requests it does nothing.

@@ -28,7 +28,16 @@ func compareChecksums(
 	for _, it := range files {
 		sums.isOfPrefix[it] = histories[it].Last.Size > it.Want.Size
 	}
-	if err := scan.DigestBoth(sums.requestSources(source, files), sums.requestStages(dest, files)); err != nil {
+	// The source of a file that was built is not hashed twice. A stage with the earlier digest is that version.
+	var unknown itemList
+	for _, it := range files {
+		if it.isBuilt && !it.isReadAgain && it.comparedDigest != "" && histories[it].Last == it.stamp {
+			sums.ofSources[it.SourcePath] = it.comparedDigest
+		} else {
+			unknown = append(unknown, it)
+		}
+	}
+	if err := scan.DigestBoth(sums.requestSources(source, unknown), sums.requestStages(dest, files)); err != nil {
 		return nil, err
 	}
 

@@ -1,7 +1,6 @@
 package transfer
 
 import (
-	"math"
 	"slices"
 	"time"
 
@@ -32,7 +31,7 @@ func (c *copier) chooseForDelta(files itemList, zeros matchesByFile) (_ itemList
 	return chosen, speeds.MinBlock(), nil
 }
 
-// speedsFor measures only until it is clear that no search pays. It keeps what it has measured to the end.
+// speedsFor measures only until it is clear that no search pays. If one does, it keeps the speeds for the whole copy.
 func (c *copier) speedsFor(files []delta.Candidate, bytes int64) (delta.Speeds, error) {
 	if c.speeds != nil {
 		return *c.speeds, nil
@@ -40,94 +39,80 @@ func (c *copier) speedsFor(files []delta.Candidate, bytes int64) (delta.Speeds, 
 	// A link that breaks while it is timed might do so every time.
 	c.speeds = &delta.Assumed
 	test := speedTest{
-		// The made-up data is a small part of the files', so that timing costs little where it is of no use.
-		maxBytes: bytes / 16,
-		pays:     func(speeds delta.Speeds) bool { return slices.Contains(speeds.Worthwhile(files), true) },
+		fileBytes: bytes,
+		pays:      func(speeds delta.Speeds) bool { return slices.Contains(speeds.Worthwhile(files), true) },
 	}
-	if remote, ok := c.src.Tree.(fstree.Remote); ok {
-		test.ends = append(test.ends, remoteEnd{remote, fstree.Download})
-	}
-	if remote, ok := c.dst.Tree.(fstree.Remote); ok {
-		test.ends = append(test.ends, remoteEnd{remote, fstree.Upload})
-	}
-	speeds, isComplete, err := test.run()
+	speeds, err := test.slowDown(unlimited, c.src.Tree, fstree.Download)
 	if err != nil {
 		return speeds, err
 	}
-	c.options.Log.Debug("timed the link", "rate", finite(speeds.Link), "round_trip", speeds.RoundTrip.Seconds(),
-		"hashing_rate", finite(speeds.Hashing))
+	speeds, err = test.slowDown(speeds, c.dst.Tree, fstree.Upload)
+	if err != nil {
+		return speeds, err
+	}
+	c.options.Log.Debug("timed the link",
+		"rate", int64(speeds.Link), "round_trip", speeds.RoundTrip.Seconds(), "hashing_rate", int64(speeds.Hashing))
 	c.speeds = nil
-	if isComplete {
+	if test.pays(speeds) {
 		c.speeds = &speeds
 	}
 	return speeds, nil
 }
 
-// finite gives 0 for a rate that was not measured.
-func finite(rate float64) int64 {
-	if math.IsInf(rate, 1) {
-		return 0
-	}
-	return int64(rate)
-}
+// unlimited stands for what is not measured, such as a tree on this machine.
+var unlimited = delta.Speeds{Link: 1 << 40, Hashing: 1 << 40}
 
 const (
-	// The link is timed with ever more bytes, until they take long enough to tell its speed from the start of a program.
-	firstLinkBytes = 64 << 10
-	maxLinkBytes   = 1 << 20
-	longEnough     = 15 * time.Millisecond
+	// linkBytes are more than a traffic shaper lets pass at once.
+	linkBytes = 512 << 10
 	// hashingBytes take longer than a container with a small CPU limit may run without a pause.
 	hashingBytes = 4 << 20
+	// nearRoundTrip is that of a link which is likely to be fast, whatever one test says.
+	nearRoundTrip = 10 * time.Millisecond
 )
 
+// speedTest uses few bytes for small files, so that it costs little where it is of no use.
 type speedTest struct {
-	ends     []remoteEnd
-	maxBytes int64
-	pays     func(delta.Speeds) bool
+	fileBytes int64
+	pays      func(delta.Speeds) bool
 }
 
-type remoteEnd struct {
-	fstree.Remote
-	direction fstree.Direction
-}
+// slowDown returns the speeds with those of one more tree taken into account.
+func (t speedTest) slowDown(speeds delta.Speeds, tree fstree.Tree, direction fstree.Direction) (delta.Speeds, error) {
+	remote, ok := tree.(fstree.Remote)
+	if !ok {
+		return speeds, nil
+	}
+	roundTrip, err := remote.TimeRoundTrip()
+	if err != nil {
+		return speeds, err
+	}
+	speeds.RoundTrip = max(speeds.RoundTrip, roundTrip)
+	if limit := remote.BandwidthLimit(); limit > 0 {
+		speeds.Link = min(speeds.Link, float64(limit))
+	}
+	// rate leaves the round trip out. What remains may be nothing, if that has varied.
+	rate := func(bytes int64, took time.Duration) float64 {
+		return float64(bytes) / max(took-roundTrip, time.Microsecond).Seconds()
+	}
 
-// run takes the link's best time of two or more, as a busy machine can delay any one.
-func (t speedTest) run() (_ delta.Speeds, isComplete bool, _ error) {
-	speeds := delta.Speeds{RoundTrip: math.MaxInt64, Hashing: math.Inf(1)}
-	maxBytes := min(t.maxBytes, maxLinkBytes)
-	for bytes, goodTimes := int64(firstLinkBytes), 0; goodTimes < 2; {
-		took, roundTrip, err := t.timeLinks(bytes)
-		speeds.Link = max(speeds.Link, float64(bytes)/took.Seconds())
-		speeds.RoundTrip = min(speeds.RoundTrip, roundTrip)
+	tries := 1
+	if roundTrip < nearRoundTrip { // a busy machine can delay any one test
+		tries = 2
+	}
+	linkBefore, best := speeds.Link, 0.0
+	for range tries {
+		bytes := min(t.fileBytes/16, linkBytes)
+		took, err := remote.TimeLink(bytes, direction)
+		best = max(best, rate(bytes, took))
+		speeds.Link = min(linkBefore, best)
 		if err != nil || !t.pays(speeds) {
-			return speeds, false, err
-		}
-		if took >= longEnough || bytes >= maxBytes {
-			goodTimes++
-		} else {
-			bytes = min(4*bytes, maxBytes)
+			return speeds, err
 		}
 	}
-	for _, end := range t.ends {
-		bytes := min(4*t.maxBytes, hashingBytes)
-		took, err := end.TimeHashing(bytes)
-		if err != nil {
-			return speeds, false, err
-		}
-		speeds.Hashing = min(speeds.Hashing, float64(bytes)/took.Seconds())
-	}
-	return speeds, true, nil
-}
 
-// timeLinks returns the times of the slower link, if there are two.
-func (t speedTest) timeLinks(bytes int64) (took, roundTrip time.Duration, _ error) {
-	for _, end := range t.ends {
-		endTook, endRoundTrip, err := end.TimeLink(bytes, end.direction)
-		if err != nil {
-			return 0, 0, err
-		}
-		took = max(took, endTook)
-		roundTrip = max(roundTrip, endRoundTrip)
-	}
-	return took, roundTrip, nil
+	bytes := min(t.fileBytes/4, hashingBytes)
+	took, err := remote.TimeHashing(bytes)
+	speeds.Hashing = min(speeds.Hashing, rate(bytes, took))
+	return speeds, err
 }

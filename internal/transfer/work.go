@@ -55,18 +55,26 @@ type item struct {
 	stagePath string // where a new entry waits for the commit
 
 	// These are for a file.
-	stagedBytes   int64        // how many an earlier attempt or read has left in the stage
-	stamp         fstree.Stamp // the source's, before it was read
-	fullyStaged   bool         // an earlier attempt has staged all of it
-	isBuilt       bool         // some of it has not come from the source
-	isReadAgain   bool         // what was staged of it did not match the source
-	unproven      bool         // its size and the source's stamps do not prove that it is like the source
-	grew          bool         // the last read got the beginning of a source that has only grown since
-	oftenReplaced bool         // its source gets a new inode again and again
-	vanished      bool         // its source was removed
+	stagedBytes    int64        // how many an earlier attempt or read has left in the stage
+	stamp          fstree.Stamp // the source's, before it was read
+	comparedDigest string       // the source's at that time, if it was needed
+	fullyStaged    bool         // an earlier attempt has staged all of it
+	isBuilt        bool         // some of it has not come from the source
+	isReadAgain    bool         // what was staged of it did not match the source
+	unproven       bool         // its size and the source's stamps do not prove that it is like the source
+	grew           bool         // the last read got the beginning of a source that has only grown since
+	oftenReplaced  bool         // its source gets a new inode again and again
+	vanished       bool         // its source was removed
 }
 
-func newItem(step plan.Step) *item { return &item{Step: step, stamp: step.Want.Stamp()} }
+func newItem(step plan.Step) *item {
+	it := &item{Step: step, stamp: step.Want.Stamp()}
+	if step.Action == plan.Transfer { // the source may change before it is read again
+		it.Digest = ""
+		it.comparedDigest = step.Digest
+	}
+	return it
+}
 
 // isOwnStage reports whether the entry waits under a temporary name in the very directory where it shall be.
 func (it *item) isOwnStage() bool { return path.Dir(it.stagePath) == path.Dir(it.Want.Path) }

@@ -50,8 +50,15 @@ func (s Speeds) Worthwhile(files []Candidate) []bool {
 	return worthwhile
 }
 
-// MinBlock is the size below which it is faster to send a block than to look for changes in it.
+// MinBlock is the size at which a search stops. The slower the link, the longer it pays to look for the edges of a
+// change. It is never large, as a fast link's bytes may cost money too.
 func (s Speeds) MinBlock() int64 {
-	const largest = 256 << 10
-	return int64(min(s.Link*(splitInto+1)*blockTime.Seconds(), largest))
+	switch {
+	case s.Link < 1<<20:
+		return SmallestBlock
+	case s.Link < 4<<20:
+		return 16 << 10
+	default:
+		return 64 << 10
+	}
 }

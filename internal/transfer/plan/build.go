@@ -156,7 +156,6 @@ func (b *builder) asTransfer(step Step, index int) Step {
 	}
 	step.Action = Transfer
 	step.Want = want
-	step.Digest = "" // the source may change before it is read again
 	step.NeedsOwnRename = b.Pairs[b.Pairs[index].Parent].Have.Kind == fstree.Dir
 
 	use := needsWrite

@@ -26,7 +26,7 @@ type Step struct {
 	Have   fstree.Entry // what is there now, and stays there until the commit
 	// SourcePath is by what path to read the entry. It is "" for a directory on the way to the copy's root.
 	SourcePath string
-	Digest     string // the checksum of content that is right already, if it was compared
+	Digest     string // the source's checksum, if the two files were compared by that
 	// NeedsOwnRename says that the entry is put in place by itself, and not as a part of a new directory.
 	NeedsOwnRename bool
 	// ViaLink says that the path leads through a link at the destination, or is that link.
