@@ -8,6 +8,8 @@ import (
 	"syscall"
 	"testing"
 
+	"ferry.kube/internal/fstree"
+	"ferry.kube/internal/target"
 	"ferry.kube/tests/tree"
 )
 
@@ -76,4 +78,80 @@ func TestAFailedRemovalLocksItsDirectoryAgain(t *testing.T) {
 		t.Errorf("the error is %v", err)
 	}
 	before.Expect(t, tree.Read(t, f.Dir))
+}
+
+func TestIncludeChoosesWhatIsCopiedAndDeleted(t *testing.T) {
+	t.Parallel()
+	d := tree.Dir
+	source := tree.Tree{
+		"a.log": text, "a.txt": text, "deep": d, "deep/er": d, "deep/er/b.log": text, "deep/b.txt": text,
+		"no match": d, "no match/c": text, "conf": d, "conf/all": text, "conf/empty": d, "secret.log": text,
+		"dangling": tree.Link("absent"),
+	}
+	before := tree.Tree{
+		"stale.log": old, "stale.txt": old, "secret.log": old, "empty": d, "conf": d, "conf/stale": old,
+		"only": d, "only/x.log": old, "mixed": d, "mixed/x.log": old, "mixed/x.txt": old,
+	}
+	want := tree.Tree{
+		"a.log": text, "deep": d, "deep/er": d, "deep/er/b.log": text, "conf": d, "conf/all": text, "conf/empty": d,
+		"stale.txt": old, "secret.log": old, "empty": d, "mixed": d, "mixed/x.txt": old,
+	}
+	withAnyEnds(t, func(t *testing.T, f *fixture, send copyFunc) {
+		f.Delete = true
+		f.FollowLinks = true
+		f.exclude("secret*")
+		f.Include, _ = fstree.NewFilter([]string{"*.log", "/conf/"})
+		from, dest := source.Write(t, t.TempDir())+"/", before.Write(t, t.TempDir())
+		expect(t, true)(send(from, dest))
+		want.Expect(t, tree.Read(t, dest))
+		if got := fmt.Sprint(f.result.Deleted); got != "[conf/stale mixed/x.log only stale.log]" {
+			t.Errorf("deleted %s", got)
+		}
+		expect(t, false)(send(from, dest))
+	})
+}
+
+func TestDeleteBeforeHasDeletedWhenTheFilesTravel(t *testing.T) {
+	t.Parallel()
+	source, before := tree.Tree{"a": tree.File(tree.Random(1, 2*mib))}, tree.Tree{"stale": old}
+	withOnePod(t, func(t *testing.T, f *fixture, send copyFunc) {
+		f.Delete = true
+		f.DeleteBefore = true
+		f.Diff = &DiffLimits{}
+		from, dest := source.Write(t, t.TempDir())+"/", before.Write(t, t.TempDir())
+		f.atPhase(Transferring, func() error {
+			if _, err := os.Stat(dest + "/stale"); err == nil {
+				t.Error("the stale file is still there")
+			}
+			return nil
+		})
+		f.CutAfter(mib) // the second plan has nothing to delete
+		expect(t, true)(send(from, dest))
+		source.Expect(t, tree.Read(t, dest))
+		if got := fmt.Sprint(f.result.Deleted, len(f.result.Changes)); got != "[stale] 2" {
+			t.Errorf("got %+v", f.result)
+		}
+
+		dest = before.Write(t, t.TempDir())
+		f.state = target.Gone
+		f.Replace("sleep", "exit 0") // or the script would wait for its client
+		f.CutAfter(mib)
+		changed, err := send(from, dest)
+		if !changed || err == nil || fmt.Sprint(f.result.Deleted) != "[stale]" {
+			t.Errorf("after the error %v: got %+v", err, f.result)
+		}
+	})
+}
+
+func TestDeleteBeforeSparesTheCopyOfASourceThatIsBeingRemoved(t *testing.T) {
+	t.Parallel()
+	before := tree.Tree{"stale": old}
+	withAnyEnds(t, func(t *testing.T, f *fixture, send copyFunc) {
+		f.Delete = true
+		f.DeleteBefore = true
+		from, dest := tree.Tree{"a": text}.Write(t, t.TempDir()), before.Write(t, t.TempDir())
+		f.atPhase(Preparing, func() error { return os.Remove(from + "/a") })
+		fail(t, "was moved, emptied or removed")(send(from+"/", dest))
+		before.Expect(t, tree.Read(t, dest))
+	})
 }

@@ -14,6 +14,7 @@ import (
 	"ferry.kube/internal/fstree/fstreetest"
 	"ferry.kube/internal/fstree/localfs"
 	"ferry.kube/internal/fstree/podfs"
+	"ferry.kube/internal/stream"
 	"ferry.kube/internal/target"
 	"ferry.kube/internal/transfer/plan"
 )
@@ -32,6 +33,7 @@ type fixture struct {
 
 	noPreserve  bool
 	compression podfs.Compression
+	limiter     *stream.Limiter
 	state       target.State
 
 	result   Result // the last copy's
@@ -68,6 +70,9 @@ func (f *fixture) pod() *podfs.FS {
 		Runner:         f.Container,
 		State:          func(context.Context) target.State { return f.state },
 		Compression:    f.compression,
+		Limiter:        f.limiter,
+		SetsTimes:      f.PreserveTimes,
+		Syncs:          f.Sync,
 		CleanupTimeout: min(f.limits.reconnectTimeout, 12*time.Second),
 		Log:            f.Log,
 		Warn:           f.Warn,

@@ -3,10 +3,12 @@ package main
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/hashicorp/go-hclog"
 
+	"ferry.kube/internal/fstree"
 	"ferry.kube/internal/fstree/localfs"
 	"ferry.kube/internal/transfer"
 	"ferry.kube/tests/tree"
@@ -49,5 +51,16 @@ create D/link -> same
 	want := []map[string]string{texts("both", "old"), texts("edited", "old"), texts("fresh", ""), {"prepared": lines}}
 	if difference := cmp.Diff(want, diffOf(copied.Changes)); difference != "" {
 		t.Error(difference)
+	}
+}
+
+func TestADiffShowsATimeThatChanges(t *testing.T) {
+	change := transfer.Change{
+		Before: transfer.Attrs{Kind: fstree.File, ModTime: time.Unix(0, 0).UTC()},
+		After:  transfer.Attrs{Kind: fstree.File, ModTime: time.Unix(60, 5e8).UTC()},
+	}
+	const want = "change a (time 1970-01-01T00:00:00Z -> 1970-01-01T00:01:00.5Z)"
+	if got := describeChange(change, "a"); got != want {
+		t.Errorf("got %s", got)
 	}
 }

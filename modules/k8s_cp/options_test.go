@@ -33,6 +33,7 @@ func TestBadOptions(t *testing.T) {
 	for want, o := range map[string]options{
 		`mode: "rw" is neither`: {Mode: "rw"},
 		`directory_mode: 755 is a decimal number, and would mean 01363; write "0755"`: {DirectoryMode: float64(755)},
+		`include: the pattern`: {Include: []string{"[[:nothing:]]"}},
 		`exclude: the pattern`: {Exclude: []string{"[[:nothing:]]"}},
 	} {
 		if _, err := o.copyOptions(); !strings.HasPrefix(fmt.Sprint(err), want) {

@@ -21,7 +21,7 @@ const (
 	excludeLostAndFound = "Set exclude: [lost+found], as only root may read that directory"
 
 	freeSpace = "Free some space at the destination, or enlarge its volume. " +
-		"It needs room for the new files beside the old ones"
+		"It needs room for the new files beside the old ones. With delete, delete_before makes some"
 	setFromPod = "To copy out of the pod, set state: from_pod"
 )
 

@@ -35,17 +35,6 @@ var fileEdits = []fileEdit{
 	{"all", "All changed", 102, 1 / 1.15, func(old string) string { return tree.Random(2, len(old)) }},
 }
 
-// copyKind is an image and a direction.
-type copyKind struct {
-	label, image string
-	isUpload     bool
-}
-
-var copyKinds = []copyKind{
-	{"busybox, up", busybox, true}, {"busybox, down", busybox, false}, {"GNU, up", debian, true},
-	{"GNU, down", debian, false},
-}
-
 func BenchmarkDelta(b *testing.B) {
 	var races []race
 	add := func(name string, setUp func(testing.TB, copyKind) bench.Race) {
@@ -71,43 +60,19 @@ func BenchmarkDelta(b *testing.B) {
 	fmt.Println(bench.Traffic(rows))
 }
 
-// versions has the file "new" at one end of a copy, and "old" at the other. Each run copies new over a fresh f.
-type versions struct {
+// benchVersions copies the file "new" over a fresh "f" in each run.
+type benchVersions struct {
 	toolRunner
-	pod      pod
-	isUpload bool
-	dir      string
-	remote   string // the directory in the pod
+	versions
 }
 
-// newVersions makes a pod whose second container has rsync, and shares the volumes.
-func newVersions(k toolRunner, kind copyKind) versions {
-	const mounts = "volumeMounts: [{name: shared, mountPath: /shared}, {name: small, mountPath: /small}]"
-	p := newNamespace(k.t).startPod("app", "main", fmt.Sprintf(
-		`volumes: [{name: shared, emptyDir: {}}, {name: small, emptyDir: {medium: Memory, sizeLimit: 16Mi}}],
-		containers: [%s, %s]`, container("main", kind.image, mounts), container("rsync", "rsync", mounts)))
-	return versions{k, p.awaitMain(), kind.isUpload, k.t.TempDir(), "/shared"}
-}
-
-// sh runs a script in the directory of one end.
-func (v versions) sh(inPod bool, script string) string {
-	if inPod {
-		return v.pod.sh("cd " + v.remote + " && " + script)
-	}
-	return string(must(exec.Command("sh", "-c", `cd "$0" && `+script, v.dir).Output()))
-}
-
-func (v versions) write(inPod bool, name, content string) {
-	files := tree.Tree{name: tree.File(content)}
-	if inPod {
-		v.pod.writeTree(v.remote, files)
-	} else {
-		files.Write(v.t, v.dir)
-	}
+// newBenchVersions gives the pod a second container, which has rsync.
+func newBenchVersions(k toolRunner, kind copyKind) benchVersions {
+	return benchVersions{k, newVersions(k.t, kind, container("rsync", "rsync", versionMounts))}
 }
 
 // tool prepares the destination with a script, and checks the copy.
-func (v versions) tool(name, prepare string, copyIt runFunc) bench.Tool {
+func (v benchVersions) tool(name, prepare string, copyIt runFunc) bench.Tool {
 	want := v.sh(!v.isUpload, "md5sum <new")
 	return bench.Tool{Name: name, RunOnce: func() (bench.Run, error) {
 		v.sh(v.isUpload, prepare)
@@ -117,33 +82,19 @@ func (v versions) tool(name, prepare string, copyIt runFunc) bench.Tool {
 	}}
 }
 
-// ends returns the source and the destination, with a prefix before the one in the pod.
-func (v versions) ends(prefix string) (from, to string) {
-	if v.isUpload {
-		return filepath.Join(v.dir, "new"), prefix + v.remote + "/f"
-	}
-	return prefix + v.remote + "/new", filepath.Join(v.dir, "f")
-}
-
-func (v versions) withOurs(options args) runFunc {
-	direction := down(v.ends(""))
-	if v.isUpload {
-		direction = up(v.ends(""))
-	}
-	return func() (bench.Run, error) {
-		return v.ours("k8s_cp", v.pod.ref(), args{"container": "main"}, direction, options)
-	}
+func (v benchVersions) withOurs(options args) runFunc {
+	return func() (bench.Run, error) { return v.ours("k8s_cp", v.pod.ref(), v.options(), options) }
 }
 
 // withKubectl allows retries, without which the end of a slow download is lost to kubectl's own ping.
-func (v versions) withKubectl() (bench.Run, error) {
+func (v benchVersions) withKubectl() (bench.Run, error) {
 	from, to := v.ends(v.pod.pod + ":")
 	return v.kubectl("cp", "--namespace", v.pod.name, "--container", "main", "--retries", "9", from, to)
 }
 
-func (v versions) withRsync(options ...string) runFunc {
-	shell := writeFile(v.t, "rsh", fmt.Sprintf(
-		"#!/bin/sh\nshift\nexec kubectl exec -i --namespace %s %s --container rsync -- \"$@\"\n", v.pod.name, v.pod.pod))
+func (v benchVersions) withRsync(options ...string) runFunc {
+	shell := writeFile(v.t, "rsh", fmt.Sprintf(`#!/bin/sh
+		shift && exec kubectl exec -i --namespace %s %s --container rsync -- "$@"`, v.pod.name, v.pod.pod))
 	from, to := v.ends("pod:")
 	tools := filepath.Join(filepath.Dir(os.Getenv("FERRY_TEST_CLUSTER")), "tools")
 	rsync := strings.TrimSpace(string(must(exec.Command(tools, "server", "which", "rsync").Output())))
@@ -156,8 +107,8 @@ func settle() { time.Sleep(3 * time.Second) }
 
 const restoreOld = "rm -f f && cp old f"
 
-func (e fileEdit) setUp(k toolRunner, kind copyKind) versions {
-	v, old := newVersions(k, kind), tree.Random(1, 128*mib)
+func (e fileEdit) setUp(k toolRunner, kind copyKind) benchVersions {
+	v, old := newBenchVersions(k, kind), tree.Random(1, 128*mib)
 	v.write(!v.isUpload, "new", e.apply(old))
 	v.write(v.isUpload, "old", old)
 	settle()
@@ -188,7 +139,7 @@ func (e fileEdit) nearRace(t testing.TB, kind copyKind) bench.Race {
 }
 
 func timesRace(t testing.TB, kind copyKind) bench.Race {
-	v, content := newVersions(farToolRunner(t), kind), tree.Random(1, 256*mib)
+	v, content := newBenchVersions(farToolRunner(t), kind), tree.Random(1, 256*mib)
 	v.write(!v.isUpload, "new", content)
 	v.write(v.isUpload, "f", content)
 	v.sh(!v.isUpload, "touch -d @1000000000 new")
@@ -202,10 +153,9 @@ func timesRace(t testing.TB, kind copyKind) bench.Race {
 
 // sparseRace has a volume of 16 MiB at both ends.
 func sparseRace(t testing.TB, kind copyKind) bench.Race {
-	v := newVersions(farToolRunner(t), kind)
-	v.remote = "/small"
-	v.dir = smallVolume(t, 16*mib)
-	v.sh(!v.isUpload, "dd if=/dev/urandom of=new bs=4096 count=256 seek=100001 2>/dev/null && truncate -s 1073741824 new")
+	v := newBenchVersions(farToolRunner(t), kind)
+	v.versions = v.onSmallVolumes()
+	v.writeSparse(1024 * mib)
 	settle()
 	return bench.Race{
 		Work: "1 GiB with 1 MiB of data, `sparse`", Size: 1024 * mib, MaxPercent: 1, Runs: 3, SkipWarmUp: true,
@@ -214,12 +164,4 @@ func sparseRace(t testing.TB, kind copyKind) bench.Race {
 			v.tool(bench.Rsync, "rm -f f", v.withRsync("--sparse", "--compress")),
 		},
 	}
-}
-
-// smallVolume mounts a local directory that has little room.
-func smallVolume(t testing.TB, size int) string {
-	dir := t.TempDir()
-	must(exec.Command("mount", "-t", "tmpfs", "-o", fmt.Sprint("size=", size), "tmpfs", dir).Output())
-	t.Cleanup(func() { must(0, syscall.Unmount(dir, 0)) })
-	return dir
 }

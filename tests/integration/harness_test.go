@@ -107,6 +107,8 @@ type result struct {
 	Pods                        []result
 	TimedOut                    struct{ Period int }
 
+	BytesTransferred    int      `json:"bytes_transferred"`
+	BytesReused         int      `json:"bytes_reused"`
 	NotTried            bool     `json:"skipped"`
 	ChangedPods         []string `json:"changed_pods"`
 	ChangedFiles        []string `json:"changed_files"`

@@ -37,6 +37,11 @@ func (r round) file(content string) tree.Node {
 	return tree.Node{Mode: pick[fs.FileMode](r, 0o644, 0o644, 0o600, 0o755, 0o444), Data: content}
 }
 
+func (r round) editedFile(file tree.Node) tree.Node {
+	content, _ := tree.Edited(r.Rand, file.Data)
+	return r.file(content)
+}
+
 // largeFile may be past the 16 MiB after which a link counts as fast.
 func (r round) largeFile() tree.Node {
 	return r.file(tree.Random(byte(r.Int()), mib+r.IntN(pick(r, 8, 8, 8, 40)*mib)))
@@ -83,9 +88,9 @@ func (r round) olderVersion(files tree.Tree) tree.Tree {
 		case node.Mode.IsDir():
 			old[name+"/extra"], old[name+"/extra.skip"] = r.file("extra"), r.file("extra")
 		case !nested: // a link that the user names would be followed
-			node = r.file(r.content())
+			node = pick(r, r.file(r.content()), r.editedFile(node))
 		default:
-			node = pick(r, r.file(node.Data), r.file(tree.Random(byte(r.Int()), len(node.Data))),
+			node = pick(r, r.file(node.Data), r.editedFile(node), r.file(tree.Random(byte(r.Int()), len(node.Data))),
 				r.file(r.content()), tree.Link("elsewhere"))
 		}
 		old[name] = node
@@ -98,12 +103,16 @@ func (r round) newCopyJob() copyJob {
 		"verify":   pick(r, "size", "size", "checksum"),
 		"compress": pick(r, "auto", "auto", "always", "never"),
 		"force":    !r.oneIn(8),
+		"delta":    pick(r, "auto", "always"),
+		"sparse":   r.oneIn(4),
+		"fsync":    r.oneIn(8),
 	}}
 	if r.oneIn(3) {
 		j.source = tree.Tree{"d": pick(r, r.largeFile(), r.file(r.content()))}
 		j.from = "/d"
 	} else {
 		j.options["delete"] = r.oneIn(3)
+		j.options["delete_before"] = j.options["delete"] == true && r.oneIn(3)
 		if r.oneIn(4) {
 			j.options["exclude"] = []string{"*.skip"}
 		}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 )
@@ -106,6 +107,20 @@ func Read(tb testing.TB, dir string) Tree {
 		return err
 	}))
 	return t
+}
+
+// Times returns the modification times of dir, as ".", and of the files and directories in it.
+func Times(tb testing.TB, dir string) map[string]time.Time {
+	tb.Helper()
+	times := map[string]time.Time{}
+	check(tb, filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
+		if err == nil && info.Mode().Type() != fs.ModeSymlink {
+			name, _ := filepath.Rel(dir, path) // the one is in the other
+			times[name] = info.ModTime()
+		}
+		return err
+	}))
+	return times
 }
 
 // Under returns the tree as it is inside an ordinary directory called name.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"ferry.kube/internal/fstree"
 	"ferry.kube/tests/tree"
@@ -24,6 +25,9 @@ var destinationTests = map[string]func(*testing.T, fstree.Destination){
 	"CopyFiles makes private copies":              testCopyFiles,
 	"WriteFiles stores any chunks":                testWriteFiles,
 	"WriteFiles keeps a lone file private":        testWriteLoneFile,
+	"WriteFiles supplies holes and old ranges":    testFills,
+	"SetTimes tries all":                          testSetTimes,
+	"Sync takes files and directories":            testSync,
 	"Rename replaces only if told to":             testRename,
 	"Overwrite keeps the inode":                   testOverwrite,
 	"Remove takes trees, and not a link's target": testRemove,
@@ -224,4 +228,19 @@ func testUndo(t *testing.T, dest fstree.Destination) {
 	dest.Writer().SetCleanup(fstree.Cleanup{Stages: []string{stage}, Modes: fstree.Modes{0o750: {"d"}}})
 	must(t, dest.Close(t.Context(), true))
 	tree.Tree{"d": {Mode: fs.ModeDir | 0o750}, "d/kept": tree.File("")}.Expect(t, tree.Read(t, dir))
+}
+
+func testSetTimes(t *testing.T, dest fstree.Destination) {
+	dir := enter(t, dest, tree.Tree{"-a b": tree.File(""), "dir": tree.Dir})
+	when := time.Unix(1_000_000_000, 0)
+	entries := []fstree.Entry{{Path: "-a b/x", ModTime: when}, {Path: "-a b", ModTime: when}, {Path: "dir", ModTime: when}}
+	must(t, fstree.IgnoreRejection(dest.Writer().SetTimes(entries)))
+	times := tree.Times(t, dir)
+	equal(t, "the times", []time.Time{times["-a b"], times["dir"]}, []time.Time{when, when})
+}
+
+func testSync(t *testing.T, dest fstree.Destination) {
+	enter(t, dest, tree.Tree{"-a": tree.File("text"), "dir": tree.Dir})
+	must(t, dest.Writer().Sync([]string{"-a", "dir", "."}))
+	expectRejection(t, "Sync", dest.Writer().Sync([]string{"absent"}))
 }

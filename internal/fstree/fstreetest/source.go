@@ -18,6 +18,7 @@ var sourceTests = map[string]func(*testing.T, fstree.Source){
 	"ReadFiles resumes a large file":               testReadFilesFromOffset,
 	"ReadFiles reports a file that has vanished":   testReadVanishedFile,
 	"ReadFiles does not trust a fresh file":        testReadFreshFile,
+	"ReadRanges gives what is there":               testReadRanges,
 	"ReadFiles stops at the first error of a sink": testFailingSink,
 }
 

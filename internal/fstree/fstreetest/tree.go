@@ -22,6 +22,7 @@ var treeTests = map[string]func(*testing.T, fstree.Tree){
 	"ReadDirs holds to the limits":            testReadDirsLimits,
 	"ReadLinks gives each target as it is":    testReadLinks,
 	"Digests hashes files and prefixes":       testDigests,
+	"BlockSums hashes ranges in any order":    testBlockSums,
 	"ReadHeads leaves out what is missing":    testReadHeads,
 	"DirMoved notices a moved directory":      testDirMoved,
 	"Reconnect is the way on after a failure": testReconnect,

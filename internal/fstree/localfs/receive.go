@@ -32,7 +32,7 @@ type receiver struct {
 func (r *receiver) write(chunk fstree.Chunk) (int64, error) {
 	flag := os.O_WRONLY | os.O_APPEND
 	if chunk.Offset == 0 {
-		flag = os.O_WRONLY | os.O_CREATE | os.O_TRUNC
+		flag |= os.O_CREATE | os.O_TRUNC
 	}
 	file := r.files[chunk.File]
 	f, err := r.open(file, flag)

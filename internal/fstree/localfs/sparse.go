@@ -12,7 +12,8 @@ import (
 // zeroBlock has the size of a block in the common file systems. No hole is smaller.
 var zeroBlock [4 << 10]byte
 
-// appendSparse leaves a hole for each block of the file that would hold only zeros.
+// appendSparse leaves a hole for each block of the file that would hold only zeros. The file must be open for
+// appending.
 func appendSparse(f *os.File, data io.Reader) (int64, error) {
 	size, err := f.Seek(0, io.SeekEnd)
 	if err != nil {

@@ -3,6 +3,7 @@ package plan
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"ferry.kube/internal/fstree"
 )
@@ -169,5 +170,40 @@ func TestAnUnfinishedDirectoryGetsWhatWasMeantForIt(t *testing.T) {
 	comparison.UnfinishedDirs = entries{"a": dir(0o555, me)}
 	if got := describe(Build(comparison, options)); got != "set a 0555 1000:1000" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestTimes(t *testing.T) {
+	at := func(seconds int64, entry fstree.Entry) fstree.Entry {
+		entry.ModTime = time.Unix(seconds, 0)
+		return entry
+	}
+	f, d, link := file(0o644, me), dir(0o755, me), fstree.Entry{Kind: fstree.Link, Owner: me}
+	timed := Options{AttrOptions: AttrOptions{PreserveTimes: true}}
+	deleting, ignoring := timed, timed
+	deleting.Delete = true
+	ignoring.IgnoreExisting = true
+	for _, c := range []planCase{
+		{"times count only if asked for", entries{"a": at(1, f)}, entries{"a": at(2, f)}, Options{}, ""},
+		{"another time alone", entries{"a": at(1, f)}, entries{"a": at(2, f)}, timed, "set a 0644"},
+		{"a link has none", entries{"a": at(1, link)}, entries{"a": at(2, link)}, timed, ""},
+		{"existing files are ignored", entries{"a": at(1, f)}, entries{"a": at(2, f)}, ignoring, ""},
+		{"the base takes the root's", entries{".": at(1, d)}, entries{}, timed, "set . 0755 1000:1000"},
+		{"unless it is another's", entries{".": at(1, d)}, entries{".": dir(0o777, root)}, timed, ""},
+		{
+			"a file is not replaced for its time", entries{"a": at(1, f)}, entries{"a": at(2, file(0o644, root))},
+			timed, "keep the time of a",
+		},
+		{"a directory that is right", entries{"a": at(1, d)}, entries{"a": at(1, d)}, timed, ""},
+		{
+			"gets its time back after a new entry", entries{"a": at(1, d), "a/b": f}, entries{"a": at(1, d)}, timed,
+			"set a 0755, send a/b 0644",
+		},
+		{
+			"and after a deletion", entries{"a": at(1, d)}, entries{"a": at(1, d), "a/b": f}, deleting,
+			"set a 0755, delete a/b",
+		},
+	} {
+		c.check(t, plainUser)
 	}
 }

@@ -87,6 +87,7 @@ func describe(p Plan, err error) string {
 	}
 	add("delete", p.Deletions())
 	add("keep the mode of", p.UnchangeableModes())
+	add("keep the time of", p.UnchangeableTimes())
 	if p.LosesOwner() {
 		lines = append(lines, "lose an owner")
 	}

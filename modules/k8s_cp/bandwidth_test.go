@@ -1,0 +1,26 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestBandwidthLimitsAsUsersWriteThem(t *testing.T) {
+	for written, want := range map[string]int64{
+		"": 0, "0": 0, "5MiB": 5 << 20, " 5 MiB/s\r\n": 5 << 20, "5Mi": 5 << 20, "5mib": 5 << 20, "1.5MB": 1_500_000,
+		"500k": 500_000, "500KB": 500_000, "2G": 2e9, "1048576": 1 << 20, "1024B": 1024, "99999999999G": maxBandwidth,
+	} {
+		if got, err := parseBandwidthLimit(written); got != want || err != nil {
+			t.Errorf("%q: got %d and %v", written, got, err)
+		}
+	}
+	for written, want := range map[string]string{
+		"100Mbit": "counts bits", "100Mb/s": "counts bits", "10 mbps": "counts bits", "500": "less than 1KiB",
+		"-1": "not a number", "fast": "not a number", "1,5MB": "not a number", "5MiB/min": "not a number",
+	} {
+		if _, err := parseBandwidthLimit(written); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%q: got %v", written, err)
+		}
+	}
+}
