@@ -47,13 +47,13 @@ linters:
       rules:
         # Each package may import only those of the project that its rule allows. A name with "$" is exact.
         lowest:
-          files: ["**/internal/{ansible,retry}/*.go", "!$test"]
+          files: ["**/internal/{ansible,retry,fstree/blockhash}/*.go", "!$test"]
           deny: &project
             - { pkg: ferry.kube, desc: imports point down the list in docs/architecture.md }
         kube-and-fstree:
           files: ["**/internal/{kube,fstree}/*.go", "!$test"]
           list-mode: lax
-          allow: [ferry.kube/internal/retry]
+          allow: [ferry.kube/internal/fstree/blockhash, ferry.kube/internal/retry]
           deny: *project
         stream-and-target:
           files: ["**/internal/{stream,target}/*.go", "!$test"]
@@ -77,13 +77,14 @@ linters:
         localfs:
           files: ["**/internal/fstree/localfs/*.go", "!$test"]
           list-mode: lax
-          allow: [ferry.kube/internal/fstree$]
+          allow: [ferry.kube/internal/fstree$, ferry.kube/internal/fstree/blockhash]
           deny: *project
         podfs:
           files: ["**/internal/fstree/podfs/*.go", "!$test"]
           list-mode: lax
           allow:
             - ferry.kube/internal/fstree$
+            - ferry.kube/internal/fstree/blockhash
             - ferry.kube/internal/helper
             - ferry.kube/internal/shell
             - ferry.kube/internal/stream
@@ -95,6 +96,14 @@ linters:
           list-mode: lax
           allow: [ferry.kube/internal/fstree$]
           deny: *project
+        delta:
+          files: ["**/internal/transfer/delta/*.go", "!$test"]
+          list-mode: lax
+          allow: [ferry.kube/internal/fstree$, ferry.kube/internal/fstree/blockhash]
+          deny:
+            - { pkg: ferry.kube, desc: imports point down the list in docs/architecture.md }
+            - { pkg: context, desc: this package decides; its caller does the I/O }
+            - { pkg: os, desc: this package decides; its caller does the I/O }
         scan:
           files: ["**/internal/transfer/scan/*.go", "!$test"]
           list-mode: lax
@@ -105,6 +114,8 @@ linters:
           list-mode: lax
           allow:
             - ferry.kube/internal/fstree$
+            - ferry.kube/internal/fstree/blockhash
+            - ferry.kube/internal/transfer/delta
             - ferry.kube/internal/transfer/plan
             - ferry.kube/internal/transfer/scan
             - ferry.kube/internal/retry
@@ -159,6 +170,6 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      - { linters: [forbidigo], path-except: 'internal/(transfer/plan|drain/(forecast|limit|state))/' }
+      - { linters: [forbidigo], path-except: 'internal/(transfer/(delta|plan)|drain/(forecast|limit|state))/' }
 formatters:
   enable: [gofmt]

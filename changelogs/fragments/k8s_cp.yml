@@ -1,5 +1,13 @@
 ---
 minor_changes:
+  - k8s_cp - a large file is built from the blocks of its old version where that saves time, so only its changed parts
+    travel. ``delta`` controls that. The result has ``bytes_transferred`` and ``bytes_reused``.
+  - k8s_cp - ``preserve_times`` keeps modification times. ``compare=size_and_time`` also skips the files whose size and
+    time agree, without reading them.
+  - k8s_cp - ``sparse`` makes holes of runs of zeros, and does not send them.
+  - k8s_cp - ``include`` copies and deletes only the files that match. ``delete_before`` deletes first, to make room.
+  - k8s_cp - ``bandwidth_limit`` limits the bytes a second of the whole task.
+  - k8s_cp - ``fsync`` puts the copy on the destination's disk before the task succeeds.
   - k8s_cp - ``validate`` checks the new file at the destination before it replaces the old one.
   - k8s_cp - ``backup`` keeps each replaced file, and returns ``backup_file`` or ``backup_files``. ``delete`` spares files
     that are named like such a backup, or like one of ``ansible.builtin.copy``, also in a task without ``backup``.

@@ -106,7 +106,7 @@ func TestAContainerThatCannotHashBlocksGetsWholeFiles(t *testing.T) {
 func TestAutoSearchesOnlyOnASlowLink(t *testing.T) {
 	t.Parallel()
 	withOnePod(t, func(t *testing.T, f *fixture, send copyFunc) {
-		f.limiter = stream.NewLimiter(mib)
+		f.limiter = stream.NewLimiter(256 << 10)
 		from, to := versions(t, newVersion, oldVersion)
 		expect(t, true)(send(from, to))
 		expectOnly(t, to, newVersion)

@@ -67,8 +67,9 @@ const (
 	linkBytes = 512 << 10
 	// hashingBytes take longer than a container with a small CPU limit may run without a pause.
 	hashingBytes = 4 << 20
-	// nearRoundTrip is that of a link which is likely to be fast, whatever one test says.
+	// A link with nearRoundTrip is likely to be fast, whatever one test says, unless that has taken longestDelay.
 	nearRoundTrip = 10 * time.Millisecond
+	longestDelay  = 250 * time.Millisecond
 )
 
 // speedTest uses few bytes for small files, so that it costs little where it is of no use.
@@ -108,6 +109,9 @@ func (t speedTest) slowDown(speeds delta.Speeds, tree fstree.Tree, direction fst
 		speeds.Link = min(linkBefore, best)
 		if err != nil || !t.pays(speeds) {
 			return speeds, err
+		}
+		if took > longestDelay {
+			break
 		}
 	}
 

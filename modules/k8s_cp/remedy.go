@@ -57,7 +57,7 @@ func (w wording) missingSourceRemedy(source string) string {
 	switch {
 	case strings.ContainsAny(source, "*?"):
 		return "Wildcards in a path are not expanded. Copy the directory, and choose its files with include, " +
-			`as in include: ["*.log"]`
+			`as in include: ["/*.log"]`
 	case w.isDownload && (strings.HasPrefix(source, "~") || strings.Contains(source, "$")):
 		return "The option remote_path is taken literally. Write it without ~ and variables"
 	case w.isDownload:

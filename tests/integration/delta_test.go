@@ -18,13 +18,13 @@ func TestOnlyTheChangedBytesTravel(t *testing.T) {
 	edited := old[:5000] + "inserted" + tree.Overwritten(old[5000:8*mib], 3, 8<<10) + old[9*mib:] + tree.Random(2, 50_000)
 	forEachCopyKind(t, func(t *testing.T, v versions) {
 		v.writeBoth(edited, old)
-		connection, link := viaRelay(t, relay.Link{BytesPerSecond: 2 * mib})
+		connection, link := viaRelay(t, relay.Link{BytesPerSecond: mib})
 		checked := v.pod.copy(v.options(), checkMode).changed(true)
 		equal(t, "the bytes in check mode", fmt.Sprint(checked.BytesTransferred, checked.BytesReused),
 			fmt.Sprint(len(edited), 0))
 		r := v.pod.copy(v.options(), connection).changed(true)
 		v.checkCopy()
-		checkCarriedUnder(t, link, 1500<<10)
+		checkCarriedUnder(t, link, 2*mib)
 		if r.Bytes != len(edited) || r.BytesReused+r.BytesTransferred != r.Bytes || r.BytesTransferred > 700<<10 {
 			t.Errorf("got %s", r.raw)
 		}

@@ -144,8 +144,8 @@ func TestACopySaysWhatToDo(t *testing.T) {
 	back := t.TempDir()
 
 	p.copy(asUser, down("/data/*.log", back)).
-		failedExactly("/data/*.log does not exist in remote pod filesystem", `exclude: ["*", "!*.log"]`)
-	p.copy(asUser, down("/data/", back), args{"exclude": []string{"*", "!*.log"}}).changed(true)
+		failedExactly("/data/*.log does not exist in remote pod filesystem", `include: ["/*.log"]`)
+	p.copy(asUser, down("/data/", back), args{"include": []string{"/*.log"}}).changed(true)
 	equal(t, "what has arrived", fmt.Sprint(len(tree.Read(t, back)), tree.Read(t, back)["a.log"].Data), "1log\n")
 
 	p.copy(asUser, down("/data/", back)).failedWith("lost+found: Permission denied. Set exclude: [lost+found]")

@@ -21,7 +21,8 @@ func (w *MountsKeptWarning) Error() string {
 	return fmt.Sprintf("nothing is deleted that is mounted in %s: %s", w.Root, fstree.QuotePaths(w.Mounts))
 }
 
-// findExtras lists the copy's root for what the source lacks. It enters no link, mount or excluded directory.
+// findExtras lists the copy's root for what the source lacks. It enters no link or mount, and nothing that is left
+// out.
 func findExtras(dest fstree.Lister, c plan.Comparison, options Options) ([]plan.Extra, error) {
 	root := c.Pairs[c.Root]
 	if root.Have.Kind == fstree.Missing {
@@ -30,7 +31,7 @@ func findExtras(dest fstree.Lister, c plan.Comparison, options Options) ([]plan.
 	if root.Have.Kind != fstree.Dir {
 		return []plan.Extra{{Entry: root.Have, Protected: c.Dest.Mounts.IsMountPoint(root.Have.Path)}}, nil
 	}
-	finder := &extrasFinder{Comparison: c, exclude: options.Exclude, wanted: make(map[string]fstree.Kind, len(c.Pairs))}
+	finder := &extrasFinder{Comparison: c, options: options, wanted: make(map[string]fstree.Kind, len(c.Pairs))}
 	for i := range c.Pairs {
 		finder.wanted[c.Pairs[i].Want.Path] = c.Pairs[i].Want.Kind
 	}
@@ -45,7 +46,7 @@ func findExtras(dest fstree.Lister, c plan.Comparison, options Options) ([]plan.
 
 type extrasFinder struct {
 	plan.Comparison
-	exclude fstree.Filter
+	options Options
 	wanted  map[string]fstree.Kind
 
 	extras []plan.Extra
@@ -63,16 +64,16 @@ func (f *extrasFinder) visit(level []fstree.Entry) (next []string, _ error) {
 		}
 		want, isDir := f.wanted[entry.Path], entry.Kind == fstree.Dir
 		isExtra := want == fstree.Missing || plan.Conflicts(want, entry.Kind)
-		isExcluded := f.exclude.Matches(f.Placement.RelToRoot(entry.Path), entry.Kind)
-		isMount := !isExcluded && f.isMountPoint(entry)
+		isLeftOut := f.options.leavesOut(f.Placement.RelToRoot(entry.Path), entry.Kind)
+		isMount := !isLeftOut && f.isMountPoint(entry)
 		if isExtra {
-			isProtected := isExcluded || isMount || entry.IsBackup()
+			isProtected := isLeftOut || isMount || entry.IsBackup()
 			f.extras = append(f.extras, plan.Extra{Entry: entry, Protected: isProtected})
 		}
 		if isMount && (isExtra || isDir) {
 			f.mounts = append(f.mounts, f.Placement.RelToRoot(entry.Path))
 		}
-		if isDir && !isExcluded && !isMount && want != fstree.Special {
+		if isDir && !isLeftOut && !isMount && want != fstree.Special {
 			next = append(next, entry.Path)
 		}
 	}

@@ -13,6 +13,12 @@ func (o Options) includes(name string, kind fstree.Kind) bool {
 	return o.Include.IsEmpty() || o.Include.Matches(name, kind)
 }
 
+// leavesOut reports whether an entry is excluded, or is a directory in which nothing is included. Neither is read.
+func (o Options) leavesOut(name string, kind fstree.Kind) bool {
+	holdsNothing := kind == fstree.Dir && !o.Include.IsEmpty() && !o.Include.MayMatchIn(name)
+	return holdsNothing || o.Exclude.Matches(name, kind)
+}
+
 // onlyIncluded keeps the root of a source's listing, what is included, and the directories that lead to that.
 func (o Options) onlyIncluded(entries []fstree.Entry) []fstree.Entry {
 	if o.Include.IsEmpty() {

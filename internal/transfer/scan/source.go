@@ -116,12 +116,12 @@ func listRoot(tree fstree.Source, written string, options Options) (Listing, err
 	return Listing{Root: plan.SourceRoot{Name: name, IsDir: true, ContentsOnly: contentsOnly}, Entries: entries}, nil
 }
 
-// listDir lists the working directory. It does not enter what is excluded.
+// listDir lists the working directory. It does not enter what is left out.
 func listDir(tree fstree.Lister, root fstree.Entry, options Options) ([]fstree.Entry, error) {
-	if options.Exclude.IsEmpty() && !options.FollowLinks {
+	if options.Exclude.IsEmpty() && options.Include.IsEmpty() && !options.FollowLinks {
 		return fstree.List(tree, []string{"."})
 	}
-	isLeftOut := func(e fstree.Entry) bool { return options.Exclude.Matches(e.Path, e.Kind) || fstree.IsTemp(e.Path) }
+	isLeftOut := func(e fstree.Entry) bool { return options.leavesOut(e.Path, e.Kind) || fstree.IsTemp(e.Path) }
 	entries := []fstree.Entry{root}
 	dirIDs := map[string]fstree.FileID{".": root.ID}
 	err := fstree.Walk(tree, []string{"."}, func(level []fstree.Entry) ([]string, error) {
