@@ -74,7 +74,8 @@ func TestOnlyTheChangedBlocksTravelWithEachHash(t *testing.T) {
 			f.Carried.Store(0)
 			expect(t, true)(send(from, to))
 			expectOnly(t, to, newVersion)
-			if r := f.result; r.BytesTransferred != 48<<10 || r.BytesReused != 4*mib-48<<10 || f.Carried.Load() > 200<<10 {
+			r := f.result
+			if r.BytesTransferred != 48<<10 || r.BytesReused != 4*mib-48<<10 || f.Carried.Load() > 200<<10 {
 				t.Errorf("without %v: %d bytes were carried for %+v", without, f.Carried.Load(), r)
 			}
 			if kept, _ := io.ReadAll(oldFile); string(kept) != oldVersion {
@@ -247,7 +248,8 @@ func TestRunsOfZerosBecomeHolesAndDoNotTravel(t *testing.T) {
 			f.Carried.Store(0)
 			expect(t, true)(send(from, to))
 			expectOnly(t, to, content)
-			if got := allocated(t, to); got > 256<<10 || f.Carried.Load() > 400<<10 || f.result.BytesTransferred > 128<<10 {
+			got := allocated(t, to)
+			if got > 256<<10 || f.Carried.Load() > 400<<10 || f.result.BytesTransferred > 128<<10 {
 				t.Errorf("%d bytes are allocated, and %d were carried for %+v", got, f.Carried.Load(), f.result)
 			}
 			expect(t, false)(send(from, to))

@@ -101,7 +101,8 @@ func TestSizeAndTimeReadsNoContentWhereBothAgree(t *testing.T) {
 		f.TrustTimes = true
 		source := dated(t, tree.Tree{"agrees": text, "other time": text, "size": text}, longAgo)
 		// This end keeps whole seconds.
-		dest := dated(t, tree.Tree{"agrees": old, "other time": old, "size": tree.File("")}, longAgo.Truncate(time.Second))
+		before := tree.Tree{"agrees": old, "other time": old, "size": tree.File("")}
+		dest := dated(t, before, longAgo.Truncate(time.Second))
 		succeed(t)(true, os.Chtimes(dest+"/other time", longAgo, longAgo))
 		expect(t, true)(send(source+"/", dest))
 		tree.Tree{"agrees": old, "other time": text, "size": text}.Expect(t, tree.Read(t, dest))

@@ -8,10 +8,10 @@ import (
 
 func TestBandwidthLimitsAsUsersWriteThem(t *testing.T) {
 	for written, want := range map[string]int64{
-		"": 0, "0": 0, "5MiB": 5 << 20, " 5 MiB/s\r\n": 5 << 20, "5Mi": 5 << 20, "5mib": 5 << 20, "1.5MB": 1_500_000,
+		"": 0, "0": 0, "5MiB": 5 << 20, "5 MiB/s": 5 << 20, "5Mi": 5 << 20, "5mib": 5 << 20, "1.5MB": 1_500_000,
 		"500k": 500_000, "500KB": 500_000, "2G": 2e9, "1048576": 1 << 20, "1024B": 1024, "99999999999G": maxBandwidth,
 	} {
-		if got, err := parseBandwidthLimit(written); got != want || err != nil {
+		if got, err := parseBandwidthLimit(" " + written + "\r\n"); got != want || err != nil {
 			t.Errorf("%q: got %d and %v", written, got, err)
 		}
 	}

@@ -15,7 +15,8 @@ var deltaAlways = args{"delta": "always"}
 func TestOnlyTheChangedBytesTravel(t *testing.T) {
 	old := tree.Random(1, 12*mib)
 	// One file has each kind of edit.
-	edited := old[:5000] + "inserted" + tree.Overwritten(old[5000:8*mib], 3, 8<<10) + old[9*mib:] + tree.Random(2, 50_000)
+	edited := old[:5000] + "inserted" + tree.Overwritten(old[5000:8*mib], 3, 8<<10) + old[9*mib:] +
+		tree.Random(2, 50_000)
 	forEachCopyKind(t, func(t *testing.T, v versions) {
 		v.writeBoth(edited, old)
 		connection, link := viaRelay(t, relay.Link{BytesPerSecond: mib})
@@ -30,7 +31,8 @@ func TestOnlyTheChangedBytesTravel(t *testing.T) {
 		}
 
 		v.atSource("echo appended >>new")
-		equal(t, "the bytes of a file that grew", v.pod.copy(v.options(), deltaAlways).changed(true).BytesTransferred, 9)
+		grown := v.pod.copy(v.options(), deltaAlways).changed(true)
+		equal(t, "the bytes of a file that grew", grown.BytesTransferred, 9)
 		v.checkCopy()
 		v.atSource("echo appended >>new")
 		equal(t, "the bytes reused", v.pod.copy(v.options(), args{"delta": "never"}).changed(true).BytesReused, 0)

@@ -5,7 +5,6 @@ package integration
 import (
 	"fmt"
 	"os"
-	"strings"
 	"testing"
 	"time"
 
@@ -99,12 +98,13 @@ func TestFsyncAndTimesNeedTheirPrograms(t *testing.T) {
 			continue
 		}
 		p.wrapProgram("sync", `echo "sync: error syncing: Input/output error" >&2; exit 1`)
-		p.copy(args{"content": "other", "remote_path": "/tmp/f"}, both).failedWith("could not be synced", "Input/output")
+		p.copy(args{"content": "other", "remote_path": "/tmp/f"}, both).
+			failedWith("could not be synced", "Input/output")
 		p.sh("rm /bin/sync")
 		p.copy(up(source, "/tmp/g"), both, checkMode).failedWith("has no sync", "helper_image", "fsync")
 		p.sh("rm /bin/touch")
 		p.copy(up(source, "/tmp/g"), both).failedWith("has no touch", "preserve_times")
 		p.copy(up(source, "/tmp/g"), both, withHelper).changed(true)
-		equal(t, "the files", strings.TrimSpace(p.sh("cd /tmp; ls -A; cat f g; stat -c ' %Y' g")), "f\ng\nnewnew 1000000000")
+		equal(t, "the files", p.sh("cd /tmp; ls -A; cat f g; stat -c ' %Y' g"), "f\ng\nnewnew 1000000000\n")
 	}
 }

@@ -5,6 +5,7 @@
 package blockhash
 
 import (
+	"bytes"
 	"crypto/md5"
 	"crypto/sha256"
 	"encoding/binary"
@@ -81,9 +82,7 @@ func (s *Summer) SumOfZeros(size int64) Sum { return s.sumWithByte(size, 0, 0) }
 
 // sumWithByte returns the sum of a block that holds only zeros, but for one byte.
 func (s *Summer) sumWithByte(size, offset int64, value byte) Sum {
-	block := io.MultiReader(
-		io.LimitReader(zeros{}, offset), strings.NewReader(string([]byte{value})), io.LimitReader(zeros{}, size-offset-1),
-	)
+	block := io.MultiReader(io.LimitReader(zeros{}, offset), bytes.NewReader([]byte{value}), zeros{})
 	sum, _ := s.Sum(io.LimitReader(block, size)) // these readers cannot fail
 	return sum
 }

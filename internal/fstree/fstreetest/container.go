@@ -32,7 +32,8 @@ type Container struct {
 	cuts    []int64
 }
 
-const programs = "cat chmod chown cksum dd find gzip head ln md5sum mkdir mv readlink rm sha256sum sleep stat sync tar touch"
+const programs = "cat chmod chown cksum dd find gzip head ln md5sum mkdir mv readlink rm " +
+	"sha256sum sleep stat sync tar touch"
 
 var hasGNUStat = sync.OnceValue(func() bool { return exec.Command("stat", "-c", "%s", ".").Run() == nil })
 

@@ -233,7 +233,9 @@ func testUndo(t *testing.T, dest fstree.Destination) {
 func testSetTimes(t *testing.T, dest fstree.Destination) {
 	dir := enter(t, dest, tree.Tree{"-a b": tree.File(""), "dir": tree.Dir})
 	when := time.Unix(1_000_000_000, 0)
-	entries := []fstree.Entry{{Path: "-a b/x", ModTime: when}, {Path: "-a b", ModTime: when}, {Path: "dir", ModTime: when}}
+	entries := []fstree.Entry{
+		{Path: "-a b/x", ModTime: when}, {Path: "-a b", ModTime: when}, {Path: "dir", ModTime: when},
+	}
 	must(t, fstree.IgnoreRejection(dest.Writer().SetTimes(entries)))
 	times := tree.Times(t, dir)
 	equal(t, "the times", []time.Time{times["-a b"], times["dir"]}, []time.Time{when, when})

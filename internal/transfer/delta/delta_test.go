@@ -99,7 +99,8 @@ func TestWhatEachEditCosts(t *testing.T) {
 		for _, isUpload := range []bool{true, false} {
 			matches, asked := findOld(old, c.edited, c.hash, isUpload)
 			layout := NewLayout(int64(len(c.edited)), nil, matches)
-			if sent := layout.Bytes(Sent); sent > c.maxSent || asked.rounds > c.most.rounds || asked.blocks > c.most.blocks {
+			sent := layout.Bytes(Sent)
+			if sent > c.maxSent || asked.rounds > c.most.rounds || asked.blocks > c.most.blocks {
 				t.Errorf("%s, upload %v: %d bytes are sent, after %+v", c.name, isUpload, sent, asked)
 			}
 			if build(layout, old, c.edited, 0) != c.edited {

@@ -64,9 +64,8 @@ type Search struct {
 
 // NewSearch compares two versions of a file, down to blocks of minBlock bytes. A small file gets smaller ones.
 func NewSearch(hashedSize, searchedSize, minBlock int64) *Search {
-	s := &Search{
-		hashedSize: hashedSize, searchedSize: searchedSize, sizes: sizesForVersions(hashedSize, minBlock), givesUp: true,
-	}
+	sizes := sizesForVersions(hashedSize, minBlock)
+	s := &Search{hashedSize: hashedSize, searchedSize: searchedSize, sizes: sizes, givesUp: true}
 	s.begin()
 	return s
 }
