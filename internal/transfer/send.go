@@ -68,12 +68,12 @@ func (c *copier) searchable(files itemList) itemList {
 }
 
 func (c *copier) mayHaveHoles(it *item) bool {
-	return c.options.Sparse && it.hasTrueSize() && it.Want.Size >= delta.MinHole && !it.isAppendedTo()
+	return c.options.Sparse && it.Want.Size >= delta.MinHole && !it.isAppendedTo()
 }
 
 // mayReuse holds for the first read of a file only. A second one follows a checksum that did not match.
 func (c *copier) mayReuse(it *item) bool {
-	if !it.replacesFile() || !it.hasTrueSize() || it.isReadAgain {
+	if !it.replacesFile() || it.isReadAgain {
 		return false
 	}
 	shorter := min(it.Want.Size, it.Have.Size)

@@ -85,9 +85,6 @@ func (it *item) isStagedElsewhere() bool { return path.IsAbs(it.stagePath) }
 // replacesFile reports whether a file takes the place of another.
 func (it *item) replacesFile() bool { return it.Transfers(fstree.File) && it.Have.Kind == fstree.File }
 
-// hasTrueSize does not hold for a file that may be in /proc or /sys, which must be read to its end.
-func (it *item) hasTrueSize() bool { return !fstree.MayMisreportSize(it.Want.Size) }
-
 // isAppendedTo reports whether a file only gets what its source has grown by.
 func (it *item) isAppendedTo() bool { return it.isReadAgain && it.stagedBytes > 0 }
 
