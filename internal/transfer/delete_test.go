@@ -91,20 +91,21 @@ func TestIncludeChoosesWhatIsCopiedAndDeleted(t *testing.T) {
 	before := tree.Tree{
 		"stale.log": old, "stale.txt": old, "secret.log": old, "empty": d, "conf": d, "conf/stale": old,
 		"only": d, "only/x.log": old, "mixed": d, "mixed/x.log": old, "mixed/x.txt": old,
+		"no match": d, "no match/x.log": old,
 	}
 	want := tree.Tree{
 		"a.log": text, "deep": d, "deep/er": d, "deep/er/b.log": text, "conf": d, "conf/all": text, "conf/empty": d,
-		"stale.txt": old, "secret.log": old, "empty": d, "mixed": d, "mixed/x.txt": old,
+		"stale.txt": old, "secret.log": old, "empty": d, "mixed": d, "mixed/x.txt": old, "no match": d,
 	}
 	withAnyEnds(t, func(t *testing.T, f *fixture, send copyFunc) {
 		f.Delete = true
 		f.FollowLinks = true
 		f.exclude("secret*")
-		f.Include, _ = fstree.NewFilter([]string{"*.log", "/conf/"})
+		f.Include, _ = fstree.NewInclude([]string{"*.log", "/conf/"})
 		from, dest := source.Write(t, t.TempDir())+"/", before.Write(t, t.TempDir())
 		expect(t, true)(send(from, dest))
 		want.Expect(t, tree.Read(t, dest))
-		if got := fmt.Sprint(f.result.Deleted); got != "[conf/stale mixed/x.log only stale.log]" {
+		if got := fmt.Sprint(f.result.Deleted); got != "[conf/stale mixed/x.log no match/x.log only stale.log]" {
 			t.Errorf("deleted %s", got)
 		}
 		expect(t, false)(send(from, dest))

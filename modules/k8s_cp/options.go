@@ -128,7 +128,7 @@ func (o options) copyOptions() (transfer.Options, error) {
 	if err != nil {
 		return transfer.Options{}, fmt.Errorf("exclude: %w", err)
 	}
-	include, err := fstree.NewFilter(o.Include)
+	include, err := fstree.NewInclude(o.Include)
 	if err != nil {
 		return transfer.Options{}, fmt.Errorf("include: %w", err)
 	}

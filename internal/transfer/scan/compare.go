@@ -43,6 +43,7 @@ func (c Comparer) Compare(source Listing, at plan.Placement) (Result, error) {
 		if err != nil {
 			return Result{}, err
 		}
+		source.protectNotIncluded(comparison.Extras, at, c.Options.Include)
 	}
 	if !c.Options.IgnoreExisting {
 		err = c.compareContents(comparison.Pairs)

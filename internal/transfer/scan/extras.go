@@ -40,7 +40,6 @@ func findExtras(dest fstree.Lister, c plan.Comparison, options Options) ([]plan.
 		slices.Sort(finder.mounts)
 		options.Warn(&MountsKeptWarning{Root: c.Placement.RootPath(), Mounts: finder.mounts})
 	}
-	options.protectNotIncluded(finder.extras, c.Placement)
 	return finder.extras, err
 }
 

@@ -8,42 +8,45 @@ import (
 	"ferry.kube/internal/transfer/plan"
 )
 
-// includes takes a path relative to the copy's root.
-func (o Options) includes(name string, kind fstree.Kind) bool {
-	return o.Include.IsEmpty() || o.Include.Matches(name, kind)
-}
-
 // leavesOut reports whether an entry is excluded, or is a directory in which nothing is included. Neither is read.
+// The name is relative to the copy's root.
 func (o Options) leavesOut(name string, kind fstree.Kind) bool {
-	holdsNothing := kind == fstree.Dir && !o.Include.IsEmpty() && !o.Include.MayMatchIn(name)
-	return holdsNothing || o.Exclude.Matches(name, kind)
+	return o.Exclude.Matches(name, kind) || (kind == fstree.Dir && !o.Include.MayHaveIn(name))
 }
 
-// onlyIncluded keeps the root of a source's listing, what is included, and the directories that lead to that.
-func (o Options) onlyIncluded(entries []fstree.Entry) []fstree.Entry {
-	if o.Include.IsEmpty() {
-		return entries
+// onlyIncluded keeps the root, what is included, and the directories that lead to that.
+func (l Listing) onlyIncluded(include fstree.Include) Listing {
+	if include.IsEverything() {
+		return l
 	}
 	kept := map[string]bool{".": true}
-	for _, entry := range slices.Backward(entries[1:]) {
-		if kept[entry.Path] || o.includes(entry.Path, entry.Kind) {
+	l.otherDirs = map[string]bool{}
+	for _, entry := range slices.Backward(l.Entries[1:]) {
+		if kept[entry.Path] || include.Has(entry.Path, entry.Kind) {
 			kept[entry.Path] = true
 			kept[path.Dir(entry.Path)] = true
+		} else if entry.Kind == fstree.Dir {
+			l.otherDirs[entry.Path] = true
 		}
 	}
-	return slices.DeleteFunc(entries, func(e fstree.Entry) bool { return !kept[e.Path] })
+	l.Entries = slices.DeleteFunc(l.Entries, func(e fstree.Entry) bool { return !kept[e.Path] })
+	return l
 }
 
-// protectNotIncluded spares the extras that neither are included nor lead to one that will be deleted.
-func (o Options) protectNotIncluded(extras []plan.Extra, at plan.Placement) {
-	if o.Include.IsEmpty() {
+// protectNotIncluded spares the extras that are not included. A directory goes with the included entries in it, unless
+// the source has it too.
+func (l Listing) protectNotIncluded(extras []plan.Extra, at plan.Placement, include fstree.Include) {
+	if include.IsEverything() {
 		return
 	}
-	leadsToIncluded := map[string]bool{}
+	holdsIncluded := map[string]bool{}
 	for i, extra := range slices.Backward(extras) {
-		if leadsToIncluded[extra.Path] || o.includes(at.RelToRoot(extra.Path), extra.Kind) {
-			leadsToIncluded[path.Dir(extra.Path)] = true
-		} else {
+		name := at.RelToRoot(extra.Path)
+		isIncluded := holdsIncluded[name] || include.Has(name, extra.Kind)
+		if isIncluded {
+			holdsIncluded[path.Dir(name)] = true
+		}
+		if name != "." && (!isIncluded || l.otherDirs[name]) {
 			extras[i].Protected = true
 		}
 	}

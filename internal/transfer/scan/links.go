@@ -32,7 +32,7 @@ func followLinks(tree fstree.Lister, level []fstree.Entry, options Options) erro
 		}
 		if targets[0].Kind != fstree.Missing {
 			level[i] = targets[0]
-		} else if options.includes(entry.Path, entry.Kind) {
+		} else if options.Include.Has(entry.Path, entry.Kind) {
 			return &UnfollowableLinkError{Path: entry.Path}
 		}
 		targets = targets[1:]

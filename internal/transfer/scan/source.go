@@ -21,8 +21,8 @@ type Options struct {
 	FollowLinks, FollowRootLink bool
 	// Exclude selects what is neither copied nor deleted.
 	Exclude fstree.Filter
-	// Include, unless it is empty, selects all that is copied or deleted, with the directories that lead to it.
-	Include fstree.Filter
+	// Include selects all that is copied or deleted, with the directories that lead to it.
+	Include fstree.Include
 	// TrustTimes takes two files for equal if their sizes and modification times are.
 	TrustTimes bool
 	// Delete removes what a directory's copy has and its source lacks, except backups.
@@ -39,7 +39,8 @@ type Listing struct {
 	// Entries begins with the root, named ".", and has each directory before its entries.
 	Entries []fstree.Entry
 
-	filePath string // by what path to read a root that is not a directory
+	filePath  string          // by what path to read a root that is not a directory
+	otherDirs map[string]bool // those of the source that hold nothing included
 }
 
 // sourcePath returns by what path an entry is read.
@@ -61,7 +62,7 @@ func ListSource(tree fstree.Source, written string, options Options) (Listing, e
 	if err != nil {
 		return Listing{}, err
 	}
-	listing.Entries = options.onlyIncluded(listing.Entries)
+	listing = listing.onlyIncluded(options.Include)
 	if skipped := fstree.PathsOf(fstree.Special, listing.Entries); len(skipped) > 0 {
 		options.Warn(errors.New("skipped devices, sockets or FIFOs in " + written + ": " + fstree.QuotePaths(skipped)))
 	}
@@ -118,7 +119,7 @@ func listRoot(tree fstree.Source, written string, options Options) (Listing, err
 
 // listDir lists the working directory. It does not enter what is left out.
 func listDir(tree fstree.Lister, root fstree.Entry, options Options) ([]fstree.Entry, error) {
-	if options.Exclude.IsEmpty() && options.Include.IsEmpty() && !options.FollowLinks {
+	if options.Exclude.IsEmpty() && options.Include.IsEverything() && !options.FollowLinks {
 		return fstree.List(tree, []string{"."})
 	}
 	isLeftOut := func(e fstree.Entry) bool { return options.leavesOut(e.Path, e.Kind) || fstree.IsTemp(e.Path) }
