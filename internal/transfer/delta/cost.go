@@ -20,8 +20,8 @@ const (
 	// blockTime is what it takes a container to start the programs for one block.
 	blockTime = 1500 * time.Microsecond
 	// A search has about this many blocks in the smallest file, and this many round trips for all files together.
-	fewestBlocks = 64
-	roundTrips   = 8
+	blocksPerFile = 64
+	roundTrips    = 8
 )
 
 // Candidate is a new file that has an old version.
@@ -38,7 +38,7 @@ func (s Speeds) Worthwhile(files []Candidate) []bool {
 	for i, file := range files {
 		reusable := 0.8 * float64(min(file.OldSize, file.NewSize-file.Holes))
 		hashed := float64(max(file.OldSize, file.NewSize) + file.NewSize)
-		saved := reusable/s.Link - hashed/s.Hashing - fewestBlocks*blockTime.Seconds()
+		saved := reusable/s.Link - hashed/s.Hashing - blocksPerFile*blockTime.Seconds()
 		if saved > 0 {
 			worthwhile[i] = true
 			total += saved

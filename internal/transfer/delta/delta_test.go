@@ -181,6 +181,17 @@ func TestNoRoundOutgrowsItsLimit(t *testing.T) {
 	}
 }
 
+func TestAFewOldZerosAreNotReusedWithoutEnd(t *testing.T) {
+	t.Parallel()
+	old := tree.Random(1, 300*kib) + zerosOf(32*kib)
+	edited := tree.Random(2, 1001) + old[:100*kib] + zerosOf(12*mib)
+	matches, _ := findOld(old, edited, blockhash.CKSum, true)
+	layout := NewLayout(int64(len(edited)), nil, matches)
+	if len(layout) > 3*maxRepeats || layout.Bytes(Reused) < 90*kib || build(layout, old, edited, 0) != edited {
+		t.Errorf("%d segments reuse %d bytes", len(layout), layout.Bytes(Reused))
+	}
+}
+
 func TestAFileThatCannotBeReadEndsItsSearch(t *testing.T) {
 	s := NewSearch(8*mib, 8*mib, 64*kib)
 	s.Record(Answer{Searched: make([]blockhash.Sum, len(s.Round().Searched))})

@@ -43,7 +43,7 @@ func (s *Search) recordSamples(found []Match, missing []block, answer Answer) {
 	}
 	// A few samples that are missing are changes. To look for them would mean to read the whole file.
 	if len(missing) > len(s.blocks)/4 {
-		s.markSamples(findShifted(answer, missing, s.blockSize, []fstree.Range{{Size: s.searchedSize}}))
+		s.markSamples(s.findShifted(answer, missing))
 	}
 	if s.givesUp && len(s.samples) == maxSamples && !s.hasFoundAnything() {
 		s.finish()
@@ -75,7 +75,8 @@ func (s *Search) hasFoundAnything() bool {
 	return len(s.matches) > 0 || slices.ContainsFunc(s.samples, func(sample sample) bool { return sample.isFound })
 }
 
-// isPromising reports whether a quarter of the samples in some ranges were found. Without any, it is worth a try.
+// isPromising reports whether a quarter of the samples in some ranges were found. It also holds if no sample lies
+// in them.
 func (s *Search) isPromising(ranges []fstree.Range) bool {
 	inside, found := 0, 0
 	for _, sample := range s.samples {

@@ -119,7 +119,7 @@ func (s *Search) Record(answer Answer) {
 		s.cutFirst()
 	case cutting:
 		s.addMatches(found)
-		s.addMatches(findShifted(answer, missing, s.blockSize, s.searchedGaps()))
+		s.addMatches(s.findShifted(answer, missing))
 		s.cutSmaller()
 	}
 }

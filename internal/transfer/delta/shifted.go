@@ -2,35 +2,42 @@ package delta
 
 import (
 	"io"
+	"slices"
 
 	"ferry.kube/internal/fstree"
 	"ferry.kube/internal/fstree/blockhash"
 )
 
-// findShifted looks for blocks at every offset of some ranges of the searched file.
+const (
+	// maxRepeats is how often in a round the pairs that were found may be found again. Each match costs memory and a
+	// request, and a few zeros of an old file would otherwise match all through a new one.
+	maxRepeats = 256
+	// maxRolledPerByte is how many bytes it is worth rolling through to save one from being sent.
+	maxRolledPerByte = 64
+)
+
+// findShifted looks for blocks at every offset of what is not yet matched in the searched file.
 //
 // It finds only pairs of neighbours, as zsync does. One CRC has 32 bits, so among 100 blocks and 40 million offsets a
 // false match would be the rule. A single block that it misses is a pair in the next round.
-func findShifted(answer Answer, blocks []block, blockSize int64, ranges []fstree.Range) []Match {
-	isPair := func(i int) bool {
-		first, second := blocks[i], blocks[i+1]
-		return first.End() == second.Offset && first.Size == blockSize && second.Size == blockSize
-	}
-	if answer.Content == nil || !answer.Hash.Rolls() {
+func (s *Search) findShifted(answer Answer, blocks []block) []Match {
+	ranges := s.searchedGaps()
+	if answer.Content == nil || !answer.Hash.Rolls() || sizeOf(ranges)/maxRolledPerByte > sizeOf(s.hashedGaps()) {
 		return nil
 	}
-	var finder *pairFinder
+	var pairs [][2]block
 	for i := range len(blocks) - 1 {
-		if !isPair(i) {
-			continue
+		first, second := blocks[i], blocks[i+1]
+		if first.End() == second.Offset && first.Size == s.blockSize && second.Size == s.blockSize {
+			pairs = append(pairs, [2]block{first, second})
 		}
-		if finder == nil {
-			finder = newPairFinder(answer, blockSize)
-		}
-		finder.want(blocks[i], blocks[i+1])
 	}
-	if finder == nil {
+	if len(pairs) == 0 {
 		return nil
+	}
+	finder := newPairFinder(answer, pairs)
+	if s.step == cutting {
+		finder.repeatsLeft = maxRepeats
 	}
 	for _, r := range ranges {
 		if finder.search(r) != nil { // what cannot be read is sent, and the sender reports why
@@ -38,6 +45,13 @@ func findShifted(answer Answer, blocks []block, blockSize int64, ranges []fstree
 		}
 	}
 	return finder.matches
+}
+
+func sizeOf(ranges []fstree.Range) (size int64) {
+	for _, r := range ranges {
+		size += r.Size
+	}
+	return size
 }
 
 // pair holds the states of two blocks that follow each other.
@@ -53,35 +67,44 @@ type pairFinder struct {
 	roller    *blockhash.Roller
 
 	wanted map[pair][]int64 // the offsets in the hashed file
-	// filter has a bit set for each wanted first block. It saves a look-up in the map at nearly every byte.
+	// filter has a bit set for each wanted pair. It saves a look-up in the map at nearly every byte.
 	filter [filterBits / 64]uint64
 	// buffers hold the bytes that leave the first block, pass from the second to the first, and enter the second.
 	buffers [3][32 << 10]byte
 
-	matches []Match
+	repeatsLeft int
+	matches     []Match
 }
 
-func newPairFinder(answer Answer, blockSize int64) *pairFinder {
-	return &pairFinder{
+func newPairFinder(answer Answer, pairs [][2]block) *pairFinder {
+	blockSize := pairs[0][0].Size
+	f := &pairFinder{
 		content: answer.Content, blockSize: blockSize, wanted: map[pair][]int64{},
 		summer: answer.Hash.NewSummer(), roller: answer.Hash.NewRoller(blockSize),
 	}
+	for _, blocks := range pairs {
+		states := pair{f.roller.StateOf(blocks[0].sum), f.roller.StateOf(blocks[1].sum)}
+		f.wanted[states] = append(f.wanted[states], blocks[0].Offset)
+		word, bit := states.placeInFilter()
+		f.filter[word] |= bit
+	}
+	return f
 }
 
-func (f *pairFinder) want(first, second block) {
-	states := pair{f.roller.StateOf(first.sum), f.roller.StateOf(second.sum)}
-	f.wanted[states] = append(f.wanted[states], first.Offset)
-	f.filter[states.first%filterBits/64] |= 1 << (states.first % 64)
+func (p pair) placeInFilter() (word blockhash.State, bit uint64) {
+	mixed := (p.first + 3*p.second) % filterBits
+	return mixed / 64, 1 << (mixed % 64)
 }
 
 func (f *pairFinder) isWanted(states pair) bool {
-	return f.filter[states.first%filterBits/64]&(1<<(states.first%64)) != 0 && f.wanted[states] != nil
+	word, bit := states.placeInFilter()
+	return f.filter[word]&bit != 0 && f.wanted[states] != nil
 }
 
 // search jumps over each pair that it finds, so it rolls only through what is new.
 func (f *pairFinder) search(r fstree.Range) error {
 	last := r.End() - 2*f.blockSize
-	for offset := r.Offset; offset <= last; offset += 2 * f.blockSize {
+	for offset := r.Offset; offset <= last && len(f.wanted) > 0; offset += 2 * f.blockSize {
 		states, err := f.statesAt(offset)
 		for err == nil && offset < last && !f.isWanted(states) {
 			var rolled int
@@ -130,9 +153,18 @@ func (f *pairFinder) roll(states pair, offset, last int64) (_ pair, rolled int, 
 func (f *pairFinder) addMatch(states pair, searchedOffset int64) {
 	offsets := f.wanted[states]
 	match := Match{fstree.Range{Offset: offsets[0], Size: 2 * f.blockSize}, searchedOffset - offsets[0]}
-	for len(offsets) > 1 && offsets[0] < match.End() {
-		offsets = offsets[1:]
-	}
-	f.wanted[states] = offsets
 	f.matches = append(f.matches, match)
+	isUnused := func(offset int64) bool { return offset >= match.End() }
+	next := slices.IndexFunc(offsets, isUnused)
+	switch {
+	case next >= 0:
+		f.wanted[states] = offsets[next:]
+	case f.repeatsLeft > 0:
+		f.repeatsLeft--
+	default:
+		// Another pair may share the bit, and is then left to the next round.
+		delete(f.wanted, states)
+		word, bit := states.placeInFilter()
+		f.filter[word] &^= bit
+	}
 }

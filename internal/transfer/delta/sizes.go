@@ -22,8 +22,8 @@ const (
 type blockSizes struct{ first, last int64 }
 
 func sizesForVersions(fileSize, minBlock int64) blockSizes {
-	const fewestBlocks = 64
-	last := max(powerOfTwoAtMost(min(minBlock, fileSize/fewestBlocks)), SmallestBlock)
+	const minLastBlocks = 64
+	last := max(powerOfTwoAtMost(min(minBlock, fileSize/minLastBlocks)), SmallestBlock)
 	return sizesDownTo(last, fileSize)
 }
 
@@ -36,9 +36,9 @@ func sizesForZeros(fileSize int64, isLocal bool) blockSizes {
 
 // sizesDownTo gives the first round enough blocks that some can match, and leaves the second room to split them all.
 func sizesDownTo(last, fileSize int64) blockSizes {
-	const fewestBlocks = 16
+	const minFirstBlocks = 16
 	first := last
-	for first*splitInto <= min(usualFirstBlock, fileSize/fewestBlocks) {
+	for first*splitInto <= min(usualFirstBlock, fileSize/minFirstBlocks) {
 		first *= splitInto
 	}
 	return blockSizes{first: growUntil(first, fileSize/(maxBlocks/splitInto)), last: last}
