@@ -36,23 +36,20 @@ func (c *copier) speedsFor(files []delta.Candidate, bytes int64) (delta.Speeds, 
 	if c.speeds != nil {
 		return *c.speeds, nil
 	}
-	// A link that breaks while it is timed might do so every time.
-	c.speeds = &delta.Assumed
 	test := speedTest{
 		fileBytes: bytes,
 		pays:      func(speeds delta.Speeds) bool { return slices.Contains(speeds.Worthwhile(files), true) },
 	}
-	speeds, err := test.slowDown(unlimited, c.src.Tree, fstree.Download)
-	if err != nil {
-		return speeds, err
+	speeds, err := test.measure(c.src.Tree, fstree.Download, unlimited)
+	if err == nil {
+		speeds, err = test.measure(c.dst.Tree, fstree.Upload, speeds)
 	}
-	speeds, err = test.slowDown(speeds, c.dst.Tree, fstree.Upload)
-	if err != nil {
+	if err != nil { // A link that breaks while it is timed might do so every time.
+		c.speeds = new(delta.Assumed)
 		return speeds, err
 	}
 	c.options.Log.Debug("timed the link",
 		"rate", int64(speeds.Link), "round_trip", speeds.RoundTrip.Seconds(), "hashing_rate", int64(speeds.Hashing))
-	c.speeds = nil
 	if test.pays(speeds) {
 		c.speeds = &speeds
 	}
@@ -63,13 +60,15 @@ func (c *copier) speedsFor(files []delta.Candidate, bytes int64) (delta.Speeds, 
 var unlimited = delta.Speeds{Link: 1 << 40, Hashing: 1 << 40}
 
 const (
-	// linkBytes are more than a traffic shaper lets pass at once.
-	linkBytes = 512 << 10
+	// firstLinkBytes are enough to time a very slow link. linkBytes are more than a traffic shaper lets pass at once.
+	firstLinkBytes = 32 << 10
+	linkBytes      = 512 << 10
 	// hashingBytes take longer than a container with a small CPU limit may run without a pause.
 	hashingBytes = 4 << 20
-	// A link with nearRoundTrip is likely to be fast, whatever one test says, unless that has taken longestDelay.
-	nearRoundTrip = 10 * time.Millisecond
+	// A busy machine can hold a test up for longestDelay, and so make a link look slow. One with nearRoundTrip is
+	// likely to be fast, and is timed twice.
 	longestDelay  = 250 * time.Millisecond
+	nearRoundTrip = 10 * time.Millisecond
 )
 
 // speedTest uses few bytes for small files, so that it costs little where it is of no use.
@@ -78,45 +77,60 @@ type speedTest struct {
 	pays      func(delta.Speeds) bool
 }
 
-// slowDown returns the speeds with those of one more tree taken into account.
-func (t speedTest) slowDown(speeds delta.Speeds, tree fstree.Tree, direction fstree.Direction) (delta.Speeds, error) {
+// measure returns the slower of a tree's speeds and those that are known.
+func (t speedTest) measure(tree fstree.Tree, direction fstree.Direction, known delta.Speeds) (delta.Speeds, error) {
 	remote, ok := tree.(fstree.Remote)
 	if !ok {
-		return speeds, nil
+		return known, nil
 	}
 	roundTrip, err := remote.TimeRoundTrip()
 	if err != nil {
+		return known, err
+	}
+	end := timedEnd{remote, direction, roundTrip}
+	speeds := known
+	speeds.RoundTrip = max(speeds.RoundTrip, roundTrip)
+	speeds.Link, err = t.linkRate(end, speeds)
+	if err != nil || !t.pays(speeds) {
 		return speeds, err
 	}
-	speeds.RoundTrip = max(speeds.RoundTrip, roundTrip)
-	if limit := remote.BandwidthLimit(); limit > 0 {
-		speeds.Link = min(speeds.Link, float64(limit))
-	}
-	// rate leaves the round trip out. What remains may be nothing, if that has varied.
-	rate := func(bytes int64, took time.Duration) float64 {
-		return float64(bytes) / max(took-roundTrip, time.Microsecond).Seconds()
-	}
-
-	tries := 1
-	if roundTrip < nearRoundTrip { // a busy machine can delay any one test
-		tries = 2
-	}
-	linkBefore, best := speeds.Link, 0.0
-	for range tries {
-		bytes := min(t.fileBytes/16, linkBytes)
-		took, err := remote.TimeLink(bytes, direction)
-		best = max(best, rate(bytes, took))
-		speeds.Link = min(linkBefore, best)
-		if err != nil || !t.pays(speeds) {
-			return speeds, err
-		}
-		if took > longestDelay {
-			break
-		}
-	}
-
 	bytes := min(t.fileBytes/4, hashingBytes)
 	took, err := remote.TimeHashing(bytes)
-	speeds.Hashing = min(speeds.Hashing, rate(bytes, took))
+	speeds.Hashing = min(speeds.Hashing, end.rate(bytes, took))
 	return speeds, err
+}
+
+// linkRate spends none of a bandwidth limit on tests if that limit alone makes a search pay.
+func (t speedTest) linkRate(end timedEnd, known delta.Speeds) (float64, error) {
+	if limit := end.BandwidthLimit(); limit > 0 {
+		known.Link = min(known.Link, float64(limit))
+	}
+	if t.pays(delta.Speeds{Link: known.Link, RoundTrip: known.RoundTrip, Hashing: delta.Assumed.Hashing}) {
+		return known.Link, nil
+	}
+	took, err := end.TimeLink(firstLinkBytes, end.direction)
+	if err != nil || took > end.roundTrip+longestDelay {
+		return min(known.Link, end.rate(firstLinkBytes, took)), err
+	}
+
+	bytes := min(t.fileBytes/16, linkBytes)
+	took, err = end.TimeLink(bytes, end.direction)
+	measured := known
+	measured.Link = min(known.Link, end.rate(bytes, took))
+	if err != nil || !t.pays(measured) || end.roundTrip > nearRoundTrip || took > longestDelay {
+		return measured.Link, err
+	}
+	again, err := end.TimeLink(bytes, end.direction)
+	return min(known.Link, end.rate(bytes, min(took, again))), err
+}
+
+type timedEnd struct {
+	fstree.Remote
+	direction fstree.Direction
+	roundTrip time.Duration
+}
+
+// rate leaves the round trip out. What remains may be nothing, if that has varied.
+func (e timedEnd) rate(bytes int64, took time.Duration) float64 {
+	return float64(bytes) / max(took-e.roundTrip, time.Microsecond).Seconds()
 }

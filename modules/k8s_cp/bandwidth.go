@@ -17,7 +17,7 @@ var (
 	}
 )
 
-// Below minBandwidth, the script alone would take longer to start than a stopped task has for cleaning up.
+// A number below minBandwidth is most likely meant as KiB, as rsync would take it.
 const (
 	minBandwidth = 1 << 10
 	maxBandwidth = 1 << 40

@@ -5,6 +5,8 @@ package integration
 import (
 	"fmt"
 	"os"
+	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -106,5 +108,24 @@ func TestFsyncAndTimesNeedTheirPrograms(t *testing.T) {
 		p.copy(up(source, "/tmp/g"), both).failedWith("has no touch", "preserve_times")
 		p.copy(up(source, "/tmp/g"), both, withHelper).changed(true)
 		equal(t, "the files", p.sh("cd /tmp; ls -A; cat f g; stat -c ' %Y' g"), "f\ng\nnewnew 1000000000\n")
+	}
+}
+
+// Under the limit, the four scripts that clean up would take longer to start than a stopped task has.
+func TestTheBandwidthLimitDoesNotHoldUpTheCleanup(t *testing.T) {
+	t.Parallel()
+	n := newNamespace(t)
+	n.applyWorkload("Deployment", "web", "replicas: 4,", "app: web", idleContainer(""))
+	names := n.awaitReadyPods("app=web", 4)
+	task := start(t, "k8s_cp", merged(up(writeFile(t, "f", tree.Random(1, mib)), "/tmp/f"), allPods,
+		args{"kubeconfig": kubeconfig, "namespace": n.name, "pod": "deploy/web", "bandwidth_limit": "1KiB"}))
+	for _, name := range names {
+		eventually(t, "the script has started", func() bool { return n.podNamed(name).strayProcesses() != "" })
+	}
+	_ = task.cmd.Process.Signal(syscall.SIGTERM)
+	r := task.wait().failedWith("stopped by a signal")
+	equal(t, "a warning of leftovers", strings.Contains(r.raw, "cleaned up"), false)
+	for _, name := range names {
+		equal(t, name+": the stray processes", n.podNamed(name).strayProcesses(), "")
 	}
 }

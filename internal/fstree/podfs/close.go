@@ -48,7 +48,8 @@ func (f *FS) cleanUp(ctx context.Context, undo bool) error {
 		}
 	}
 
-	// A new session stops the scripts that have not quit.
+	// A new session stops the scripts that have not quit. It takes a few KiB, which must not wait behind other pods.
+	f.config.Limiter = nil
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()
 	if err := f.Reconnect(ctx, cmp.Or(f.config.CleanupTimeout, cleanupTimeout)); err != nil {
