@@ -54,8 +54,9 @@ func splitAttrChanges(
 			if isUnlocked[it.Want.Path] {
 				change.have.Mode |= fstree.OwnerAll
 			}
-			change.have.ModTime = time.Time{} // the commit may change it
-			if it.ViaLink {                   // chown would change the link
+			// The commit may change its time, which is therefore always set.
+			change.have.ModTime = time.Time{}
+			if it.ViaLink { // chown would change the link
 				change.have.Path += "/."
 			}
 			changes.afterRenames = append(changes.afterRenames, change)

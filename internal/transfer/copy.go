@@ -78,8 +78,8 @@ type Result struct {
 	ChangedFiles []string
 	Files        int   // the regular files that got new content
 	Bytes        int64 // their sizes
-	// Of Bytes, these have travelled, and these have come from the old files. The rest are holes. A dry run does not
-	// search, and so counts all as transferred.
+	// BytesTransferred is the content that has travelled, also for a file that had to be read again. BytesReused has
+	// come from the old files. A dry run does not search, and so counts all as transferred.
 	BytesTransferred, BytesReused int64
 	File                          *File // if the source is not a directory
 	Changes                       []Change

@@ -114,22 +114,24 @@ func TestIncludeChoosesWhatIsCopiedAndDeleted(t *testing.T) {
 
 func TestDeleteBeforeHasDeletedWhenTheFilesTravel(t *testing.T) {
 	t.Parallel()
-	source, before := tree.Tree{"a": tree.File(tree.Random(1, 2*mib))}, tree.Tree{"stale": old}
+	source, before := tree.Tree{"a": tree.File(tree.Random(1, 2*mib))}, tree.Tree{"stale": old, "a": tree.Dir}
 	withOnePod(t, func(t *testing.T, f *fixture, send copyFunc) {
 		f.Delete = true
 		f.DeleteBefore = true
 		f.Diff = &DiffLimits{}
 		from, dest := source.Write(t, t.TempDir())+"/", before.Write(t, t.TempDir())
 		f.atPhase(Transferring, func() error {
-			if _, err := os.Stat(dest + "/stale"); err == nil {
-				t.Error("the stale file is still there")
+			for name := range before {
+				if _, err := os.Stat(dest + "/" + name); err == nil {
+					t.Errorf("%s is still there", name)
+				}
 			}
 			return nil
 		})
 		f.CutAfter(mib) // the second plan has nothing to delete
 		expect(t, true)(send(from, dest))
 		source.Expect(t, tree.Read(t, dest))
-		if got := fmt.Sprint(f.result.Deleted, len(f.result.Changes)); got != "[stale] 2" {
+		if got := fmt.Sprint(f.result.Deleted, len(f.result.Changes)); got != "[a stale] 3" {
 			t.Errorf("got %+v", f.result)
 		}
 
@@ -138,7 +140,7 @@ func TestDeleteBeforeHasDeletedWhenTheFilesTravel(t *testing.T) {
 		f.Replace("sleep", "exit 0") // or the script would wait for its client
 		f.CutAfter(mib)
 		changed, err := send(from, dest)
-		if !changed || err == nil || fmt.Sprint(f.result.Deleted) != "[stale]" {
+		if !changed || err == nil || fmt.Sprint(f.result.Deleted) != "[a stale]" {
 			t.Errorf("after the error %v: got %+v", err, f.result)
 		}
 	})

@@ -71,7 +71,7 @@ func (c *copier) mayHaveHoles(it *item) bool {
 	return c.options.Sparse && it.Want.Size >= delta.MinHole && !it.isAppendedTo()
 }
 
-// mayReuse holds for the first read of a file only. A second one follows a checksum that did not match.
+// mayReuse reports whether a file's old version is worth a look. After a checksum that did not match, it is not.
 func (c *copier) mayReuse(it *item) bool {
 	if !it.replacesFile() || it.isReadAgain {
 		return false

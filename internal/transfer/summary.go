@@ -14,8 +14,10 @@ import (
 // summary collects a copy's result over its attempts.
 type summary struct {
 	Result
-	fewestSteps int               // the fewest that any plan so far has had
-	savings     map[string]saving // by path at the destination
+	fewestSteps int // the fewest that any plan so far has had
+	// discarded has travelled, but was read again as it did not match its source.
+	discarded int64
+	savings   map[string]saving // by path at the destination
 
 	// These are of the last plan.
 	root              *item
@@ -79,7 +81,7 @@ func (c *copier) recordStaged(w *work) {
 	s, files := &c.summary, w.transfersOf(fstree.File)
 	s.Files = len(files)
 	s.Bytes = sizeOf(files)
-	s.BytesTransferred = s.Bytes
+	s.BytesTransferred = s.Bytes + s.discarded
 	s.BytesReused = 0
 	for _, it := range files {
 		saved := s.savings[it.Want.Path]

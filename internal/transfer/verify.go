@@ -92,6 +92,8 @@ func (c *copier) transferAgain(files itemList, listing map[string]fstree.Entry, 
 			it.stagedBytes = have.Size
 		} else {
 			toRemove = append(toRemove, it.stagePath)
+			saved := c.summary.savings[it.Want.Path]
+			c.summary.discarded += max(have.Size-saved.reused-saved.holes, 0)
 		}
 	}
 	if err := c.destDir.Remove(toRemove); err != nil {

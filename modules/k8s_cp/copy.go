@@ -54,7 +54,9 @@ func newPodCopy(task *ansible.Task, o options, client *kube.Client, job fanout.J
 	if o.downloadsPerPod() {
 		o.LocalPath = new(strings.TrimSuffix(*o.LocalPath, "/") + "/" + job.Pod + "/")
 	}
-	words := wording{isDownload: o.isDownload(), volumeAt: job.VolumeAt, warn: job.Warn}
+	words := wording{
+		isDownload: o.isDownload(), deletesLast: o.Delete && !o.DeleteBefore, volumeAt: job.VolumeAt, warn: job.Warn,
+	}
 	dialer := job.HelperDialer(client, o.HelperImage)
 	return podCopy{taskShared: shared, task: task, options: o, client: client, job: job, wording: words, helper: dialer}
 }

@@ -20,8 +20,6 @@ const (
 	lostAndFound        = "lost+found"
 	excludeLostAndFound = "Set exclude: [lost+found], as only root may read that directory"
 
-	freeSpace = "Free some space at the destination, or enlarge its volume. " +
-		"It needs room for the new files beside the old ones. With delete, delete_before makes some"
 	setFromPod = "To copy out of the pod, set state: from_pod"
 )
 
@@ -45,7 +43,7 @@ func (w wording) remedyFor(err error) string {
 	case *shell.ExitError:
 		return w.containerRemedy(err)
 	case *fs.PathError:
-		return localRemedy(err.Err)
+		return w.localRemedy(err.Err)
 	case *transfer.UnreachableError: // it does not wrap its causes
 		return message.RemedyFor(err.Cause, w.remedyFor)
 	default:
@@ -75,7 +73,7 @@ func (w wording) containerRemedy(err *shell.ExitError) string {
 	case err.ProgramNotFound():
 		return "Set helper_image, as a copy needs the basic file utilities in the container"
 	case strings.Contains(text, "No space left") || strings.Contains(text, "uota exceeded"):
-		return freeSpace
+		return w.freeSpace()
 	case isDenied && strings.Contains(text, lostAndFound):
 		return excludeLostAndFound
 	case isDenied && w.isDownload:
@@ -87,10 +85,19 @@ func (w wording) containerRemedy(err *shell.ExitError) string {
 	}
 }
 
+func (w wording) freeSpace() string {
+	const remedy = "Free some space at the destination, or enlarge its volume. " +
+		"It needs room for the new files beside the old ones"
+	if w.deletesLast {
+		return remedy + ". To have delete make room first, set delete_before"
+	}
+	return remedy
+}
+
 //nolint:errorlint // a PathError holds the error number itself
-func localRemedy(errno error) string {
+func (w wording) localRemedy(errno error) string {
 	if errno == syscall.ENOSPC || errno == syscall.EDQUOT {
-		return freeSpace
+		return w.freeSpace()
 	}
 	return ""
 }
@@ -120,7 +127,7 @@ func fixedRemedy(err error) string {
 		}
 		return "Set helper_image, or leave out preserve_times and compare: size_and_time"
 	case *transfer.SyncError:
-		return "Check the volume. If its file system cannot sync, leave fsync out"
+		return syncRemedy(err)
 	case *plan.UnnamedSourceError:
 		return "End remote_path with the name of the file"
 	case *plan.ConflictError:
@@ -172,4 +179,11 @@ func conflictRemedy(err *plan.ConflictError) string {
 	default:
 		return "Remove it first"
 	}
+}
+
+func syncRemedy(err *transfer.SyncError) string {
+	if strings.Contains(strings.ToLower(err.Cause.Error()), "permission denied") {
+		return "The user must be able to read each directory that is synced. Otherwise leave fsync out"
+	}
+	return "Check the volume. If its file system cannot sync, leave fsync out"
 }

@@ -18,7 +18,8 @@ import (
 
 // wording turns the errors and events of a copy into the module's sentences.
 type wording struct {
-	isDownload bool
+	isDownload  bool
+	deletesLast bool // delete is set, and delete_before is not
 	// volumeAt names what is mounted at a mount point of the container.
 	volumeAt func(mountPoint string) string
 	warn     func(string)

@@ -251,11 +251,13 @@ RETURN:
     returned: success
     type: int
   bytes_transferred:
-    description: How many of RV(bytes) have travelled, before compression. In check mode that is all, as it searches for no blocks or zeros.
+    description:
+      - The bytes of content that have travelled, before compression. Holes, the hashes of blocks and the test of the connection do not count.
+      - In check mode it equals RV(bytes), as nothing is searched.
     returned: success
     type: int
   bytes_reused:
-    description: How many of RV(bytes) O(delta) has taken from the old files. What is neither reused nor transferred is holes.
+    description: How many of RV(bytes) O(delta) has taken from the old files.
     returned: success
     type: int
   deleted:
