@@ -31,7 +31,8 @@ func TestHowAFailureBegins(t *testing.T) {
 		general = "Failed to copy object due to: pod ns/p: "
 		intoPod = "Failed to copy local file/directory into Pod due to: "
 		wayOut  = ". Copy to a writable volume, or change what this one is made from."
-		full    = ". " + freeSpace + "."
+		full    = ". Free some space at the destination, or enlarge its volume. " +
+			"It needs room for the new files beside the old ones."
 	)
 	diskFull := &shell.ExitError{Status: 1, Stderr: "No space left"}
 	readOnly := &plan.ReadOnlyError{Path: "/b/d", MountPoint: "/b"}

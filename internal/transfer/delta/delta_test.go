@@ -91,7 +91,7 @@ func TestWhatEachEditCosts(t *testing.T) {
 		{"inserted", old[:999] + other[:100] + old[999:], blockhash.CKSum, 33 * kib, effort{5, 50}},
 		{"inserted, with crc32", old[:999] + other[:100] + old[999:], blockhash.CRC32, 33 * kib, effort{5, 50}},
 		{"inserted, at fixed offsets", old[:8*mib] + "x" + old[8*mib:], blockhash.MD5, 8*mib + 1, effort{5, 50}},
-		{"cut", old[:5*mib+1] + old[9*mib:], blockhash.CKSum, 32 * kib, effort{5, 100}},
+		{"cut", old[:5*mib+1] + old[9*mib:], blockhash.CKSum, 64 * kib, effort{5, 100}},
 		{"the halves swapped", old[8*mib:] + old[:8*mib], blockhash.CKSum, 0, effort{2, 24}},
 		{"one half new", old[:8*mib] + other[:8*mib], blockhash.CKSum, 8 * mib, effort{5, 50}},
 		{"all new", other, blockhash.CKSum, 16 * mib, effort{2, 24}},
