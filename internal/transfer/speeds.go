@@ -69,6 +69,8 @@ const (
 	// likely to be fast, and is timed twice.
 	longestDelay  = 250 * time.Millisecond
 	nearRoundTrip = 10 * time.Millisecond
+	// longestStart is what the programs of a test may take to start. More time is put down to the link.
+	longestStart = 5 * time.Millisecond
 )
 
 // speedTest uses few bytes for small files, so that it costs little where it is of no use.
@@ -109,15 +111,18 @@ func (t speedTest) linkRate(end timedEnd, known delta.Speeds) (float64, error) {
 		return known.Link, nil
 	}
 	took, err := end.TimeLink(firstLinkBytes, end.direction)
-	if err != nil || took > end.roundTrip+longestDelay {
+	if err != nil || took > end.overhead+longestDelay {
 		return min(known.Link, end.rate(firstLinkBytes, took)), err
 	}
+
+	// On a fast link, the first test has shown how long the container's programs take to start.
+	end.overhead = min(took, end.overhead+longestStart)
 
 	bytes := min(t.fileBytes/16, linkBytes)
 	took, err = end.TimeLink(bytes, end.direction)
 	measured := known
 	measured.Link = min(known.Link, end.rate(bytes, took))
-	if err != nil || !t.pays(measured) || end.roundTrip > nearRoundTrip || took > longestDelay {
+	if err != nil || !t.pays(measured) || known.RoundTrip > nearRoundTrip || took > longestDelay {
 		return measured.Link, err
 	}
 	again, err := end.TimeLink(bytes, end.direction)
@@ -127,10 +132,10 @@ func (t speedTest) linkRate(end timedEnd, known delta.Speeds) (float64, error) {
 type timedEnd struct {
 	fstree.Remote
 	direction fstree.Direction
-	roundTrip time.Duration
+	overhead  time.Duration // what a test takes whatever its size, which is the round trip at least
 }
 
-// rate leaves the round trip out. What remains may be nothing, if that has varied.
+// rate leaves the overhead out. What remains may be nothing, if that has varied.
 func (e timedEnd) rate(bytes int64, took time.Duration) float64 {
-	return float64(bytes) / max(took-e.roundTrip, time.Microsecond).Seconds()
+	return float64(bytes) / max(took-e.overhead, time.Microsecond).Seconds()
 }

@@ -43,6 +43,7 @@ func (l *modelLink) TimeLink(bytes int64, _ fstree.Direction) (time.Duration, er
 func TestWhatASpeedTestDecidesAndSends(t *testing.T) {
 	const far, near, hashing = 40 * time.Millisecond, time.Millisecond, 180e6
 	files := []delta.Candidate{{OldSize: 128 * mib, NewSize: 128 * mib}}
+	slowStarts := slices.Repeat([]time.Duration{6 * time.Millisecond}, 3)
 	pays := func(speeds delta.Speeds) bool { return slices.Contains(speeds.Worthwhile(files), true) }
 	test := speedTest{128 * mib, pays}
 	for _, c := range []struct {
@@ -59,6 +60,11 @@ func TestWhatASpeedTestDecidesAndSends(t *testing.T) {
 		{
 			"near, on a busy machine",
 			modelLink{rate: 190e6, hashing: hashing, roundTrip: near, delays: []time.Duration{0, far}}, false, 1056,
+		},
+		{
+			"near, with programs that start slowly",
+			modelLink{rate: 190e6, hashing: 1500e6, roundTrip: near, delays: slowStarts},
+			false, 544,
 		},
 		{"near, under a limit", modelLink{rate: 190e6, hashing: hashing, roundTrip: near, limit: 5 * mib}, true, 0},
 		{"far, under a high limit", modelLink{rate: 12e6, hashing: hashing, roundTrip: far, limit: 1e9}, true, 544},
