@@ -95,8 +95,7 @@ func (d *destDir) otherStages(inBase fstree.Pending[[]fstree.Entry]) ([]fstree.E
 			dirs = append(dirs, dir)
 		}
 	}
-	slices.Sort(dirs)
-	stages, err := d.ListStages(slices.Compact(dirs))()
+	stages, err := d.ListStages(sortedSet(dirs))()
 	if err != nil || !stagesInBase {
 		return stages, err
 	}

@@ -12,8 +12,11 @@ import (
 // without its content. It must come before the files get their modes, which may forbid reading. The base is synced
 // too, so that a file system which cannot sync a directory fails the copy while the old files are in place.
 func (c *copier) syncStaged(items itemList) error {
+	if !c.options.Sync {
+		return nil
+	}
 	files := items.where(func(it *item) bool { return it.Transfers(fstree.File) })
-	if !c.options.Sync || len(files) == 0 {
+	if len(files) == 0 {
 		return nil
 	}
 	c.options.OnProgress(Progress{Phase: Syncing})

@@ -7,12 +7,8 @@ import (
 	"ferry.kube/internal/fstree"
 )
 
-// cutFirst cuts the whole file into its largest blocks, unless a prefix has matched.
+// cutFirst cuts the whole file into its largest blocks.
 func (s *Search) cutFirst() {
-	if len(s.matches) > 0 {
-		s.finish()
-		return
-	}
 	s.step = cutting
 	s.blockSize = s.sizes.first
 	s.blocks = nil

@@ -115,8 +115,12 @@ func (s *Search) Record(answer Answer) {
 	case sampling:
 		s.recordSamples(found, missing, answer)
 	case tryingPrefix:
-		s.addMatches(found)
-		s.cutFirst()
+		if len(found) > 0 {
+			s.addMatches(found)
+			s.finish()
+		} else {
+			s.cutFirst()
+		}
 	case cutting:
 		s.addMatches(found)
 		s.addMatches(s.findShifted(answer, missing))
