@@ -47,5 +47,8 @@ func (a *outputActivity) timeUntilQuiet() time.Duration {
 	if a.writing.Load() {
 		return quietPeriod
 	}
-	return quietPeriod - time.Since(*a.lastWriteAt.Load()) // It is set, as the ready line was output.
+	if last := a.lastWriteAt.Load(); last != nil {
+		return quietPeriod - time.Since(*last)
+	}
+	return 0
 }

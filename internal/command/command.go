@@ -1,4 +1,5 @@
-// Package command runs one command in a container, with its input, output and timeout.
+// Package command runs a command in a container, with its input, output and timeout. An Executor opens a stream for each
+// command, and a KeptShell runs many over one.
 package command
 
 import (
@@ -24,6 +25,8 @@ type Command struct {
 	StdoutFile string
 	// TeeStdout and TeeStderr also get the outputs, as those arrive.
 	TeeStdout, TeeStderr io.Writer
+	// TeeOnly keeps the outputs out of the Result, and so lifts MaxOutput.
+	TeeOnly bool
 	// Stoppable asks for a parent shell where the container has one, so that the end of the context stops the command.
 	Stoppable bool
 }
@@ -47,6 +50,13 @@ type Executor struct {
 
 // Run runs a command once. A command that exits with another code than 0 is no error.
 func (e Executor) Run(ctx context.Context, cmd Command) (Result, error) {
+	return e.runWith(ctx, cmd, runOnOwnStream)
+}
+
+// runWith opens the command's standard streams, and has start run it.
+func (e Executor) runWith(
+	ctx context.Context, cmd Command, start func(context.Context, invocation) (int, error),
+) (Result, error) {
 	stdout, stderr := newCaptures()
 	inv := invocation{
 		Executor:  e,
@@ -58,13 +68,17 @@ func (e Executor) Run(ctx context.Context, cmd Command) (Result, error) {
 		stdout:    stdout,
 		stderr:    stderr,
 	}
-	stdin, err := openStdin(ctx, cmd)
+	if cmd.TeeOnly {
+		inv.stdout, inv.stderr = io.Discard, io.Discard
+	}
+	stdin, size, err := openStdin(ctx, cmd)
 	if err != nil {
 		return Result{}, err
 	}
 	if stdin != nil {
 		defer stdin.Close()
 		inv.stdin = stdin
+		inv.stdinSize = size
 	}
 	var output *outputFile
 	if cmd.StdoutFile != "" {
@@ -78,9 +92,9 @@ func (e Executor) Run(ctx context.Context, cmd Command) (Result, error) {
 	inv.stdout = tee(cmd.TeeStdout, inv.stdout)
 	inv.stderr = tee(cmd.TeeStderr, inv.stderr)
 
-	start := time.Now()
-	code, err := inv.run(ctx)
-	result := Result{Started: stream.Started(err), ExitCode: code, Start: start, End: time.Now()}
+	startedAt := time.Now()
+	code, err := start(ctx, inv)
+	result := Result{Started: stream.Started(err), ExitCode: code, Start: startedAt, End: time.Now()}
 	result.Stdout = stdout.String()
 	result.Stderr = stderr.String()
 	if err != nil {
@@ -107,13 +121,13 @@ func tee(extra, w io.Writer) io.Writer {
 }
 
 // openStdin returns nil if the command gets no input.
-func openStdin(ctx context.Context, cmd Command) (io.ReadCloser, error) {
+func openStdin(ctx context.Context, cmd Command) (input io.ReadCloser, size int64, err error) {
 	switch {
 	case cmd.StdinFile != "":
 		return openInputFile(ctx, cmd.StdinFile)
 	case cmd.Stdin != "":
-		return io.NopCloser(strings.NewReader(cmd.Stdin)), nil
+		return io.NopCloser(strings.NewReader(cmd.Stdin)), int64(len(cmd.Stdin)), nil
 	default:
-		return nil, nil
+		return nil, 0, nil
 	}
 }

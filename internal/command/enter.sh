@@ -1,6 +1,6 @@
 #!/bin/sh
-# What the runtime starts for a wrapped command: the argument of sh -c, with a nonce as $0, the loader of wrapper.sh
-# as $1 and the command after it. It hands all that to a new shell in variables, so that "pgrep -f" and "pkill -f"
+# What the runtime starts for a parent shell: the argument of sh -c, with a nonce as $0, the script's loader as $1 and
+# the command of wrapper.sh after it. It hands all that to a new shell in variables, so that "pgrep -f" and "pkill -f"
 # find neither the command's words nor a script in the command's own parent.
 #
 # The new shell's own messages, such as "Terminated", are not the command's output. So it moves stderr to descriptor 3.

@@ -52,6 +52,13 @@ func (e *UnknownOutcomeError) Error() string {
 
 func (e *UnknownOutcomeError) Unwrap() error { return e.Err }
 
+// ShellEndedError means that the shell of a kept stream has ended, as it does with its container.
+type ShellEndedError struct{ ExitCode int }
+
+func (e *ShellEndedError) Error() string {
+	return fmt.Sprintf("the command's parent shell has ended with the status %d", e.ExitCode)
+}
+
 // ShellRequiredError means that a command has a directory or variables, and the container has no shell to set them.
 type ShellRequiredError struct{ Err error }
 

@@ -14,22 +14,22 @@ import (
 	"ferry.kube/internal/fstree"
 )
 
-func openInputFile(ctx context.Context, path string) (io.ReadCloser, error) {
+func openInputFile(ctx context.Context, path string) (input io.ReadCloser, size int64, err error) {
 	// A FIFO would block the opening, and could not be read once for each pod.
 	if info, err := os.Stat(path); err == nil && info.Mode()&(fs.ModeDir|fs.ModeNamedPipe) != 0 {
-		return nil, &InputNotFileError{Path: path}
+		return nil, 0, &InputNotFileError{Path: path}
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, &OpenInputError{Err: err}
+		return nil, 0, &OpenInputError{Err: err}
 	}
 	openedAt := time.Now()
 	info, err := file.Stat()
 	if err != nil {
-		return nil, errors.Join(&OpenInputError{Err: err}, file.Close())
+		return nil, 0, errors.Join(&OpenInputError{Err: err}, file.Close())
 	}
 	if !info.Mode().IsRegular() {
-		return file, nil
+		return file, 0, nil
 	}
 	return &inputFile{
 		ctx:      ctx,
@@ -37,7 +37,7 @@ func openInputFile(ctx context.Context, path string) (io.ReadCloser, error) {
 		in:       bufio.NewReader(file),
 		openedAt: openedAt,
 		stamp:    fstree.StampOf(info),
-	}, nil
+	}, info.Size(), nil
 }
 
 // inputFile yields its last bytes only if all that was read is one version of the file. So a command never sees

@@ -34,7 +34,7 @@ func TestAnInputFileEndsOnlyIfItIsOneVersion(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			path := tree.Tree{"f": tree.File(data)}.Write(t, t.TempDir()) + "/f"
-			in, err := openInputFile(t.Context(), path)
+			in, _, err := openInputFile(t.Context(), path)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -58,7 +58,7 @@ func TestAnInputFileEndsOnlyIfItIsOneVersion(t *testing.T) {
 func TestThePartOfAnInputFileThatWasReadIsCheckedToo(t *testing.T) {
 	for content, fails := range map[byte]bool{1: false, 2: true} {
 		path := tree.Tree{"f": tree.File(tree.Random(1, 1<<20))}.Write(t, t.TempDir()) + "/f"
-		in, err := openInputFile(t.Context(), path)
+		in, _, err := openInputFile(t.Context(), path)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -75,7 +75,7 @@ func TestThePartOfAnInputFileThatWasReadIsCheckedToo(t *testing.T) {
 // Each read becomes a frame of the stream, and small frames halve the speed.
 func TestAnInputFileFillsEachRead(t *testing.T) {
 	path := tree.Tree{"f": tree.File(tree.Random(1, 4<<20))}.Write(t, t.TempDir()) + "/f"
-	in, err := openInputFile(t.Context(), path)
+	in, _, err := openInputFile(t.Context(), path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -105,7 +105,7 @@ func (c *changeAtEnd) Read(p []byte) (int, error) {
 
 func TestAnInputFileThatWasCaughtHalfWrittenIsReadOn(t *testing.T) {
 	path := tree.Tree{"f": tree.File("first half,")}.Write(t, t.TempDir()) + "/f"
-	in, err := openInputFile(t.Context(), path)
+	in, _, err := openInputFile(t.Context(), path)
 	if err != nil {
 		t.Fatal(err)
 	}

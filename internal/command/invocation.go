@@ -19,11 +19,13 @@ type invocation struct {
 	timeout        time.Duration
 	stoppable      bool
 	stdin          io.Reader // may be nil
+	stdinSize      int64     // when it was opened, and 0 for a device
 	stdout, stderr io.Writer
 }
 
-// run wraps the command only where it must. Run directly, it needs no shell and shows as itself to audit and policy.
-func (inv invocation) run(ctx context.Context) (int, error) {
+// runOnOwnStream wraps the command only where it must. Run directly, it needs no shell and shows as itself to audit and
+// policy.
+func runOnOwnStream(ctx context.Context, inv invocation) (int, error) {
 	needsShell := inv.dir != "" || len(inv.env) > 0
 	if !needsShell && inv.timeout == 0 && !inv.stoppable && inv.stdin == nil {
 		return inv.runDirectly(ctx)

@@ -70,7 +70,7 @@ func (e Executor) runExistsScript(ctx context.Context, dir, path string) (answer
 	if dir == "" {
 		code, err = e.Runner.Run(ctx, argv, stream.Streams{Stdout: &stdout, Stderr: stderr, Repeatable: true})
 	} else {
-		code, err = invocation{Executor: e, argv: argv, dir: dir, stdout: &stdout, stderr: stderr}.run(ctx)
+		code, err = runOnOwnStream(ctx, invocation{Executor: e, argv: argv, dir: dir, stdout: &stdout, stderr: stderr})
 	}
 	if err != nil {
 		return "", err

@@ -1,10 +1,11 @@
 #!/bin/sh
-# Stops all that wrapper.sh has started. $0 is the wrapper's nonce, $1 its PID and $2 that of its session's
-# leader. Those two are spared, so that they reap the command and end its stream.
+# Stops what a parent shell has started. $0 is that shell's nonce, $1 its PID and $2 that of its session's leader.
+# Those two are spared, so that they reap the command and end its stream. Either may be "none". $3 is the tag that the
+# processes have in their environment.
 #
 # It exits with 0 if all was stopped, and with 3 if nothing ran. Otherwise it prints why not.
 exec 2>/dev/null
-wrapper=$1 leader=$2 spared=" $$ $1 $2 "
+wrapper=$1 leader=$2 tag=$3 spared=" $$ $1 $2 "
 [ -r /proc/$$/stat ] || { echo the container has no /proc && exit 1; }
 
 # pid_reused PID tells whether the number has gone to another process.
@@ -16,10 +17,10 @@ pid_reused() {
   done <"/proc/$1/cmdline"
 }
 
-# find_running lists in $running the processes of the session, those that have the nonce in their environment, as a
+# find_running lists in $running the processes of the session, those that have the tag in their environment, as a
 # daemon does that has left the session, and the descendants of both. $targets remembers those of earlier calls.
 find_running() {
-  tagged=$(grep -l "=$0" /proc/[0-9]*/environ) table=''
+  tagged=$(grep -l "=$tag" /proc/[0-9]*/environ) table=''
   for stat in /proc/[0-9]*/stat; do
     read -r line <"$stat" || continue
     pid=${line%% *}

@@ -5,54 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
-	"runtime"
 	"strings"
-	"sync"
-	"syscall"
 	"testing"
 	"time"
 
 	"ferry.kube/internal/shell"
 	"ferry.kube/internal/stream"
 )
-
-// localRuntime runs commands on this machine.
-type localRuntime struct{}
-
-func (localRuntime) Run(ctx context.Context, argv []string, s stream.Streams) (int, error) {
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	// A runner writes both outputs from one goroutine.
-	var mu sync.Mutex
-	serialised := func(w io.Writer) writeFunc {
-		return func(p []byte) {
-			mu.Lock()
-			defer mu.Unlock()
-			_, _ = w.Write(p)
-		}
-	}
-	cmd.Stdout = serialised(s.Stdout)
-	cmd.Stderr = serialised(s.Stderr)
-	if s.Stdin != nil {
-		stdin, _ := cmd.StdinPipe()
-		go func() {
-			_, _ = io.Copy(stdin, s.Stdin)
-			stdin.Close()
-		}()
-	}
-	_ = cmd.Run()
-	return cmd.ProcessState.ExitCode(), context.Cause(ctx)
-}
-
-func needsProc(t *testing.T) {
-	t.Helper()
-	if runtime.GOOS != "linux" {
-		t.Skip("it needs /proc")
-	}
-}
 
 func TestAWrappedCommandGetsItsSettingsAndInput(t *testing.T) {
 	executor := Executor{Runner: localRuntime{}, Warn: func(err error) { t.Error(err) }}

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"context"
 	_ "embed"
 	"maps"
 	"path"
@@ -13,16 +14,8 @@ import (
 	"ferry.kube/internal/shell"
 )
 
-var (
-	//go:embed enter.sh
-	enterSource string
-	//go:embed wrapper.sh
-	wrapperSource string
-)
-
-// markerFD is the descriptor to which enter.sh moves stderr. The ready line goes there, so that it keeps its order
-// with what the shell or the runtime has printed before.
-const markerFD = 3
+//go:embed wrapper.sh
+var wrapperSource string
 
 // nonceVariable marks a command's processes, so that stop.sh finds those that detach.
 const nonceVariable = "FERRY_KUBE_RUN"
@@ -32,15 +25,9 @@ const selfStopDelay = 10 * time.Second
 
 // wrapper is the client's side of one run of wrapper.sh, the command's parent shell. Its markers fill the fields in.
 type wrapper struct {
-	shell.Bootstrap
+	*parentShell
 	// onCommandEnd is called when the command's first process has ended.
 	onCommandEnd func()
-
-	// ready fires at the ready line. The next fields may be read from then on.
-	ready     *event
-	pid       int
-	leaderPID int // of the wrapper's session
-	hasSleep  bool
 
 	// exited fires when the command's first process has ended, and all its output has arrived. The next fields may be
 	// read from then on, or once the stream has ended.
@@ -51,30 +38,16 @@ type wrapper struct {
 	stdoutFlushed bool // stdout has arrived up to the command's end
 }
 
-// newWrapper does not ask for dd. The script is so short that the shell reads it faster than dd would start.
-func newWrapper(onCommandEnd func()) *wrapper {
+func newWrapper(executor Executor, onCommandEnd func()) *wrapper {
 	return &wrapper{
-		Bootstrap:    shell.NewBootstrap(shell.Script{Functions: wrapperSource, Programs: []string{"sleep"}}),
+		parentShell:  newParentShell(executor, wrapperSource, "sleep"),
 		onCommandEnd: onCommandEnd,
-		ready:        newEvent(),
 		exited:       newEvent(),
 	}
 }
 
-// argv keeps the command's words in the exec request, where the audit log and admission rules see them.
-func (w *wrapper) argv(command []string) []string {
-	return append([]string{"sh", "-c", shell.Compact(enterSource), w.Nonce, w.Loader(markerFD)}, command...)
-}
-
-// canSleep reports whether the wrapper can send a heartbeat, and keep the timeout by itself.
-func (w *wrapper) canSleep() bool { return w.ready.hasFired() && w.hasSleep }
-
 func (w *wrapper) onMarker(text string) {
 	name, value, _ := strings.Cut(text, " ")
-	if !w.ready.hasFired() {
-		w.onStartupMarker(name, value)
-		return
-	}
 	switch name {
 	case "failed":
 		w.startFailure = value
@@ -91,17 +64,12 @@ func (w *wrapper) onMarker(text string) {
 	}
 }
 
-// onStartupMarker leaves a PID that it cannot read at 0, which stopCommand refuses.
-func (w *wrapper) onStartupMarker(name, value string) {
-	switch name {
-	case "leader":
-		w.leaderPID, _ = strconv.Atoi(value)
-	case shell.ReadyMarker:
-		ready, _ := shell.ParseReady(value)
-		w.pid = ready.PID
-		w.hasSleep = ready.Has("sleep")
-		w.ready.fire()
+// stopCommand ends the command and its children. wasRunning says whether any of them ran.
+func (w *wrapper) stopCommand(ctx context.Context) (wasRunning bool, err error) {
+	if w.readyLine.PID <= 1 || w.leaderPID <= 1 {
+		return false, errUnknownProcess
 	}
+	return w.stopProcesses(ctx, processes{parentPID: w.readyLine.PID, leaderPID: w.leaderPID, tag: w.Nonce})
 }
 
 // settings returns the words that the script reads, in its order.

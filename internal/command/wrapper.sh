@@ -1,33 +1,13 @@
 #!/bin/sh
-# The parent of a command that needs input, a directory, variables or a time limit. enter.sh starts its loader, with
-# a nonce as $0 and stderr on descriptor 3. This text comes on stdin. The settings follow it there, which keeps them
-# out of the audit log, as one word a line, escaped for printf %b. Markers for the client go to stderr, the last one
-# to stdout, and the client filters them out.
+# The parent of a command that needs input, a directory, variables or a time limit. It follows parent.sh. This text
+# comes on stdin. The settings follow it there, which keeps them out of the audit log, as one word a line. Markers for
+# the client go to stderr, and the last one to stdout.
 #
 # It never becomes the command: containerd cuts stdin as soon as stdout or stderr is closed, as by "cat >file".
-# Its names begin with _, as those of a container's own variables rarely do.
-# shellcheck disable=SC2154 # enter.sh sets _leader, _count and _dropped, and the loader sets _programs
-
-_mark() { printf '\036%s%s\n' "$0" "$1" >&3; }
+# shellcheck disable=SC2154 # enter.sh sets _leader, _count and _dropped
 
 # _fail REASON tells the client why the command was not started.
 _fail() { _mark "failed $1" && exit 127; }
-
-_read_word() {
-  IFS= read -r _word || return
-  case $_word in *\\*) _word=$(printf %bx "$_word") && _word=${_word%x} ;; esac
-}
-
-# A sleep that is not reaped here would stay as a zombie under most containers' PID 1. bash can return from the
-# first wait too early, after a command that signals its whole group.
-_pause() {
-  _earlier=$!
-  trap '[ "$!" = "$_earlier" ] || kill -KILL $!; wait || wait; exit' TERM
-  sleep "$1" 3>&- &
-  wait $!
-}
-
-_has_sleep() { case "$_programs " in *' sleep '*) ;; *) false ;; esac; }
 
 # command -v would also find the shell's builtins.
 _find_program() {
@@ -84,12 +64,12 @@ _main() {
   if [ "$_seconds" ]; then
     trap 'exec >/dev/null' USR1
     {
-      _pause "$_seconds" && trap '' TERM && kill -USR1 $$ && exec sh -c "$_word" "$0" $$ "$_leader"
+      _pause "$_seconds" && trap '' TERM && kill -USR1 $$ && exec sh -c "$_word" "$0" $$ "$_leader" "$0"
     } >/dev/null 3>&- &
     _helpers=$!
   fi
   # A runtime that is blocked by unread input answers no ping, but still sends output.
-  if [ "$_input" ] && _has_sleep; then
+  if [ "$_input" ] && _has sleep; then
     while kill -0 $$; do _pause 5; _mark heartbeat; done >/dev/null &
     _helpers="$_helpers $!"
   fi
