@@ -131,6 +131,16 @@ linters:
             - ferry.kube/internal/kube
             - ferry.kube/internal/retry
           deny: *project
+        host:
+          files: ["**/internal/host/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - ferry.kube/internal/command
+            - ferry.kube/internal/fstree$
+            - ferry.kube/internal/shell
+            - ferry.kube/internal/stream
+            - ferry.kube/internal/target
+          deny: *project
         drain:
           files: ["**/internal/drain/*.go", "!$test"]
           list-mode: lax

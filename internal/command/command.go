@@ -1,5 +1,5 @@
-// Package command runs a command in a container, with its input, output and timeout. An Executor opens a stream for each
-// command, and a KeptShell runs many over one.
+// Package command runs a command in a container, with its input, output and timeout. An Executor opens a stream for
+// each command, and a KeptShell runs many over one.
 package command
 
 import (

@@ -100,6 +100,12 @@ func (e *DirError) Error() string {
 	return e.Dir + " is not a directory in the container"
 }
 
+// LocalIOError means that the command's input could not be read, or its output not be written, while it ran.
+type LocalIOError struct{ Err error }
+
+func (e *LocalIOError) Error() string { return e.Err.Error() }
+func (e *LocalIOError) Unwrap() error { return e.Err }
+
 // OpenInputError means that StdinFile cannot be opened.
 type OpenInputError struct{ Err error }
 

@@ -13,7 +13,8 @@ type ioErrorTrap struct {
 	onError func(error) // called for the first only
 }
 
-func (t *ioErrorTrap) report(err error) {
+func (t *ioErrorTrap) report(cause error) {
+	var err error = &LocalIOError{cause}
 	if t.first.CompareAndSwap(nil, &err) {
 		t.onError(err)
 	}

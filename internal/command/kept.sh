@@ -12,6 +12,7 @@
 # command can write into a later one's output. A heartbeat may land inside a marker that is being relayed. That is why
 # those have the command's tag for their nonce: the client filters them out second.
 # shellcheck disable=SC2154 # the client sets _beats
+# shellcheck disable=SC2030,SC2031 # a command and this script are meant to have different tags
 
 _mark_with_tag() { printf '\036%s%s\n' "$_tag" "$1"; }
 

@@ -26,8 +26,9 @@ type keptFixture struct {
 func keep(t *testing.T, runner stream.Runner) *keptFixture {
 	t.Helper()
 	f := &keptFixture{t: t}
+	executor := Executor{Runner: runner, Warn: func(w error) { f.warnings = append(f.warnings, w) }}
 	var err error
-	f.KeptShell, err = Executor{Runner: runner, Warn: func(w error) { f.warnings = append(f.warnings, w) }}.Keep(t.Context())
+	f.KeptShell, err = executor.Keep(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}

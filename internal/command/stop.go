@@ -49,9 +49,8 @@ func (p *parentShell) stopProcesses(ctx context.Context, which processes) (wasRu
 	ctx, cancel := withStopTimeout(ctx)
 	defer cancel()
 	var stdout strings.Builder
-	argv := []string{
-		"sh", "-c", shell.Compact(stopSource), p.Nonce, pidOrNone(which.parentPID), pidOrNone(which.leaderPID), which.tag,
-	}
+	parent, leader := pidOrNone(which.parentPID), pidOrNone(which.leaderPID)
+	argv := []string{"sh", "-c", shell.Compact(stopSource), p.Nonce, parent, leader, which.tag}
 	code, err := p.executor.Runner.Run(ctx, argv, stream.Streams{Stdout: &stdout, Stderr: io.Discard, Repeatable: true})
 	switch {
 	case err != nil:

@@ -20,6 +20,8 @@ const (
 	ForCopy
 	// ForHelper is for a command in a helper, which can only be added to a container that is known to run.
 	ForHelper
+	// ForHost is for many commands. The pod is always read, so that one which replaces it can be told from it.
+	ForHost
 )
 
 // candidate is a pod, with the container that is meant in it.

@@ -72,7 +72,7 @@ func (f Finder) findInNamedPod(ctx context.Context) Container {
 	chosen := f.Use.chooseContainer(pod, f.Container)
 	c.Name = chosen.container
 	c.pod = pod
-	if f.Use != ForExec { // a command is tried all the same, as the status may lag
+	if f.Use != ForExec && f.Use != ForHost { // a command is tried all the same, as the status may lag
 		c.Problem = chosen.problem
 	}
 	return c

@@ -22,12 +22,14 @@ const (
 	Gone                    // it has ended for good, or its pod was deleted
 )
 
+const stateTimeout = 5 * time.Second
+
 // CurrentState reads the pod once.
 func (c Container) CurrentState(ctx context.Context) State {
 	if c.pod == nil {
 		return MayRun
 	}
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, stateTimeout)
 	defer cancel()
 	now, err := c.api.Pod(ctx, c.pod.Namespace, c.pod.Name)
 	switch {
@@ -38,6 +40,21 @@ func (c Container) CurrentState(ctx context.Context) State {
 	default:
 		return stateSince(c.Name, c.pod, now)
 	}
+}
+
+// IsSuperseded reads the pod once, and reports whether it would no longer be chosen: it is terminating, has finished or
+// is gone. It is false if that cannot be told.
+func (c Container) IsSuperseded(ctx context.Context) bool {
+	if c.pod == nil {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, stateTimeout)
+	defer cancel()
+	now, err := c.api.Pod(ctx, c.pod.Namespace, c.pod.Name)
+	if err != nil {
+		return apierrors.IsNotFound(err)
+	}
+	return now.UID != c.pod.UID || now.DeletionTimestamp != nil || kube.Finished(now)
 }
 
 // stateSince compares a pod with how it was when the container was chosen.

@@ -39,6 +39,9 @@ type Container struct {
 	pod *corev1.Pod // as it was when the container was chosen
 }
 
+// Object returns the pod as it was when the container was chosen, or nil if it was not read.
+func (c Container) Object() *corev1.Pod { return c.pod }
+
 // UID returns that of the pod or the claim, or "" if that could not be read.
 func (c Container) UID() types.UID {
 	switch {
