@@ -164,6 +164,23 @@ func toDict(v value) (map[string]value, error) {
 	return dict, nil
 }
 
+// toDicts takes a single dict for a list of one.
+func toDicts(v value) ([]map[string]value, error) {
+	var items []value
+	if json.Unmarshal(v, &items) != nil {
+		items = []value{v}
+	}
+	dicts := make([]map[string]value, len(items))
+	for i, item := range items {
+		dict, err := toDict(item)
+		if err != nil {
+			return nil, fmt.Errorf("item %d: %w", i+1, err)
+		}
+		dicts[i] = dict
+	}
+	return dicts, nil
+}
+
 // toStrMap converts each value of a dict as a str option's. A key that was left without one is empty.
 func toStrMap(v value) (map[string]string, error) {
 	dict, err := toDict(v)

@@ -23,13 +23,7 @@ type decoder struct {
 }
 
 // Check returns what a module with the options O would refuse in a task's arguments, given as JSON.
-func Check[O any](arguments []byte) error {
-	var args map[string]value
-	if err := json.Unmarshal(arguments, &args); err != nil {
-		return err
-	}
-	return newTask("").decode(args, new(O))
-}
+func Check[O any](arguments []byte) error { return newTask("").Decode(arguments, new(O)) }
 
 func (t *Task) decode(args map[string]value, options any) error {
 	target := reflect.ValueOf(options).Elem()
@@ -114,6 +108,13 @@ func (d *decoder) set(field reflect.Value, option Option, v value, parent string
 		d.fill(field, option.Suboptions, dict, option.Name)
 		return
 	}
+	if dicts, ok := converted.([]map[string]value); ok {
+		field.Set(reflect.MakeSlice(field.Type(), len(dicts), len(dicts)))
+		for i, dict := range dicts {
+			d.fill(field.Index(i), option.Suboptions, dict, option.Name)
+		}
+		return
+	}
 	if items, ok := converted.([]string); ok && field.Type() == reflect.TypeFor[List]() {
 		converted = List{Items: items, IsSingle: pythonType(v) != "list" && len(items) == 1}
 	}
@@ -148,6 +149,9 @@ func coerce(option Option, v value) (any, error) {
 	case "int":
 		return toInt(v)
 	case "list":
+		if option.Suboptions != nil {
+			return toDicts(v)
+		}
 		return toList(v)
 	case "dict":
 		if option.shape != nil {

@@ -27,6 +27,7 @@ type origin struct {
 	Host         string `option:"host"`
 	NoLog        *bool  `option:"no_log"` // Ansible's own key is also true with no_target_syslog
 	ProgressFile string `option:"progress_file"`
+	HostOptions  any    `option:"host_options"`
 }
 
 // labels tell one task's lines from another's in a shared file. The callback plugin uses the same names.

@@ -31,11 +31,13 @@ type Module[O Options] func(ctx context.Context, task *Task, options O) (Result,
 // process with a result if it panics.
 func Main[O Options](name string, module Module[O]) {
 	task := newTask(name)
-	flushStderr, err := divertStderr(task.Log)
+	stderr, err := divertStderr(task.Log)
 	var exiting sync.Mutex // never unlocked: the first caller exits, and any other waits for that
 	exit := func(result Result, failure error) {
 		exiting.Lock()
-		flushStderr()
+		for _, line := range stderr.take() {
+			task.Log.Warn("stderr", "line", line)
+		}
 		task.end(result, failure)
 		if err := task.print(os.Stdout, result, failure); err != nil || failure != nil {
 			os.Exit(1)

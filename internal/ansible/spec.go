@@ -12,9 +12,9 @@ import (
 //	CA    string `option:"ca_cert,path" aliases:"ssl_ca_cert" suggestFor:"ca_file"`
 //
 // The flags after the name are required, path, secret, and word for a choice that may come in any case. A pointer
-// field stays nil when the option is omitted, a struct field is a dict with suboptions, a map is a dict of any texts
-// or an Object, and an embedded struct adds its options to the outer one. suggestFor lists names that users try for
-// the option. They are refused, and the message suggests the option.
+// field stays nil when the option is omitted. A struct field is a dict with suboptions, and a slice of structs a list
+// of those. A map is a dict of any texts or an Object, and an embedded struct adds its options to the outer one.
+// suggestFor lists names that users try for the option. They are refused, and the message suggests the option.
 type Option struct {
 	Name       string
 	Type       string // Ansible's name for it
@@ -66,6 +66,9 @@ func specOf(t reflect.Type) []Option {
 		}
 		if option.Type == "dict" && pointee(field.Type).Kind() == reflect.Struct {
 			option.Suboptions = specOf(pointee(field.Type))
+		}
+		if field.Type.Kind() == reflect.Slice && field.Type.Elem().Kind() == reflect.Struct {
+			option.Suboptions = specOf(field.Type.Elem())
 		}
 		if object, ok := reflect.Zero(field.Type).Interface().(shaped); ok {
 			option.shape = object.shape()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -15,40 +16,67 @@ import (
 
 const stderrLinesKept = 100
 
-// divertStderr takes over what client-go and credential plugins would print. The returned function logs the
-// plugins' lines. That waits for the end, as a plugin may print a token before it is known for masking.
-func divertStderr(log hclog.Logger) (flush func(), err error) {
+// stderrDelay is how long the last lines may take to be read.
+const stderrDelay = 100 * time.Millisecond
+
+// divertedStderr holds what credential plugins print. It cannot be logged at once, as a plugin may print a token before
+// that is known for masking.
+type divertedStderr struct {
+	pipe *os.File
+	// flushed gets a value for each line that take has written.
+	flushed chan struct{}
+
+	mu   sync.Mutex
+	held []string
+}
+
+// flushLine follows all that was printed before a call of take.
+const flushLine = "\036flush"
+
+// divertStderr takes over what client-go and credential plugins would print.
+func divertStderr(log hclog.Logger) (*divertedStderr, error) {
 	klog.SetLoggerWithOptions(logr.New(klogSink{log}), klog.ContextualLogger(true))
 	r, w, err := os.Pipe()
 	if err != nil {
-		return func() {}, err
+		return nil, err
 	}
 	os.Stderr = w
-	var mu sync.Mutex
-	var held []string
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		lines := bufio.NewScanner(r)
-		for lines.Scan() {
-			mu.Lock()
-			held = append(lastN(held, stderrLinesKept-1), lines.Text())
-			mu.Unlock()
+	s := &divertedStderr{pipe: w, flushed: make(chan struct{}, 1)}
+	go s.read(r)
+	return s, nil
+}
+
+func (s *divertedStderr) read(r io.Reader) {
+	lines := bufio.NewScanner(r)
+	for lines.Scan() {
+		line, isFlush := strings.CutSuffix(lines.Text(), flushLine)
+		if line != "" {
+			s.mu.Lock()
+			s.held = append(lastN(s.held, stderrLinesKept-1), line)
+			s.mu.Unlock()
 		}
-		_, _ = io.Copy(io.Discard, r) // an overlong line must not block its writer
-	}()
-	return func() {
-		_ = w.Close()
-		select {
-		case <-done:
-		case <-time.After(100 * time.Millisecond): // a plugin's daemon may hold the pipe open
+		if isFlush && len(s.flushed) == 0 {
+			s.flushed <- struct{}{}
 		}
-		mu.Lock()
-		defer mu.Unlock()
-		for _, line := range held {
-			log.Warn("stderr", "line", line)
-		}
-	}, nil
+	}
+	_, _ = io.Copy(io.Discard, r) // an overlong line must not block its writer
+}
+
+// take returns the lines since its last call. s may be nil.
+func (s *divertedStderr) take() []string {
+	if s == nil {
+		return nil
+	}
+	_, _ = fmt.Fprintln(s.pipe, flushLine)
+	select {
+	case <-s.flushed:
+	case <-time.After(stderrDelay):
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	lines := s.held
+	s.held = nil
+	return lines
 }
 
 // klogSink passes client-go's records to the task's log.

@@ -36,6 +36,7 @@ type Task struct {
 	Log       hclog.Logger
 
 	module      string
+	subject     string // "module" or "plugin", for messages
 	began       time.Time
 	recorder    recorder
 	progressLog hclog.Logger
@@ -53,7 +54,7 @@ type Task struct {
 
 // newTask logs nothing until begin.
 func newTask(module string) *Task {
-	t := &Task{module: module, began: time.Now()}
+	t := &Task{module: module, subject: "module", began: time.Now()}
 	t.recorder.secrets = t.logSecrets
 	t.Log = hclog.New(&hclog.LoggerOptions{Name: module, Level: hclog.Off, JSONFormat: true, Output: &t.recorder})
 	t.progressLog = hclog.New(&hclog.LoggerOptions{
@@ -141,6 +142,18 @@ func (t *Task) loadInternalArgs(args map[string]value) error {
 	return err
 }
 
+// HostOptions returns those of the connection plugin as JSON, if the task is to use its host's connection. Otherwise it
+// returns nil.
+func (t *Task) HostOptions() []byte {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.origin.HostOptions == nil {
+		return nil
+	}
+	object, _ := json.Marshal(t.origin.HostOptions) // it has come from JSON
+	return object
+}
+
 // begin starts the log, with what load has found out. That may be nothing.
 func (t *Task) begin(o Logging) {
 	level := o.level(t.Warn)
@@ -155,13 +168,17 @@ func (t *Task) begin(o Logging) {
 	if noLog {
 		return
 	}
-	t.recorder.open(level, o.path(), from)
-	t.Log.SetLevel(level)
-	t.progressLog.SetLevel(hclog.Info)
+	t.openLog(level, o.path(), from)
 	t.Log.Info("module started", "check_mode", t.CheckMode)
 	for _, warning := range earlyWarnings {
 		t.Log.Warn(warningMessage, "detail", warning)
 	}
+}
+
+func (t *Task) openLog(level hclog.Level, path string, from origin) {
+	t.recorder.open(level, path, from)
+	t.Log.SetLevel(level)
+	t.progressLog.SetLevel(hclog.Info)
 }
 
 // end completes the log.

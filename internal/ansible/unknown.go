@@ -32,7 +32,8 @@ func (d *decoder) rejectUnknown(spec []Option, args map[string]value, parent str
 	if len(unknown) == 0 {
 		return
 	}
-	problem := fmt.Sprintf("Unsupported parameters for (%s) module: %s.", d.task.module, strings.Join(unknown, ", "))
+	problem := fmt.Sprintf("Unsupported parameters for (%s) %s: %s.",
+		d.task.module, d.task.subject, strings.Join(unknown, ", "))
 	if len(meant) < len(unknown) {
 		problem += " Supported parameters include: " + listOptions(spec) + "."
 	}

@@ -21,7 +21,6 @@ import (
 type Client struct {
 	core      *rest.RESTClient
 	transport http.RoundTripper
-	server    string
 	cluster   string
 }
 
@@ -53,12 +52,8 @@ func NewClient(endpoint *Endpoint, observer Observer) (*Client, error) {
 	// statusChecker fails a redirect too. Following one would take the credentials along to wherever it points.
 	httpClient := &http.Client{Transport: statusChecker{transport}}
 	core, err := rest.NewRESTClient(endpoint.Server, "/api/v1", contentConfig(), nil, httpClient)
-	server := endpoint.Server.String()
-	return &Client{core: core, transport: transport, server: server, cluster: endpoint.describeCluster()}, err
+	return &Client{core: core, transport: transport, cluster: endpoint.describeCluster()}, err
 }
-
-// Server returns the API server's URL, which has no secrets.
-func (c *Client) Server() string { return c.server }
 
 // Cluster names the cluster for a message, as in "context prod" or "server https://host:6443".
 func (c *Client) Cluster() string { return c.cluster }

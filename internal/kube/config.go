@@ -8,10 +8,15 @@ type Config struct {
 	// KubeconfigData is a kubeconfig's content. If it is set, no kubeconfig file is read.
 	KubeconfigData []byte
 	Context        string
+	// Cluster and User name entries of the kubeconfig, in place of those that the context names.
+	Cluster, User string
+	// AsKubectl chooses the kubeconfig or the service account by kubectl's rules, and not by kubernetes.core's.
+	AsKubectl bool
 
-	Server    string
-	VerifyTLS *bool
-	CAFile    string
+	Server        string
+	VerifyTLS     *bool
+	CAFile        string
+	TLSServerName string
 
 	Token              string
 	Username, Password string
@@ -20,6 +25,7 @@ type Config struct {
 	PersistTokens bool
 
 	ImpersonateUser   string
+	ImpersonateUID    string
 	ImpersonateGroups []string
 
 	Proxy string
@@ -37,8 +43,11 @@ type ProxyHeaders struct {
 	UserAgent string
 }
 
-// IsSelfContained reports whether c has a server and complete credentials, in which case no kubeconfig is read.
+// IsSelfContained reports whether c has a server and complete credentials, and no kubeconfig is read for that reason.
 func (c Config) IsSelfContained() bool {
+	if c.AsKubectl {
+		return false
+	}
 	hasPassword := c.Username != "" && c.Password != ""
 	hasCertificate := c.CertFile != "" && c.KeyFile != ""
 	return c.Server != "" && (c.Token != "" || hasPassword || hasCertificate)

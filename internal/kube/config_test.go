@@ -2,6 +2,7 @@ package kube
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -16,15 +17,19 @@ users: [{name: %[1]s, user: {%[3]s}}]
 `, name, cluster, user)
 }
 
-// summarize says where a Config leads, with the home directory shown as ~.
-func summarize(home string, config Config, variables map[string]string) string {
+func testEnvironment(home string, variables map[string]string) environment {
 	getenv := func(name string) string {
 		if name == "HOME" {
 			return home
 		}
 		return variables[name]
 	}
-	endpoint, err := environment{getenv: getenv, serviceAccountDir: home + "/account"}.resolve(config)
+	return environment{getenv: getenv, serviceAccountDir: home + "/account"}
+}
+
+// summarize says where a Config leads, with the home directory shown as ~.
+func summarize(home string, config Config, variables map[string]string) string {
+	endpoint, err := testEnvironment(home, variables).resolve(config)
 	if err != nil {
 		return strings.ReplaceAll(err.Error(), home, "~")
 	}
@@ -52,6 +57,7 @@ func writeHome(t *testing.T) string {
 	file := func(name, cluster, user string) tree.Node { return tree.File(kubeconfig(name, cluster, user)) }
 	const insecureCluster = "server: 'http://b', insecure-skip-tls-verify: true, certificate-authority: pem"
 	const certificate = "client-certificate-data: Yw==, client-key-data: aw=="
+	inShop := strings.Replace(kubeconfig("s", "server: s", ""), "user: s", "user: s, namespace: shop", 1)
 	return tree.Tree{
 		"account":        tree.Dir,
 		"account/token":  tree.File("sa"),
@@ -60,11 +66,13 @@ func writeHome(t *testing.T) string {
 		".kube":          tree.Dir,
 		".kube/config":   file("home", "server: 'https://home'", "token: h"),
 
-		"a":          file("a", "server: 'https://a/', certificate-authority: pem", certificate),
-		"b":          file("b", insecureCluster, "token: b"),
-		"other-a":    file("a", "server: 'https://other'", "token: other"),
-		"broken":     tree.File("{"),
-		"no-context": tree.File(strings.Replace(kubeconfig("c", "server: c", ""), "current-context: c", "", 1)),
+		"a":                 file("a", "server: 'https://a/', certificate-authority: pem", certificate),
+		"b":                 file("b", insecureCluster, "token: b"),
+		"other-a":           file("a", "server: 'https://other'", "token: other"),
+		"broken":            tree.File("{"),
+		"account/namespace": tree.File("own\n"),
+		"in-shop":           tree.File(inShop),
+		"no-context":        tree.File(strings.Replace(kubeconfig("c", "server: c", ""), "current-context: c", "", 1)),
 	}.Write(t, t.TempDir())
 }
 
@@ -129,5 +137,79 @@ func TestPrecedence(t *testing.T) {
 	got := summarize(home, Config{KubeconfigPaths: "~/a:~/broken"}, nil)
 	if !strings.HasPrefix(got, "kubeconfig ~/broken: ") {
 		t.Errorf("a broken file is not named: %s", got)
+	}
+}
+
+func TestPrecedenceAsKubectl(t *testing.T) {
+	home := writeHome(t)
+	type env = map[string]string
+	inPod := func(kubeconfig string) env {
+		return env{"KUBERNETES_SERVICE_HOST": "h", "KUBERNETES_SERVICE_PORT": "443", "KUBECONFIG": kubeconfig}
+	}
+	const (
+		a       = "https://a cert=c ca=~/pem"
+		account = "https://h:443 token=sa ca=~/account/ca.crt"
+	)
+	for _, c := range []struct {
+		name   string
+		config Config
+		env    env
+		want   string
+	}{
+		{"KUBECONFIG beats a service account", Config{}, inPod("~/a"), a},
+		{"a service account without a file", Config{}, inPod("~/absent"), account},
+		{"a service account with an empty file", Config{KubeconfigPaths: os.DevNull}, inPod("~/a"), account},
+		{"a named file must exist", Config{KubeconfigPaths: "~/absent"}, inPod(""), ErrNoKubeconfig.Error()},
+		{"a named context must exist", Config{Context: "x"}, inPod("~/a"), `the kubeconfig has no context "x"`},
+		{"the first current-context wins", Config{KubeconfigPaths: "~/no-context:~/a:~/b"}, nil, a},
+		{"a server and a token keep the file's CA", Config{KubeconfigPaths: "~/a", Server: "https://h", Token: "k"},
+			nil, "https://h token=k ca=~/pem"},
+		{"a server and a token need no file", Config{Server: "https://h", Token: "k"}, env{"KUBECONFIG": "~/absent"},
+			"https://h token=k"},
+		{"another user", Config{KubeconfigPaths: "~/a:~/b", User: "b"}, nil, "https://a token=b ca=~/pem"},
+		{"another cluster", Config{KubeconfigPaths: "~/b:~/a", Cluster: "a"}, nil, "https://a token=b ca=~/pem"},
+		{"a cluster without a context", Config{KubeconfigPaths: "~/no-context", Cluster: "c"}, nil, "https://c"},
+		{"an unknown user", Config{User: "x"}, nil, `the kubeconfig has no user "x"`},
+		{"an unknown cluster", Config{Cluster: "x"}, nil, `the kubeconfig has no cluster "x"`},
+		{"nothing", Config{}, env{"KUBECONFIG": "~/absent"}, ErrNoKubeconfig.Error()},
+	} {
+		c.config.AsKubectl = true
+		if got := summarize(home, c.config, c.env); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
+		}
+	}
+
+	for _, c := range []struct {
+		env  env
+		want string
+	}{
+		{env{"KUBECONFIG": "~/a"}, "default"},
+		{inPod("~/in-shop"), "shop"},
+		{inPod("~/a"), "own"},
+		{inPod("~/absent"), "own"},
+	} {
+		endpoint, err := testEnvironment(home, c.env).resolve(Config{AsKubectl: true})
+		if err != nil || endpoint.Namespace() != c.want {
+			t.Errorf("%v: got %v and %v, want the namespace %s", c.env, endpoint, err, c.want)
+		}
+	}
+}
+
+func TestTheFingerprintFollowsTheContentOfFiles(t *testing.T) {
+	home := writeHome(t)
+	fingerprint := func() [32]byte {
+		inPod := map[string]string{"KUBERNETES_SERVICE_HOST": "h", "KUBERNETES_SERVICE_PORT": "443"}
+		endpoint, err := testEnvironment(home, inPod).resolve(Config{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return endpoint.Fingerprint()
+	}
+	first, second := fingerprint(), fingerprint()
+	if err := os.WriteFile(home+"/account/token", []byte("another"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if first != second || first == fingerprint() {
+		t.Error("it must change with the token, and only then")
 	}
 }

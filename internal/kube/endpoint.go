@@ -1,6 +1,9 @@
 package kube
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
 	"net/url"
 	"os"
 	"strings"
@@ -52,9 +55,25 @@ func (e environment) resolve(config Config) (*Endpoint, error) {
 	return &Endpoint{Server: server, config: config, context: context, restConfig: restConfig}, nil
 }
 
+// Context names the kubeconfig's context. It is "" if no kubeconfig is used.
+func (e *Endpoint) Context() string { return e.context.name }
+
+// Namespace returns the one that kubectl would take if none is named.
+func (e *Endpoint) Namespace() string { return cmp.Or(e.context.namespace, "default") }
+
+// Fingerprint differs between endpoints that have another server or identity, also if only a file's content tells.
+func (e *Endpoint) Fingerprint() [sha256.Size]byte {
+	user := e.context.user
+	// A file that is not named, or cannot be read, counts as empty. Both types have come from JSON or YAML.
+	certificate, _ := os.ReadFile(user.ClientCertificate)
+	token, _ := os.ReadFile(user.TokenFile)
+	text, _ := json.Marshal([]any{e.context.cluster, user, e.context.namespace, certificate, token})
+	return sha256.Sum256(text)
+}
+
 // describeCluster names the context, unless its server was overridden.
 func (e *Endpoint) describeCluster() string {
-	if e.context.name == "" || e.config.Server != "" {
+	if e.context.name == "" || e.config.Server != "" || e.config.Cluster != "" {
 		return "server " + e.Server.String()
 	}
 	return "context " + e.context.name

@@ -25,11 +25,12 @@ const serviceAccountSource = "service account"
 
 // kubeContext is a cluster and a user, as a kubeconfig's context pairs them.
 type kubeContext struct {
-	source   string // where they come from, for the log
-	name     string // "" unless they come from a kubeconfig
-	cluster  api.Cluster
-	user     api.AuthInfo
-	userName string
+	source    string // where they come from, for the log
+	name      string // "" unless they come from a kubeconfig
+	cluster   api.Cluster
+	user      api.AuthInfo
+	userName  string
+	namespace string
 }
 
 // environment is what the choice of a context depends on besides the Config.
@@ -40,6 +41,9 @@ type environment struct {
 
 // loadContext returns the context that config's fields then override.
 func (e environment) loadContext(config Config) (kubeContext, error) {
+	if config.AsKubectl {
+		return e.loadContextAsKubectl(config)
+	}
 	if config.IsSelfContained() {
 		return kubeContext{source: "options"}, nil
 	}
@@ -50,7 +54,7 @@ func (e environment) loadContext(config Config) (kubeContext, error) {
 	if err != nil {
 		return kubeContext{}, err
 	}
-	return findContext(kubeconfig, cmp.Or(config.Context, kubeconfig.CurrentContext))
+	return findContext(kubeconfig, config)
 }
 
 func (e environment) inClusterContext() (kubeContext, bool) {
@@ -85,12 +89,14 @@ func (e environment) loadKubeconfig(config Config) (*api.Config, error) {
 	if fileText.MatchString(paths) {
 		return nil, ErrKubeconfigNotPath
 	}
-	return e.mergeFiles(filepath.SplitList(paths))
+	return e.mergeFiles(filepath.SplitList(paths), config.AsKubectl)
 }
 
-// mergeFiles differs from client-go's loader in one thing, as kubernetes.core does: the last current-context wins.
-func (e environment) mergeFiles(paths []string) (*api.Config, error) {
+// mergeFiles takes the first current-context as kubectl does, or else the last as kubernetes.core does. At least one of
+// the files must exist.
+func (e environment) mergeFiles(paths []string, asKubectl bool) (*api.Config, error) {
 	merged := api.NewConfig()
+	anyExists := false
 	for _, path := range slices.Backward(paths) {
 		if inHome, ok := strings.CutPrefix(path, "~/"); ok {
 			path = filepath.Join(e.getenv("HOME"), inHome)
@@ -108,26 +114,49 @@ func (e environment) mergeFiles(paths []string) (*api.Config, error) {
 		maps.Copy(merged.Clusters, kubeconfig.Clusters)
 		maps.Copy(merged.AuthInfos, kubeconfig.AuthInfos)
 		maps.Copy(merged.Contexts, kubeconfig.Contexts)
-		merged.CurrentContext = cmp.Or(merged.CurrentContext, kubeconfig.CurrentContext)
+		if asKubectl || merged.CurrentContext == "" {
+			merged.CurrentContext = cmp.Or(kubeconfig.CurrentContext, merged.CurrentContext)
+		}
+		anyExists = true
+	}
+	if !anyExists {
+		return nil, ErrNoKubeconfig
 	}
 	return merged, nil
 }
 
-func findContext(kubeconfig *api.Config, name string) (kubeContext, error) {
+func findContext(kubeconfig *api.Config, config Config) (kubeContext, error) {
 	if len(kubeconfig.Contexts) == 0 && len(kubeconfig.Clusters) == 0 {
 		return kubeContext{}, ErrNoKubeconfig
 	}
+	name := cmp.Or(config.Context, kubeconfig.CurrentContext)
 	context := kubeconfig.Contexts[name]
+	if name == "" && config.Cluster != "" {
+		context = api.NewContext()
+	}
 	if context == nil {
 		return kubeContext{}, &UnknownContextError{Name: name, Available: slices.Sorted(maps.Keys(kubeconfig.Contexts))}
 	}
-	cluster := kubeconfig.Clusters[context.Cluster]
-	if cluster == nil {
-		err := fmt.Errorf("the kubeconfig lacks the cluster %q, which its context %q names", context.Cluster, name)
+
+	clusterName := cmp.Or(config.Cluster, context.Cluster)
+	userName := cmp.Or(config.User, context.AuthInfo)
+	cluster := kubeconfig.Clusters[clusterName]
+	user := kubeconfig.AuthInfos[userName]
+	switch {
+	case cluster == nil && config.Cluster != "":
+		return kubeContext{}, fmt.Errorf("the kubeconfig has no cluster %q", clusterName)
+	case cluster == nil:
+		err := fmt.Errorf("the kubeconfig lacks the cluster %q, which its context %q names", clusterName, name)
 		return kubeContext{}, err
+	case user == nil && config.User != "":
+		return kubeContext{}, fmt.Errorf("the kubeconfig has no user %q", userName)
 	}
-	user := cmp.Or(kubeconfig.AuthInfos[context.AuthInfo], api.NewAuthInfo())
 	return kubeContext{
-		source: "context " + name, name: name, cluster: *cluster, user: *user, userName: context.AuthInfo,
+		source:    "context " + name,
+		name:      name,
+		cluster:   *cluster,
+		user:      *cmp.Or(user, api.NewAuthInfo()),
+		userName:  userName,
+		namespace: context.Namespace,
 	}, nil
 }

@@ -10,6 +10,7 @@ import (
 func (c Config) overrideCluster(cluster api.Cluster) api.Cluster {
 	cluster.Server = cmp.Or(c.Server, cluster.Server)
 	cluster.ProxyURL = cmp.Or(c.Proxy, cluster.ProxyURL)
+	cluster.TLSServerName = cmp.Or(c.TLSServerName, cluster.TLSServerName)
 	if c.CAFile != "" {
 		cluster.CertificateAuthority = c.CAFile
 		cluster.CertificateAuthorityData = nil
@@ -48,6 +49,7 @@ func (c Config) overrideUser(user api.AuthInfo) api.AuthInfo {
 		user.ClientKeyData = nil
 	}
 	user.Impersonate = cmp.Or(c.ImpersonateUser, user.Impersonate)
+	user.ImpersonateUID = cmp.Or(c.ImpersonateUID, user.ImpersonateUID)
 	if len(c.ImpersonateGroups) > 0 {
 		user.ImpersonateGroups = c.ImpersonateGroups
 	}

@@ -5,7 +5,6 @@ package connect
 import (
 	"errors"
 	"fmt"
-	"os"
 
 	"ferry.kube/internal/ansible"
 	"ferry.kube/internal/kube"
@@ -14,20 +13,53 @@ import (
 
 // Client returns the client for a task's connection options. It makes no API call.
 func Client(task *ansible.Task, given Connection) (*kube.Client, error) {
-	options := given.withVariables(os.Getenv)
-	client, err := newClient(task, options)
-	if err == nil && given.Host == "" && options.Host != "" && given.namesKubeconfig() {
-		task.Warn(fmt.Sprintf("K8S_AUTH_HOST sends this task to %s, whatever its kubeconfig or context say; "+
-			"unset the variable to use those", client.Server()))
+	if object := task.HostOptions(); object != nil {
+		host, err := ResolveHost(task, object)
+		if err != nil {
+			return nil, err
+		}
+		return NewClient(task, host.Endpoint)
 	}
+	endpoint, err := Resolve(task, given)
 	if errors.Is(err, kube.ErrNoKubeconfig) { // playbooks compare its message, which has no room for help
 		task.Warn("The task looks for a kubeconfig on the host that it runs on. Set the option kubeconfig or the " +
 			"variable KUBECONFIG to a file there, or add delegate_to: localhost to use the controller's.")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("Could not create API client: %w", message.Explain(err, wording))
+		return nil, err
+	}
+	return NewClient(task, endpoint)
+}
+
+// Resolve returns the endpoint for connection options and their variables.
+func Resolve(task *ansible.Task, given Connection) (*kube.Endpoint, error) {
+	options := given.WithVariables()
+	endpoint, err := options.resolve(task)
+	if err != nil {
+		return nil, clientError(err)
+	}
+	if given.Host == "" && options.Host != "" && given.namesKubeconfig() {
+		task.Warn(fmt.Sprintf("K8S_AUTH_HOST sends this task to %s, whatever its kubeconfig or context say; "+
+			"unset the variable to use those", endpoint.Server))
+	}
+	return endpoint, nil
+}
+
+// NewClient makes no API call.
+func NewClient(task *ansible.Task, endpoint *kube.Endpoint) (*kube.Client, error) {
+	client, err := kube.NewClient(endpoint, observerOf(task))
+	if err != nil {
+		return nil, clientError(err)
 	}
 	return client, nil
+}
+
+func observerOf(task *ansible.Task) kube.Observer {
+	return kube.Observer{Log: message.Logger(task.Log), OnCredential: task.MaskDiagnostics}
+}
+
+func clientError(err error) error {
+	return fmt.Errorf("Could not create API client: %w", message.Explain(err, wording))
 }
 
 // OtherCluster holds the options that name a second cluster.
@@ -48,28 +80,36 @@ func (o OtherCluster) IsSet() bool { return o.connection().namesKubeconfig() }
 func (o OtherCluster) Client(task *ansible.Task, own Connection) (*kube.Client, error) {
 	options := o.connection()
 	if !options.hasKubeconfig() {
-		options.Kubeconfig = own.withVariables(os.Getenv).Kubeconfig
+		options.Kubeconfig = ownKubeconfig(task, own)
 	}
-	noVariables := func(string) string { return "" }
-	client, err := newClient(task, options.withVariables(noVariables))
+	endpoint, err := options.withVariables(noVariables).resolve(task)
 	if unknown, ok := errors.AsType[*kube.UnknownContextError](err); ok { // wording would name the task's own option
 		return nil, fmt.Errorf("%w; its contexts are %q", unknown, unknown.Available)
 	}
+	if err != nil {
+		return nil, message.Explain(err, wording)
+	}
+	client, err := kube.NewClient(endpoint, observerOf(task))
 	return client, message.Explain(err, wording)
 }
 
-// newClient needs options whose variables are filled in.
-func newClient(task *ansible.Task, options Connection) (*kube.Client, error) {
-	task.Mask(options.secrets()...)
-	config, err := options.config()
+func ownKubeconfig(task *ansible.Task, own Connection) any {
+	object := task.HostOptions()
+	if object == nil {
+		return own.WithVariables().Kubeconfig
+	}
+	host, _ := decodeHostOptions(task, object) // the task's own client was made from them
+	return host.Kubeconfig
+}
+
+// resolve needs options whose variables are filled in.
+func (o Connection) resolve(task *ansible.Task) (*kube.Endpoint, error) {
+	task.Mask(o.secrets()...)
+	config, err := o.config(kube.Config{})
 	if err != nil {
 		return nil, err
 	}
-	endpoint, err := kube.Resolve(config)
-	if err != nil {
-		return nil, err
-	}
-	return kube.NewClient(endpoint, kube.Observer{Log: message.Logger(task.Log), OnCredential: task.MaskDiagnostics})
+	return kube.Resolve(config)
 }
 
 // wording is for the errors of kube.Resolve. Those of later calls are among the wordings that all modules share.

@@ -71,7 +71,7 @@ func TestOptionsAndVariables(t *testing.T) {
 		{"a proxy", Connection{Proxy: " p "}, variables{"NO_PROXY": "n", "PROXY_HEADERS_USER_AGENT": "a"},
 			kube.Config{Proxy: "p", NoProxy: "n", ProxyHeaders: kube.ProxyHeaders{UserAgent: "a"}}},
 	} {
-		got, err := c.options.withVariables(c.variables.getenv).config()
+		got, err := c.options.withVariables(c.variables.getenv).config(kube.Config{})
 		if diff := cmp.Diff(c.want, got); err != nil || diff != "" {
 			t.Errorf("%s: error %v, difference:\n%s", c.name, err, diff)
 		}

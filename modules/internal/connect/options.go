@@ -34,25 +34,23 @@ type ProxyHeaders struct {
 	UserAgent      string `option:"user_agent"`
 }
 
-// config needs options whose variables are filled in.
-func (o Connection) config() (kube.Config, error) {
-	config := kube.Config{
-		Context:           o.Context,
-		Server:            o.Host,
-		VerifyTLS:         o.ValidateCerts,
-		CAFile:            o.CACert,
-		Token:             o.APIKey,
-		Username:          o.Username,
-		Password:          o.Password,
-		CertFile:          o.ClientCert,
-		KeyFile:           o.ClientKey,
-		PersistTokens:     o.PersistConfig != nil && *o.PersistConfig,
-		ImpersonateUser:   o.ImpersonateUser,
-		ImpersonateGroups: o.ImpersonateGroups,
-		Proxy:             o.Proxy,
-		NoProxy:           o.NoProxy,
-		ProxyHeaders:      kube.ProxyHeaders(*o.ProxyHeaders),
-	}
+// config adds the options to a config that has only what no option sets. Their variables must be filled in.
+func (o Connection) config(config kube.Config) (kube.Config, error) {
+	config.Context = o.Context
+	config.Server = o.Host
+	config.VerifyTLS = o.ValidateCerts
+	config.CAFile = o.CACert
+	config.Token = o.APIKey
+	config.Username = o.Username
+	config.Password = o.Password
+	config.CertFile = o.ClientCert
+	config.KeyFile = o.ClientKey
+	config.PersistTokens = o.PersistConfig != nil && *o.PersistConfig
+	config.ImpersonateUser = o.ImpersonateUser
+	config.ImpersonateGroups = o.ImpersonateGroups
+	config.Proxy = o.Proxy
+	config.NoProxy = o.NoProxy
+	config.ProxyHeaders = kube.ProxyHeaders(*o.ProxyHeaders)
 	if config.IsSelfContained() {
 		return config, nil // the option kubeconfig is ignored, whatever it holds
 	}

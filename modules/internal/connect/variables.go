@@ -2,10 +2,15 @@ package connect
 
 import (
 	"cmp"
+	"os"
 	"strings"
 )
 
-// withVariables fills each omitted option from K8S_AUTH_<NAME>, else K8S_AUTH_<ALIAS>.
+// WithVariables fills each omitted option from K8S_AUTH_<NAME>, else K8S_AUTH_<ALIAS>.
+func (o Connection) WithVariables() Connection { return o.withVariables(os.Getenv) }
+
+func noVariables(string) string { return "" }
+
 func (o Connection) withVariables(getenv func(string) string) Connection {
 	// A variable that comes from a file often ends in a newline or a carriage return.
 	env := func(name string) string { return strings.TrimRight(getenv("K8S_AUTH_"+name), "\r\n") }

@@ -1,4 +1,5 @@
-// Package selector reads the options that are lists of label selectors, all of which an object must match.
+// Package selector reads the options that select objects: a pod or its workload by name, and lists of label selectors,
+// all of which an object must match.
 package selector
 
 import (
