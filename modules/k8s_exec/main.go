@@ -1,8 +1,10 @@
-// Command k8s_exec is the Ansible module that runs a command in a pod.
+// Command k8s_exec is the Ansible module that runs a command in a pod. It also works for the connection and the
+// inventory plugin.
 package main
 
 import (
 	"context"
+	"os"
 
 	"ferry.kube/internal/ansible"
 	"ferry.kube/internal/command"
@@ -12,7 +14,10 @@ import (
 	"ferry.kube/modules/internal/message"
 )
 
-func main() { ansible.Main("k8s_exec", run) }
+func main() {
+	runPluginMode(os.Args[1:])
+	ansible.Main("k8s_exec", run)
+}
 
 func run(ctx context.Context, task *ansible.Task, o options) (ansible.Result, error) {
 	result, err := findAndExecute(ctx, task, o)

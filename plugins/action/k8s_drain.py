@@ -7,3 +7,4 @@ from ansible_collections.ferry.kube.plugins.plugin_utils.action import KubeActio
 
 class ActionModule(KubeAction):
     module = "k8s_drain"
+    works_in_pod = False

@@ -1,4 +1,4 @@
-"""The options that the modules share."""
+"""The connection options of the modules and the inventory plugin."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ options:
   kubeconfig:
     description:
       - The path of a kubeconfig, several paths joined by V(:), or the configuration itself as a dict.
-      - On a local connection each path is looked up under C(files/), must exist, and may be vault-encrypted.
+      - If a module runs on the controller, each path is looked up under C(files/), must exist, and may be
+        vault-encrypted.
       - The default is the service account inside a pod, or else E(KUBECONFIG), or else C(~/.kube/config).
     type: raw
   context:
@@ -19,7 +20,7 @@ options:
     description:
       - The URL of the API server.
       - With O(api_key), with O(username) and O(password), or with O(client_cert) and O(client_key),
-        the task reads no kubeconfig.
+        no kubeconfig is read.
     type: str
   api_key:
     description: A bearer token, without the word Bearer.
@@ -80,8 +81,4 @@ options:
 notes:
   - An omitted connection option is taken from the variable C(K8S_AUTH_) plus its name or alias in upper case,
     such as E(K8S_AUTH_KUBECONFIG). An empty variable counts as unset.
-  - C(module_defaults) of C(group/ferry.kube.k8s) and of C(group/kubernetes.core.k8s) both apply.
-    Those of C(group/ferry.kube.pod) apply to M(ferry.kube.k8s_cp) and M(ferry.kube.k8s_exec).
-  - The module is an executable for Linux or macOS. A managed host gets it once, into C(~/.cache/ferry.kube) or
-    E(XDG_CACHE_HOME). To work from the controller, delegate the task to C(localhost).
 """

@@ -7,7 +7,7 @@ class ModuleDocFragment:
     DOCUMENTATION = r"""
 options:
   namespace:
-    description: The pod's namespace.
+    description: The pod's namespace. A host with the connection C(ferry.kube.kubectl) supplies its own.
     type: str
     required: true
   pod:
@@ -20,7 +20,8 @@ options:
         It never takes a pod that has finished or is terminating.
       - With a list, the task acts on the pod of each item, in that order, and the results are in RV(pods). With an
         empty list, it succeeds and changes nothing. So you can pass RV(changed_pods) of another task.
-      - Set either this or O(label_selectors).
+      - Set either this or O(label_selectors). On a host with the connection C(ferry.kube.kubectl), the default is that
+        host's pod.
     type: list
     elements: str
   label_selectors:

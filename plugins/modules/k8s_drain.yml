@@ -17,6 +17,7 @@ DOCUMENTATION:
   extends_documentation_fragment:
     - ferry.kube.connection
     - ferry.kube.logging
+    - ferry.kube.running
   options:
     name:
       description: A node's name, or a list of names. Either this or O(node_selectors) is required.

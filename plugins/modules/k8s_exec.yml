@@ -12,6 +12,7 @@ DOCUMENTATION:
   extends_documentation_fragment:
     - ferry.kube.connection
     - ferry.kube.logging
+    - ferry.kube.running
     - ferry.kube.pods
   options:
     container:

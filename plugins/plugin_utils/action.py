@@ -12,8 +12,9 @@ from typing import Any
 from ansible.errors import AnsibleActionFail, AnsibleFileNotFound
 from ansible.module_utils.common.text.converters import to_text
 from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
 
-from ansible_collections.ferry.kube.plugins.plugin_utils import compat, executable, logfile, progress
+from ansible_collections.ferry.kube.plugins.plugin_utils import compat, executable, logfile, pod_host, progress
 from ansible_collections.ferry.kube.plugins.plugin_utils.cache import MAY_CREATE, UnavailableError
 
 # A kubeconfig's text where paths belong. The module reports that without quoting it, as a failed search would.
@@ -48,7 +49,10 @@ class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no typ
     """Runs the launcher named by `module` with the executable for the task's host."""
 
     module: str
+    works_in_pod = True
 
+    _connection: Any
+    _play_context: Any
     _supports_check_mode = True
     _supports_async = True
 
@@ -64,6 +68,41 @@ class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no typ
                 f"a string or dict expected, but got {type(kubeconfig)} instead"
             )
 
+        if self._connection.transport == pod_host.TRANSPORT:
+            return result | self._run_for_pod_host(args, task_vars)
+        if pod_host.is_container(self._connection.transport):
+            Display().warning(
+                f"ferry.kube.{self.module} runs inside the container that is this task's host, and leaves its "
+                "executable there. Add delegate_to: localhost to the task, or use the connection ferry.kube.kubectl."
+            )
+        return result | self._run_module(args, task_vars)
+
+    def _run_for_pod_host(self, args: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+        """Run the module on the controller, in the host's cluster unless the task names both a cluster and a target."""
+        if self._task.async_val:  # Ansible would look for the job in the pod.
+            raise AnsibleActionFail(
+                f"ferry.kube.{self.module} runs on the controller, so async needs delegate_to: localhost, and the "
+                "options that name the cluster and the target."
+            )
+        connection, play_context, environment = self._connection, self._play_context, self._task.environment
+        variables: dict[str, Any] = {}
+        self._compute_environment_string(variables)
+        names_target = not self.works_in_pod or pod_host.names_pods(args)
+        host_options = None
+        try:
+            if not (names_target and pod_host.names_cluster(args, variables)):
+                host_options = pod_host.take_connection(connection, args)
+                self._task.environment = []  # It is meant for the pod.
+                if self.works_in_pod:
+                    pod_host.fill_in_pod(connection, args)
+            self._connection, self._play_context = compat.local_connection(play_context)
+            return self._run_module(args, task_vars, host_options)
+        finally:
+            self._connection, self._play_context, self._task.environment = connection, play_context, environment
+
+    def _run_module(
+        self, args: dict[str, Any], task_vars: dict[str, Any], host_options: dict[str, Any] | None = None
+    ) -> dict[str, Any]:
         wrap_async = self._task.async_val and not self._connection.has_native_async
         environment = self._task.environment
         try:
@@ -76,8 +115,11 @@ class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no typ
             self._task.environment = [log_settings, *(environment or []), launcher_variables]
             host = str(task_vars.get("inventory_hostname", ""))
             with self._progress(host, local) as progress_file:
-                args["_ansible_ferry_kube"] = self._task_info(host) | {"progress_file": progress_file}
-                result |= self._execute_module(
+                args["_ansible_ferry_kube"] = self._task_info(host) | {
+                    "progress_file": progress_file,
+                    "host_options": host_options,
+                }
+                result: dict[str, Any] = self._execute_module(
                     f"ferry.kube.{self.module}", module_args=args, task_vars=task_vars, wrap_async=wrap_async
                 )
             # ansible-core 2.22 deprecates "skipped" in a module's own result.

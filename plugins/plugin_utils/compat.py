@@ -9,7 +9,11 @@ from __future__ import annotations
 import inspect
 from typing import TYPE_CHECKING, Any
 
+from ansible import constants
+from ansible.parsing.dataloader import DataLoader
+from ansible.plugins.loader import connection_loader
 from ansible.release import __version__
+from ansible.template import Templar
 from ansible.utils.display import Display
 
 if TYPE_CHECKING:
@@ -17,8 +21,10 @@ if TYPE_CHECKING:
 
     from ansible.executor.task_result import TaskResult
     from ansible.inventory.host import Host
+    from ansible.playbook.play_context import PlayContext
     from ansible.playbook.task import Task
     from ansible.plugins.action import ActionBase
+    from ansible.plugins.connection import ConnectionBase
 
 # Version 2.19 made a result's attributes public, and stopped treating every plain string as a template.
 BEFORE_2_19 = tuple(int(number) for number in __version__.split(".")[:2]) < (2, 19)
@@ -37,15 +43,38 @@ def result_values(result: TaskResult) -> Mapping[str, Any]:
     return values
 
 
-def never_templated(variables: dict[str, str]) -> dict[str, str]:
+def never_templated(variables: dict[str, Any]) -> dict[str, Any]:
     """Return the variables in a form that Ansible does not evaluate, even if a value contains "{{"."""
     if not BEFORE_2_19:
         return variables
     # Later versions will warn of this import, and then remove the module.
     from ansible.utils.unsafe_proxy import wrap_var
 
-    wrapped: dict[str, str] = wrap_var(variables)
+    wrapped: dict[str, Any] = wrap_var(variables)
     return wrapped
+
+
+def connection_variables(connection: ConnectionBase, variables: dict[str, Any]) -> dict[str, Any]:
+    """Return the variables that a connection's set_options was given, with their templates evaluated.
+
+    Ansible has done that, and has added _extras, except for the reset_connection of versions before 2.18.
+    """
+    if not BEFORE_2_19 or "_extras" in variables:
+        return variables
+    templar = Templar(loader=DataLoader(), variables=variables)
+    names = constants.config.get_plugin_vars("connection", connection._load_name)
+    return {name: templar.template(variables[name]) for name in names if name in variables}
+
+
+def local_connection(play_context: PlayContext) -> tuple[ConnectionBase, PlayContext]:
+    """Return a connection to the controller, which has none of a host's settings, and its play context."""
+    local_context = play_context.copy()
+    local_context.executable = constants.DEFAULT_EXECUTABLE
+    local_context.shell = "sh"
+    connection = connection_loader.get("ansible.builtin.local", local_context)
+    connection.set_options()
+    connection._shell.set_options(direct={"remote_tmp": constants.DEFAULT_LOCAL_TMP})
+    return connection, local_context
 
 
 def task_id(task: Task) -> str:

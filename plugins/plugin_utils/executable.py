@@ -9,9 +9,17 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ansible import constants
+from ansible.errors import AnsibleError
 
 from ansible_collections.ferry.kube.plugins.plugin_utils import build, progress
-from ansible_collections.ferry.kube.plugins.plugin_utils.cache import SHARED_BASES, Cache, Shell, go_platform, locked
+from ansible_collections.ferry.kube.plugins.plugin_utils.cache import (
+    SHARED_BASES,
+    Cache,
+    Shell,
+    UnavailableError,
+    go_platform,
+    locked,
+)
 
 
 def for_platform(module: str, target: str) -> Path:
@@ -28,6 +36,16 @@ def on_controller(module: str) -> str | None:
     """Return the controller's executable, unless it cannot run where it is, as on a noexec mount."""
     path = for_platform(module, go_platform(platform.system(), platform.machine()))
     return str(path) if os.access(path, os.X_OK) else None
+
+
+def for_plugins() -> str:
+    """Return the controller's k8s_exec, which also works for the connection and the inventory plugin."""
+    try:
+        return on_controller("k8s_exec") or on_host(
+            "k8s_exec", build.local_shell, constants.DEFAULT_LOCAL_TMP, lambda source, _name: source
+        )
+    except (UnavailableError, OSError) as error:
+        raise AnsibleError(f"Could not get the executable of ferry.kube ready: {error}") from None
 
 
 def on_host(module: str, shell: Shell, remote_tmp: str, upload: Callable[[str, str], str]) -> str:

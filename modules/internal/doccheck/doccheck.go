@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -36,15 +37,7 @@ func Agree[O any](t *testing.T, module string) {
 		}
 		maps.Copy(documented, fragment.Options)
 	}
-	defaultsAsText := cmp.FilterPath(func(p cmp.Path) bool { return p.Last().String() == ".Default" },
-		cmp.Comparer(func(a, b any) bool { return fmt.Sprint(a) == fmt.Sprint(b) }))
-	descriptionsByPresence := cmp.FilterPath(func(p cmp.Path) bool { return p.Last().String() == ".Description" },
-		cmp.Comparer(func(a, b plugindoc.Text) bool { return (a == nil) == (b == nil) }))
-	withoutElements := cmpopts.IgnoreFields(plugindoc.Option{}, "Elements") // every list is one of texts
-	declared := declaredOptions(ansible.Spec[O]())
-	if diff := cmp.Diff(declared, documented, defaultsAsText, descriptionsByPresence, withoutElements); diff != "" {
-		t.Errorf("the options and their documentation differ (-code +documentation):\n%s", diff)
-	}
+	compareOptions[O](t, documented)
 	for _, mode := range []string{"check_mode", "diff_mode"} {
 		if file.Documentation.Attributes[mode].Support == "" {
 			t.Errorf("the documentation does not say whether %s is supported", mode)
@@ -61,6 +54,46 @@ func Agree[O any](t *testing.T, module string) {
 	}
 }
 
+// AgreeWithPlugin compares the names in spec with those in a plugin's Python file and its fragments of this collection.
+// inCode returns the name that spec has for an option, or "" for one that Python keeps to itself.
+func AgreeWithPlugin(t *testing.T, path string, spec []ansible.Option, inCode func(name string) string) {
+	t.Helper()
+	documentation, err := plugindoc.ReadPython(filepath.Join("../"+root, path))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range documentation.Fragments {
+		if fragment, err := plugindoc.ReadFragment("../"+root, name); err == nil {
+			maps.Copy(documentation.Options, fragment.Options)
+		}
+	}
+	var documented, declared []string
+	for name := range documentation.Options {
+		if inCode(name) != "" {
+			documented = append(documented, inCode(name))
+		}
+	}
+	for _, option := range spec {
+		declared = append(declared, option.Name)
+	}
+	if diff := cmp.Diff(declared, documented, cmpopts.SortSlices(strings.Compare)); diff != "" {
+		t.Errorf("the options and their documentation differ (-code +documentation):\n%s", diff)
+	}
+}
+
+func compareOptions[O any](t *testing.T, documented map[string]plugindoc.Option) {
+	t.Helper()
+	defaultsAsText := cmp.FilterPath(func(p cmp.Path) bool { return p.Last().String() == ".Default" },
+		cmp.Comparer(func(a, b any) bool { return fmt.Sprint(a) == fmt.Sprint(b) }))
+	descriptionsByPresence := cmp.FilterPath(func(p cmp.Path) bool { return p.Last().String() == ".Description" },
+		cmp.Comparer(func(a, b plugindoc.Text) bool { return (a == nil) == (b == nil) }))
+	withoutElements := cmpopts.IgnoreFields(plugindoc.Option{}, "Elements") // every list is one of texts
+	declared := declaredOptions(ansible.Spec[O]())
+	if diff := cmp.Diff(declared, documented, defaultsAsText, descriptionsByPresence, withoutElements); diff != "" {
+		t.Errorf("the options and their documentation differ (-code +documentation):\n%s", diff)
+	}
+}
+
 // checkTasks validates the module's tasks. It returns how many in a list of tasks or plays are the module's.
 func checkTasks[O any](t *testing.T, module, where, text string) (count int) {
 	t.Helper()
@@ -68,7 +101,7 @@ func checkTasks[O any](t *testing.T, module, where, text string) (count int) {
 	parse(t, text, &tasks)
 	for _, task := range tasks {
 		if play, ok := task["tasks"]; ok {
-			count += checkTasks[O](t, module, where, string(play))
+			count += checkTasks[O](t, module, where, withHostsPod(t, module, task["hosts"], play))
 		}
 		if arguments, ok := task["ferry.kube."+module]; ok {
 			count++
@@ -78,6 +111,23 @@ func checkTasks[O any](t *testing.T, module, where, text string) (count int) {
 		}
 	}
 	return count
+}
+
+// withHostsPod gives a play's tasks the pod that the action plugin would, if its hosts are pods.
+func withHostsPod(t *testing.T, module string, hosts, play json.RawMessage) string {
+	t.Helper()
+	if string(hosts) == `"localhost"` || module == "k8s_drain" {
+		return string(play)
+	}
+	var tasks []map[string]any
+	parse(t, string(play), &tasks)
+	for _, task := range tasks {
+		if arguments, ok := task["ferry.kube."+module].(map[string]any); ok && arguments["namespace"] == nil {
+			maps.Copy(arguments, map[string]any{"namespace": "shop", "pod": "web"})
+		}
+	}
+	text, _ := json.Marshal(tasks) // it came from JSON
+	return string(text)
 }
 
 func declaredOptions(spec []ansible.Option) map[string]plugindoc.Option {

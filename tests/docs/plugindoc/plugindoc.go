@@ -33,7 +33,7 @@ type Option struct {
 	Default        any
 	Aliases        []string
 	Choices        []string
-	Env            []struct{ Name string }
+	Env, Vars      []struct{ Name string }
 	Suboptions     map[string]Option
 }
 

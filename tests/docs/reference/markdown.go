@@ -54,17 +54,21 @@ func optionRows(prefix string, options map[string]plugindoc.Option) (rows [][]st
 		} else if option.Default != nil {
 			byDefault = code(option.Default)
 		}
-		var variables []string
-		for _, variable := range option.Env {
-			variables = append(variables, variable.Name)
-		}
 		description := markdown(strings.Join(option.Description, " ")) + labelled("Choices", option.Choices) +
-			labelled("Aliases", option.Aliases) + labelled("Environment variables", variables)
+			labelled("Aliases", option.Aliases) + labelled("Variables", namesOf(option.Vars)) +
+			labelled("Environment variables", namesOf(option.Env))
 		kind := typeName(option.Type, option.Elements)
 		rows = append(rows, []string{code(prefix + name), kind, byDefault, description})
 		rows = append(rows, optionRows(prefix+name+".", option.Suboptions)...)
 	}
 	return rows
+}
+
+func namesOf(variables []struct{ Name string }) (names []string) {
+	for _, variable := range variables {
+		names = append(names, variable.Name)
+	}
+	return names
 }
 
 func (p *page) values(values map[string]plugindoc.Value) {

@@ -16,6 +16,17 @@ var modules = []struct{ name, manual string }{
 	{"k8s_drain", "[Draining a node](../draining.md)"},
 }
 
+// plugins follow the modules in the index. more says what the plugin's own text lacks.
+var plugins = []struct{ name, kind, more string }{
+	{"kubectl", "connection", "[Pods as hosts](../hosts.md) has examples and the rules. " +
+		"Pipelining is turned on as for any connection."},
+	{"inventory", "inventory", "[An inventory of pods and nodes](../inventory.md) has examples and the variables. " +
+		"The plugin also takes the [connection options](README.md#connection-options), " +
+		"and Ansible's options for constructed groups and for the cache."},
+	{"full_log", "callback",
+		"[Logging and progress](../logging.md#the-result-of-every-task) has examples and the fields."},
+}
+
 // sharedFragments are shown once, in the index. A module's page has the options of any other fragment as its own.
 var sharedFragments = []struct{ name, title string }{
 	{"ferry.kube.connection", "Connection options"},
@@ -30,9 +41,11 @@ func render(root string) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	pages["full_log.md"], err = callbackPage(root)
-	if err != nil {
-		return nil, err
+	for _, plugin := range plugins {
+		pages[plugin.name+".md"], err = pluginPage(root, plugin.name, plugin.kind, plugin.more)
+		if err != nil {
+			return nil, err
+		}
 	}
 	for _, module := range modules {
 		pages[module.name+".md"], err = modulePage(root, module.name, module.manual)
@@ -61,7 +74,15 @@ func indexPage(root string) (*page, error) {
 	for _, module := range modules {
 		links = append(links, fmt.Sprintf("[ferry.kube.%s](%[1]s.md)", module.name))
 	}
-	p.list("## Modules and plugins", append(links, "[ferry.kube.full_log](full_log.md), a callback plugin"))
+	for _, plugin := range plugins {
+		links = append(links, fmt.Sprintf("[ferry.kube.%s](%[1]s.md), the %s plugin", plugin.name, plugin.kind))
+	}
+	p.list("## Modules and plugins", links)
+	running, err := plugindoc.ReadFragment(root, "running")
+	if err != nil {
+		return nil, err
+	}
+	p.list("## How modules are run", running.Notes)
 	for _, shared := range sharedFragments {
 		fragment, err := plugindoc.ReadFragment(root, shared.name)
 		if err != nil {
@@ -75,18 +96,19 @@ func indexPage(root string) (*page, error) {
 	return p, nil
 }
 
-func callbackPage(root string) (*page, error) {
-	const source = "plugins/callback/full_log.py"
+func pluginPage(root, name, kind, more string) (*page, error) {
+	source := fmt.Sprintf("plugins/%s/%s.py", kind, name)
 	documentation, err := plugindoc.ReadPython(filepath.Join(root, source))
 	if err != nil {
 		return nil, err
 	}
-	p := newPage("ferry.kube.full_log", source)
+	p := newPage("ferry.kube."+name, source)
 	p.paragraphs(documentation.Description)
-	p.paragraph("[Logging and progress](../logging.md#the-result-of-every-task) has examples and the fields.")
+	p.paragraph("%s", more)
 	p.list("## Requirements", documentation.Requirements)
 	p.paragraph("## Options")
 	p.options(documentation.Options)
+	p.paragraphs(documentation.Notes)
 	return p, nil
 }
 
