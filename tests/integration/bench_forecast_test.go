@@ -38,6 +38,14 @@ type simulation struct {
 	host   string
 }
 
+func newSimulation(t testing.TB) simulation {
+	needsThrowaway(t)
+	config := admin()
+	s := simulation{newNamespace(t), must(rest.HTTPClientFor(config)), config.Host}
+	s.addNodes()
+	return s
+}
+
 func (s simulation) send(method, path, body string) error {
 	request := must(http.NewRequest(method, s.host+path, strings.NewReader(body)))
 	request.Header.Set("Content-Type", "application/json")
@@ -143,10 +151,7 @@ func (s simulation) growTo(apps, had int) {
 
 // BenchmarkForecast times check mode, with a tenth of the pods and with all.
 func BenchmarkForecast(b *testing.B) {
-	needsThrowaway(b)
-	config := admin()
-	s := simulation{newNamespace(b), must(rest.HTTPClientFor(config)), config.Host}
-	s.addNodes()
+	s := newSimulation(b)
 	k := newToolRunner(b)
 	table := []string{"| Pods | Drained nodes | Seconds | Peak, MiB | Requests |", "|---|---|---|---|---|"}
 	had := 0

@@ -61,6 +61,10 @@ func TestExecFailsWhenTheNodeCrashes(t *testing.T) {
 			p.longCommand(daemon+"-v4", webSocketGateway(t, "v4.channel.k8s.io")),
 			p.longCommand(daemon+"-v5", webSocketGateway(t, "v5.channel.k8s.io")),
 		}
+		play := p.startPlay(nil, fmt.Sprintf(`
+			{name: lost, raw: "echo ran >>/tmp/%s-host; sleep 600", ignore_unreachable: true},
+			%s, {name: next, raw: echo back}`, daemon, gate))
+		eventually(t, "the play's command runs", func() bool { return p.sh("cat /tmp/"+daemon+"-host || true") != "" })
 		signalNode(node, daemon, "KILL")
 		for _, task := range tasks {
 			task.wait().failedWithoutStatus("")
@@ -69,7 +73,11 @@ func TestExecFailsWhenTheNodeCrashes(t *testing.T) {
 			_, err := tryKubectl("", "-n", p.name, "exec", "app", "--", "true")
 			return err == nil
 		})
-		equal(t, "the runs", p.sh("cat /tmp/"+daemon+"-*"), "ran\nran\nran\n")
+		play.passGate(func() {})
+		results := play.wait()
+		results.of("lost").unreachableWith("the stream broke", "was not started again")
+		equal(t, "the next task's stdout", results.of("next").Stdout, "back\n")
+		equal(t, "the runs", p.sh("cat /tmp/"+daemon+"-*"), "ran\nran\nran\nran\n")
 	}
 }
 

@@ -4,6 +4,8 @@ package integration
 
 import (
 	"fmt"
+	"os"
+	"strings"
 	"testing"
 )
 
@@ -49,4 +51,31 @@ func awaitEmpty(t *testing.T, node string) {
 	eventually(t, "the pods of earlier tests are gone", func() bool {
 		return kubectl(t, "get", "pods", "--all-namespaces", "--field-selector", "spec.nodeName="+node) == ""
 	})
+}
+
+func TestTheExampleUpgradesZoneByZone(t *testing.T) {
+	nodes := reserveSpareNodes(t, 3)
+	n := newNamespace(t)
+	for i, zone := range []string{"y", "x", "y"} {
+		awaitEmpty(t, nodes[i])
+		kubectl(t, "label", "node", nodes[i], "pool="+n.name, "topology.kubernetes.io/zone="+zone)
+		t.Cleanup(func() { kubectl(t, "label", "node", nodes[i], "pool-", "topology.kubernetes.io/zone-") })
+	}
+	n.deployOn(nodes[1], app{name: "web", container: exitsOnTerm})
+	example := string(must(os.ReadFile(installed("examples/files/workers.kube.yml"))))
+	inventory := writeFile(t, "a.kube.yml", strings.Replace(example, "pool=workers", "pool="+n.name, 1))
+	// In place of an upgrade, each node notes the cordons and its own pods.
+	c := newController(t)
+	upgrade := writeFile(t, "upgrade", fmt.Sprintf(`#!/bin/sh
+		echo $(kubectl get nodes -l pool=%s -o 'jsonpath={range .items[*]}{.spec.unschedulable},{end}') \
+			$(kubectl get pods -A --field-selector spec.nodeName=$1 -o name) >%s/$1`, n.name, c.dir))
+	c.startPlaybook(installed("examples/upgrade_zones.yml"), "--inventory", inventory, "--extra-vars", fmt.Sprintf(
+		`{upgrade_command: "%s {{ inventory_hostname }}", ansible_connection: local, ansible_become: false,
+		ansible_python_interpreter: "{{ ansible_playbook_python }}"}`, upgrade)).wait()
+
+	for i, want := range []string{"true,,true,\n", ",true,,\n", "true,,true,\n"} {
+		equal(t, "what "+nodes[i]+" has seen", string(must(os.ReadFile(c.dir+"/"+nodes[i]))), want)
+		equal(t, "cordoned", cordoned(t, nodes[i]), false)
+	}
+	equal(t, "the ready pods", n.readyPods("web"), 1)
 }

@@ -1,6 +1,7 @@
 //go:build integration
 
-// Package integration tests the installed executables on a real cluster, without Ansible.
+// Package integration tests the installed collection on a real cluster: the modules without Ansible, and the connection
+// and the inventory through it.
 // Run it with "make integration".
 // The cluster is set up and read with kubectl, never with the code under test.
 package integration

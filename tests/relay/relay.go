@@ -3,6 +3,7 @@ package relay
 
 import (
 	"context"
+	"math"
 	"net"
 	"slices"
 	"sync"
@@ -38,7 +39,7 @@ type Relay struct {
 	link        Link
 	up, down    throttle
 	due         atomic.Int64 // how many connections have carried CutAfter bytes
-	silent      atomic.Bool
+	silentUpTo  atomic.Int64 // the number of the last connection that is silent
 	resumed     chan struct{}
 	carried     atomic.Int64
 	connections atomic.Int64
@@ -59,8 +60,7 @@ func Start(t testing.TB, to string, link Link) *Relay {
 			if err != nil {
 				return
 			}
-			r.connections.Add(1)
-			go r.serve(t.Context(), near, to)
+			go r.serve(t.Context(), r.connections.Add(1), near, to)
 		}
 	}()
 	return r
@@ -76,7 +76,10 @@ func (r *Relay) Connections() int64 { return r.connections.Load() }
 func (r *Relay) Cuts() int64 { return min(r.due.Load(), max(r.link.Cuts, 1)) }
 
 // GoSilent drops all traffic from now on.
-func (r *Relay) GoSilent() { r.silent.Store(true) }
+func (r *Relay) GoSilent() { r.silentUpTo.Store(math.MaxInt64) }
+
+// SilenceOpenConnections lets only new connections through, as a NAT gateway does that has lost its table.
+func (r *Relay) SilenceOpenConnections() { r.silentUpTo.Store(r.connections.Load()) }
 
 // Resume ends the wait that HoldAfter has begun.
 func (r *Relay) Resume() { close(r.resumed) }
@@ -121,11 +124,12 @@ type packet struct {
 
 type connection struct {
 	*Relay
+	number         int64
 	passed         atomic.Int64
 	muted, counted atomic.Bool
 }
 
-func (r *Relay) serve(ctx context.Context, near net.Conn, to string) {
+func (r *Relay) serve(ctx context.Context, number int64, near net.Conn, to string) {
 	defer near.Close()
 	time.Sleep(r.link.RoundTrip) // the TCP handshake
 	far, err := (&net.Dialer{}).DialContext(ctx, "tcp", to)
@@ -135,7 +139,7 @@ func (r *Relay) serve(ctx context.Context, near net.Conn, to string) {
 	defer far.Close()
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	c := &connection{Relay: r}
+	c := &connection{Relay: r, number: number}
 	client, server := near.(*net.TCPConn), far.(*net.TCPConn)
 	var pipes sync.WaitGroup
 	pipes.Go(func() { c.deliver(ctx, c.receive(ctx, client, &r.up), client, server) })
@@ -173,7 +177,7 @@ func (c *connection) deliver(ctx context.Context, inFlight <-chan packet, from, 
 		}
 		time.Sleep(time.Until(p.due))
 		c.awaitResume(ctx)
-		if c.muted.Load() || c.silent.Load() {
+		if c.muted.Load() || c.number <= c.silentUpTo.Load() {
 			<-ctx.Done()
 			return
 		}

@@ -1,0 +1,4 @@
+---
+- name: Reload
+  ansible.builtin.shell: echo reloaded >>/srv/app/reloads
+  changed_when: true
