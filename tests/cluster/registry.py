@@ -25,7 +25,8 @@ tee test touch tr true truncate uname wc xargs yes""".split()
 
 USERS = {"nonroot": "1001"}
 
-# By path in the image: ("file", host path), ("link", target), ("text", text) or ("directory", mode).
+# By path in the image: ("file", host path), ("link", target), ("text", text), ("directory", mode) or
+# ("home", its owner's ID).
 Image = dict[str, tuple[str, str]]
 BASE: Image = {"tmp": ("directory", "1777"), "etc": ("directory", "755"), "root": ("directory", "700")}
 
@@ -74,6 +75,36 @@ def rsync() -> Image:
     return {path.lstrip("/"): ("file", path) for path in paths} | {"bin/rsync": ("link", program)}
 
 
+def python() -> Image:
+    """Debian's Python with the byte code that its package compiled, and su for Ansible's `become`."""
+    program = Path("/usr/bin/python3").resolve()
+    stdlib = Path("/usr/lib", program.name)
+    unused = re.compile(
+        r"config-|_?test|_xx|distutils|ensurepip|idlelib|lib2to3|pydoc|sitecustomize|tkinter|turtle|venv"
+    )
+    modules = [
+        str(path)
+        for path in stdlib.rglob("*")
+        if path.suffix in (".py", ".pyc", ".so") and not any(map(unused.match, path.relative_to(stdlib).parts))
+    ]
+    pam = next(Path(lib).parent for lib in libraries("/bin/su") if "libpam.so" in lib) / "security"
+    code = [str(program), f"{pam}/pam_rootok.so", f"{pam}/pam_permit.so", *(m for m in modules if m.endswith(".so"))]
+    paths = modules + code + [lib for path in code for lib in libraries(path)]
+    return {path.lstrip("/"): ("file", path) for path in paths} | {
+        "bin/python3": ("link", str(program)),
+        "usr/bin/python3": ("link", program.name),
+        "usr/bin/env": ("link", "/bin/env"),
+        "etc/pam.d/su": (
+            "text",
+            "auth required pam_rootok.so\naccount required pam_permit.so\nsession required pam_permit.so\n",
+        ),
+        "etc/passwd": ("text", "root:x:0:0::/root:/bin/sh\napp:x:1000:1000::/home/app:/bin/sh\n"),
+        "etc/group": ("text", "root:x:0:\napp:x:1000:\n"),
+        "home/app": ("home", "1000"),
+        "var/tmp": ("directory", "1777"),
+    }
+
+
 def images() -> dict[str, Image]:
     busybox = shutil.which("busybox") or sys.exit("busybox-static is not installed")
     applets = subprocess.check_output([busybox, "--list"], text=True).split()
@@ -86,6 +117,7 @@ def images() -> dict[str, Image]:
         "nginx": shell | nginx(),
         "rsync": shell | rsync(),
         "debian": dynamic([*GNU_TOOLS, "tar"]),
+        "python": dynamic([*GNU_TOOLS, *"basename chgrp dirname setsid su tar whoami".split()]) | python(),
         "nofind": dynamic([*coreutils, "tar"]),
         "notar": dynamic(coreutils),
         "distroless": only_sleep,
@@ -106,6 +138,9 @@ def layer(image: Image) -> bytes:
                 tar.addfile(entry, io.BytesIO(source.encode()))
             elif kind == "link":
                 entry.type, entry.linkname = tarfile.SYMTYPE, source
+                tar.addfile(entry)
+            elif kind == "home":
+                entry.type, entry.mode, entry.uid, entry.gid = tarfile.DIRTYPE, 0o755, int(source), int(source)
                 tar.addfile(entry)
             else:
                 entry.type, entry.mode = tarfile.DIRTYPE, int(source, 8)
