@@ -17,11 +17,20 @@ import (
 	"os/exec"
 	"path"
 	"strings"
+	"sync"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/apimachinery/pkg/types"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/client-go/util/jsonpath"
+	"sigs.k8s.io/yaml"
 
 	"ferry.kube/tests/relay"
 	"ferry.kube/tests/tree"
@@ -33,7 +42,10 @@ const (
 )
 
 func kubectlCommand(ctx context.Context, arguments ...string) *exec.Cmd {
-	return exec.CommandContext(ctx, "kubectl", append([]string{"--kubeconfig", kubeconfig}, arguments...)...)
+	cmd := exec.CommandContext(ctx, "kubectl", append([]string{"--kubeconfig", kubeconfig}, arguments...)...)
+	// These spare it two fifths of its processor time.
+	cmd.Env = append(os.Environ(), "GOGC=off", "GOMEMLIMIT=256MiB", "GOMAXPROCS=1")
+	return cmd
 }
 
 func tryKubectl(stdin string, arguments ...string) (string, error) {
@@ -55,6 +67,38 @@ func kubectl(t testing.TB, arguments ...string) string {
 	return out
 }
 
+// apiServer takes the calls that every test makes, and those that are polled. Starting kubectl costs far more than
+// they do.
+var apiServer = sync.OnceValue(func() *rest.RESTClient {
+	config := admin()
+	config.QPS = -1
+	scheme := runtime.NewScheme()
+	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
+	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	return must(rest.UnversionedRESTClientFor(config))
+})
+
+func send(t testing.TB, request *rest.Request) []byte {
+	t.Helper()
+	answer := request.Do(context.Background()) // clean-ups run after their test's context has ended
+	if err := answer.Error(); err != nil {
+		t.Fatalf("%s: %v", request.URL(), err)
+	}
+	return must(answer.Raw())
+}
+
+// query returns what "kubectl get --output jsonpath=" would print.
+func query(t testing.TB, request *rest.Request, jsonPath string) string {
+	t.Helper()
+	var object any
+	must(0, utiljson.Unmarshal(send(t, request), &object))
+	template := jsonpath.New("query").AllowMissingKeys(true)
+	must(0, template.Parse(jsonPath))
+	var out strings.Builder
+	must(0, template.Execute(&out, object))
+	return out.String()
+}
+
 func onThrowawayCluster() bool { return os.Getenv("FERRY_TEST_CLUSTER") != "" }
 
 // needsThrowaway skips a test that uses the throwaway cluster's own images or controls, or could harm another.
@@ -74,15 +118,24 @@ type namespace struct {
 func newNamespace(t testing.TB) namespace {
 	t.Helper()
 	n := namespace{t, "ferry-test-" + strings.ToLower(rand.Text()[:8])}
-	kubectl(t, "create", "namespace", n.name)
+	n.apply("{apiVersion: v1, kind: Namespace, metadata: {name: " + n.name + "}}")
 	t.Cleanup(func() {
 		// The pods go at once, so that the next drain does not meet them.
-		n.kubectl("delete", "deployments,statefulsets,daemonsets,replicasets,pods", "--all",
-			"--force", "--grace-period=0", "--wait=false")
-		kubectl(t, "delete", "namespace", n.name, "--wait=false")
+		for _, resource := range []string{"deployments", "statefulsets", "daemonsets", "replicasets"} {
+			send(t, apiServer().Delete().AbsPath("/apis/apps/v1/namespaces", n.name, resource))
+		}
+		send(t, apiServer().Delete().AbsPath("/api/v1/namespaces", n.name, "pods").Param("gracePeriodSeconds", "0"))
+		send(t, apiServer().Delete().AbsPath("/api/v1/namespaces", n.name))
 	})
-	n.await("serviceaccount/default", "create")
+	eventually(t, "the namespace has its service account", func() bool {
+		return query(t, n.request("serviceaccounts"), `{.items[?(@.metadata.name=="default")].metadata.name}`) != ""
+	})
 	return n
+}
+
+// request reads a resource of the core group.
+func (n namespace) request(resource string) *rest.Request {
+	return apiServer().Get().AbsPath("/api/v1/namespaces", n.name, resource)
 }
 
 func (n namespace) kubectl(arguments ...string) string {
@@ -102,11 +155,27 @@ func (n namespace) await(object, condition string) {
 	n.kubectl("wait", object, "--for", condition, "--timeout", "3m")
 }
 
+// apply creates or updates one object, given as YAML. The server refuses a field that it does not know.
 func (n namespace) apply(manifest string) {
 	n.t.Helper()
-	if _, err := tryKubectl(manifest, "--namespace", n.name, "apply", "--filename", "-"); err != nil {
-		n.t.Fatal(err)
+	var object metav1.PartialObjectMetadata
+	must(0, yaml.Unmarshal([]byte(manifest), &object))
+	group := "/api/v1"
+	if object.APIVersion != "v1" {
+		group = "/apis/" + object.APIVersion
 	}
+	var list metav1.APIResourceList
+	must(0, json.Unmarshal(send(n.t, apiServer().Get().AbsPath(group)), &list))
+	for _, resource := range list.APIResources {
+		if resource.Kind == object.Kind && !strings.Contains(resource.Name, "/") {
+			send(n.t, apiServer().Patch(types.ApplyYAMLPatchType).AbsPath(group).
+				NamespaceIfScoped(n.name, resource.Namespaced).Resource(resource.Name).Name(object.Name).
+				Param("fieldManager", "test").Param("force", "true").Param("fieldValidation", "Strict").
+				Body(must(yaml.YAMLToJSON([]byte(manifest)))))
+			return
+		}
+	}
+	n.t.Fatalf("%s has no kind %q", group, object.Kind)
 }
 
 // createAccount makes a service account with rules, given as YAML, and returns a token for it.
@@ -153,8 +222,10 @@ func (n namespace) startPod(name, running, spec string) pod {
 	n.t.Helper()
 	n.apply(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s, labels: {test: %s}},
 		spec: {terminationGracePeriodSeconds: 1, %s}}`, name, n.name, spec))
-	const started = `jsonpath={.status['initContainerStatuses','containerStatuses'][?(@.name==%q)].started}=true`
-	n.await("pod/"+name, fmt.Sprintf(started, running))
+	const started = `{.status['initContainerStatuses','containerStatuses'][?(@.name==%q)].started}`
+	eventually(n.t, running+" runs in "+name, func() bool {
+		return query(n.t, n.request("pods/"+name), fmt.Sprintf(started, running)) == "true"
+	})
 	return pod{n, name, running}
 }
 

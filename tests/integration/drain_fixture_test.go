@@ -5,10 +5,13 @@ package integration
 import (
 	"bufio"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 var upstreamRules = rule("nodes", "get, patch") + rule("pods", "get, list") + rule("pods/eviction", "create")
@@ -96,9 +99,17 @@ func (n namespace) createClaim(name, accessMode string) (volume, spec string) {
 // podsOn names the namespace's pods on a node; one that is terminating ends in "!".
 func (n namespace) podsOn(node string) string {
 	n.t.Helper()
-	return strings.TrimSpace(n.kubectl("get", "pods", "--field-selector", "spec.nodeName="+node, "--output",
-		`go-template={{range .items}}{{or .metadata.labels.app .metadata.name}}`+
-			`{{if .metadata.deletionTimestamp}}!{{end}} {{end}}`))
+	var pods metav1.PartialObjectMetadataList
+	must(0, json.Unmarshal(send(n.t, n.request("pods").Param("fieldSelector", "spec.nodeName="+node)), &pods))
+	var names []string
+	for _, p := range pods.Items {
+		name := cmp.Or(p.Labels["app"], p.Name)
+		if p.DeletionTimestamp != nil {
+			name += "!"
+		}
+		names = append(names, name)
+	}
+	return strings.Join(names, " ")
 }
 
 const printsIfReady = `{{if not .metadata.deletionTimestamp}}{{range .status.conditions}}` +

@@ -3,7 +3,7 @@
 // Package integration tests the installed collection on a real cluster: the modules without Ansible, and the connection
 // and the inventory through it.
 // Run it with "make integration".
-// The cluster is set up and read with kubectl, never with the code under test.
+// The cluster is set up and read with kubectl and plain API calls, never with the code under test.
 package integration
 
 import (

@@ -103,7 +103,7 @@ func sharedNode(t testing.TB) string {
 
 func nodeField(t testing.TB, node, jsonPath string) string {
 	t.Helper()
-	return kubectl(t, "get", "node", node, "--output", "jsonpath="+jsonPath)
+	return query(t, apiServer().Get().AbsPath("/api/v1/nodes", node), jsonPath)
 }
 
 func uncordon(t testing.TB, node string) {

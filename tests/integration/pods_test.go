@@ -31,7 +31,7 @@ func (n namespace) awaitReadyPods(selector string, count int) []string {
 	const names = `{range .items[*]}{.metadata.name}={.status.conditions[?(@.type=="Ready")].status} {end}`
 	var all string
 	eventually(n.t, "the pods of "+selector+" are ready", func() bool {
-		all = n.kubectl("get", "pods", "--selector", selector, "--output", "jsonpath="+names)
+		all = query(n.t, n.request("pods").Param("labelSelector", selector), names)
 		return strings.Count(all, "=") == count && strings.Count(all, "=True") == count
 	})
 	return strings.Fields(strings.ReplaceAll(all, "=True", ""))
