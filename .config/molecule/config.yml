@@ -5,6 +5,7 @@ ansible:
   cfg:
     defaults:
       callback_result_format: yaml
+      internal_poll_interval: 0.005 # the default keeps a twentieth of a core busy while a task waits
       local_tmp: ${MOLECULE_EPHEMERAL_DIRECTORY}/tmp
       remote_tmp: ${MOLECULE_EPHEMERAL_DIRECTORY}/tmp
       async_dir: ${MOLECULE_EPHEMERAL_DIRECTORY}/async
