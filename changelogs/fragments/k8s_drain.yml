@@ -17,6 +17,8 @@ minor_changes:
   - k8s_drain - ``wait_for_volume_detach`` puts less load on the API server, as it no longer lists all
     VolumeAttachments at each poll.
 bugfixes:
+  - k8s_drain - when ``wait_ready_timeout`` expires during a read of the node's lease, the message still says why the
+    node is not Ready.
   - k8s_drain - the task fails if the node is uncordoned during the drain. A pod is listed under ``returned`` only if
     it can be scheduled despite the cordon.
   - k8s_drain - a repeated drain continues to wait for the replacement pods and volumes of an earlier one. The node's

@@ -99,14 +99,18 @@ func (p *readyProbe) read(ctx context.Context) error {
 		p.problem = err
 		return err
 	}
+	isFirstRead := p.last == nil
 	p.last = node
 	if p.needsNoWait(node) {
 		p.problem = nil
 		return nil
 	}
-	p.problem = checkReadyCondition(node)
-	if p.problem == nil {
-		p.problem = p.checkLease(ctx)
+	problem := checkReadyCondition(node)
+	if problem == nil {
+		problem = p.checkLease(ctx)
+	}
+	if problem == nil || ctx.Err() == nil || isFirstRead {
+		p.problem = problem
 	}
 	return nil
 }
