@@ -17,7 +17,7 @@
 _mark_with_tag() { printf '\036%s%s\n' "$_tag" "$1"; }
 
 # head reads ahead, so the client sends nothing more until the request is done.
-_pass_input() { [ "$_size" = 0 ] || head -c "$_size" || _mark_with_tag cut >&4; }
+_pass_input() { [ "$_size" = 0 ] || "$_head" -c "$_size" || _mark_with_tag cut >&4; }
 
 # _supervise COMMAND... has the relay of stderr on descriptor 4.
 _supervise() {
@@ -28,12 +28,12 @@ _supervise() {
   # In a session of its own, a command that signals its whole group does not reach this script.
   (export FERRY_KUBE_RUN="$_tag" && exec $_setsid "$@" 2>&4 3>&- 4>&-)
   _status=$?
-  [ "$_size" = 0 ] || cat >/dev/null
+  [ "$_size" = 0 ] || "$_cat" >/dev/null
   _mark_with_tag "ended $_status"
   _mark_with_tag "ended $_status" >&4
 }
 
-_serve() { { { _pass_input | _supervise "$@"; } 4>&1 >&5 5>&- | cat >&3; } 5>&1 | cat; }
+_serve() { { { _pass_input | _supervise "$@"; } 4>&1 >&5 5>&- | "$_cat" >&3; } 5>&1 | "$_cat"; }
 
 # A runtime that is blocked by unread input answers no ping, but still sends the heartbeat. After the last beat the
 # script quits as soon as no command runs, in case the client is gone. It also quits if stop.sh ends the sleep.
@@ -57,6 +57,11 @@ _main() {
   unset _ferry _leader _count _dropped
   # By this variable stop.sh finds the script's own programs, and tells them from the commands' processes.
   export FERRY_KUBE_RUN="$0"
+  # Without a path, busybox may run a program inside a copy of the shell, where /proc does not show that variable.
+  _find_program cat; _cat=${_found:-cat}
+  _find_program head; _head=${_found:-head}
+  _find_program sleep; _sleep=${_found:-sleep}
+  unset IFS
   _timer='' _setsid=''
   trap _quit HUP INT TERM
   ! _has setsid || _setsid=setsid

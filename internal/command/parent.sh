@@ -3,6 +3,8 @@
 # Their names begin with _, as those of a container's own variables rarely do.
 # shellcheck disable=SC2154 # the loader sets _programs
 
+_sleep=sleep
+
 # _mark TEXT sends a marker, which the client filters out of the output.
 _mark() { printf '\036%s%s\n' "$0" "$1" >&3; }
 
@@ -17,8 +19,17 @@ _read_word() {
 _pause() {
   _earlier=$!
   trap '[ "$!" = "$_earlier" ] || kill -KILL $!; wait || wait; exit' TERM
-  sleep "$1" 3>&- &
+  "$_sleep" "$1" 3>&- &
   wait $!
 }
 
 _has() { case "$_programs " in *" $1 "*) ;; *) false ;; esac; }
+
+# _find_program NAME sets $_found, and changes IFS. command -v would also find the shell's builtins.
+_find_program() {
+  _found='' IFS=:
+  for _dir in $PATH; do
+    [ -f "${_dir:-.}/$1" ] && [ -x "${_dir:-.}/$1" ] && _found=${_dir:-.}/$1 && return
+  done
+  false
+}

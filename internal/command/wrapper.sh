@@ -9,15 +9,6 @@
 # _fail REASON tells the client why the command was not started.
 _fail() { _mark "failed $1" && exit 127; }
 
-# command -v would also find the shell's builtins.
-_find_program() {
-  _found='' IFS=:
-  for _dir in $PATH; do
-    [ -f "${_dir:-.}/$1" ] && [ -x "${_dir:-.}/$1" ] && _found=${_dir:-.}/$1 && return
-  done
-  false
-}
-
 # _exec_command runs in a subshell, and becomes the command. Variables that a shell cannot hold are set by env.
 _exec_command() {
   set -f

@@ -36,8 +36,9 @@ func (h *Host) Fetch(ctx context.Context, remote, local string) error {
 	return h.runToSuccess(ctx, command.Command{Argv: []string{"cat", path.Join("/", remote)}, StdoutFile: local})
 }
 
+// runToSuccess uses a kept shell even if that is closed at once. Only its programs are ended after a lost stream.
 func (h *Host) runToSuccess(ctx context.Context, cmd command.Command) error {
-	result, err := h.Run(ctx, cmd)
+	result, err := h.run(ctx, cmd, false)
 	if err == nil && result.ExitCode != 0 {
 		return &shell.ExitError{Status: result.ExitCode, Stderr: result.Stderr}
 	}

@@ -63,6 +63,11 @@ func (h *Host) Close() { h.streams.close() }
 
 // Run runs a command once. It must have no Dir, Env or Timeout. The end of ctx stops it.
 func (h *Host) Run(ctx context.Context, cmd command.Command) (command.Result, error) {
+	return h.run(ctx, cmd, h.config.Persist == 0)
+}
+
+// run puts the command into the exec request if isAudited, where the audit log and admission rules see it.
+func (h *Host) run(ctx context.Context, cmd command.Command, isAudited bool) (command.Result, error) {
 	if slices.ContainsFunc(cmd.Argv, func(word string) bool { return strings.Contains(word, "\x00") }) {
 		return command.Result{}, ErrNulByte
 	}
@@ -78,7 +83,7 @@ func (h *Host) Run(ctx context.Context, cmd command.Command) (command.Result, er
 	if err != nil {
 		return command.Result{}, &stream.NotStartedError{Err: err}
 	}
-	result, err := h.runOnNewStream(ctx, container, cmd)
+	result, err := h.runOnNewStream(ctx, container, cmd, isAudited)
 	if !stream.Started(err) {
 		return result, &stream.NotStartedError{Err: container.Diagnose(ctx, err)}
 	}
@@ -131,11 +136,11 @@ func (h *Host) runOnKeptStream(ctx context.Context, kept *keptStream, cmd comman
 }
 
 func (h *Host) runOnNewStream(
-	ctx context.Context, container target.Container, cmd command.Command,
+	ctx context.Context, container target.Container, cmd command.Command, isAudited bool,
 ) (command.Result, error) {
 	executor := command.Executor{Runner: h.config.NewRunner(container), Warn: h.config.Warn}
 	cmd.Stoppable = true
-	if h.config.Persist == 0 {
+	if isAudited {
 		return executor.Run(ctx, cmd)
 	}
 	shell, err := executor.Keep(ctx)

@@ -57,7 +57,7 @@ func (p *pool) take() *keptStream {
 func (p *pool) put(kept *keptStream) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.isClosed || !kept.shell.IsUsable() {
+	if p.isClosed || p.persist == 0 || !kept.shell.IsUsable() {
 		p.startClosing(kept)
 		return
 	}

@@ -29,7 +29,6 @@ func TestAHostsFileIsOldOrNewWhenTheLinkIsCut(t *testing.T) {
 			must(0, os.WriteFile(c.dir+"/"+name, []byte("old"), 0o600))
 		}
 	}
-	delete(hosts, "silence0") // No later stream removes what a silent one has left.
 	results := c.startPlay(inventoryOf(t, hosts), `
 		{name: put, use_connection: {put: `+writeFile(t, "new", tree.Random(1, 8<<20))+`,
 			to: "/tmp/d/{{ inventory_hostname }}"}, ignore_unreachable: true},
@@ -46,7 +45,8 @@ func TestAHostsFileIsOldOrNewWhenTheLinkIsCut(t *testing.T) {
 		}
 	}
 	contains(t, "the cause", results.on("silence30", "put").Msg, "nothing came for 30s")
-	eventually(t, "no temporary file is left", func() bool { return !strings.Contains(p.sh("ls -A /tmp/d"), ".ferry") })
+	eventually(t, "no process is left", func() bool { return p.strayProcesses() == "" })
+	equal(t, "whether a temporary file is left", strings.Contains(p.sh("ls -A /tmp/d"), ".ferry"), false)
 	equal(t, "whether one is left here", strings.Contains(fmt.Sprint(must(os.ReadDir(c.dir))), ".ferry"), false)
 }
 

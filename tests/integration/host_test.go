@@ -41,7 +41,6 @@ func TestAHostRunsCommandsAndCarriesFilesOverOneStream(t *testing.T) {
 			{name: state, raw: "echo $PWD $LEFT; cat"},
 			{name: unread, use_connection: {run: "true", stdin: %[1]s}},
 			{name: bytes, use_connection: {run: "tee /tmp/input; cat /tmp/input >&2", stdin: %[1]s}},
-			{name: late, raw: "(sleep 1; echo late) & echo early"},
 			{name: script, script: %[2]s one},
 			{use_connection: {put: %[1]s, to: "tmp/it's $new"}},
 			{use_connection: {put: %[3]s, to: /tmp/link}},
@@ -56,7 +55,6 @@ func TestAHostRunsCommandsAndCarriesFilesOverOneStream(t *testing.T) {
 		equal(t, "what the next command sees", results.of("state").outputs(), `0 "/\n" ""`)
 		equal(t, "with unread input", results.of("unread").outputs(), fmt.Sprintf("0 %q %q", nothing, nothing))
 		equal(t, "the sums of the outputs", results.of("bytes").outputs(), fmt.Sprintf("0 %q %q", sum, sum))
-		equal(t, "with a child", results.of("late").outputs(), `0 "early\nlate\n" ""`)
 		equal(t, "the script's", results.of("script").outputs(), `0 "got one\n" ""`)
 		results.of("missing").failedWith("Failed to fetch /absent from pod", "No such file")
 		results.of("directory").failedWith("/tmp is not a regular file")
@@ -109,9 +107,11 @@ func TestAStoppedTaskTakesItsCommandAndNoOther(t *testing.T) {
 func TestAChildCannotWriteIntoALaterCommandsOutput(t *testing.T) {
 	t.Parallel()
 	results := newPod(t, busybox).startPlay(nil, `
+		{name: late, raw: "(sleep 1; echo late) & echo early"},
 		{name: held, raw: "(until [ -e /tmp/go ]; do sleep 0.1; done; echo stray; echo stray >&2) & echo mine"},
 		{name: next, raw: "touch /tmp/go; sleep 1; echo next"}`).wait()
-	equal(t, "the first command's outputs", results.of("held").outputs(), `0 "mine\n" ""`)
+	equal(t, "with a child that ends soon", results.of("late").outputs(), `0 "early\nlate\n" ""`)
+	equal(t, "with one that does not", results.of("held").outputs(), `0 "mine\n" ""`)
 	equal(t, "the next command's outputs", results.of("next").outputs(), `0 "next\n" ""`)
 	contains(t, "the warnings", results.warnings, "a background process still holds its output")
 }
@@ -171,7 +171,7 @@ func TestTheVariablesOfAHost(t *testing.T) {
 		}
 	}
 
-	texts := []string{results.warnings, fmt.Sprint(must(os.ReadDir(c.sockets)))}
+	texts := []string{results.warnings, fmt.Sprintf("%s", results.byTask), fmt.Sprint(must(os.ReadDir(c.sockets)))}
 	for _, pid := range daemonsOf(c.sockets) {
 		for _, file := range []string{"cmdline", "environ"} {
 			text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, file)) // it may have ended

@@ -173,6 +173,9 @@ func (p *play) wait() playResults {
 	for _, played := range report.Plays {
 		for _, task := range played.Tasks {
 			results.byTask[task.Task.Name] = task.Hosts
+			for host := range task.Hosts {
+				results.warnings += results.on(host, task.Task.Name).warnings()
+			}
 		}
 	}
 	return results

@@ -15,7 +15,7 @@ import (
 // Options are those of an inventory file, without the ones that Ansible itself reads.
 type Options struct {
 	connect.Connection
-	Pods  []podsOption `option:"pods"`
+	Pods  []podsOption `option:"pods" suggestFor:"pod"`
 	Nodes *nodesOption `option:"nodes"`
 }
 
@@ -33,7 +33,7 @@ type nodesOption struct {
 // Validate implements ansible.Validator.
 func (o Options) Validate() error {
 	if o.Pods == nil && o.Nodes == nil {
-		return errors.New("one of the following is required: pods, nodes. For all nodes, write nodes: {}")
+		return errors.New("one of the following is required: pods, nodes")
 	}
 	for i, pods := range o.Pods {
 		if _, err := pods.queries(); err != nil {
