@@ -76,9 +76,12 @@
           compose: { composed: workload }
 
     - name: Run a playbook with it, and with a module that is not delegated on kubernetes.core's connection
-      ansible.builtin.shell: >-
-        KUBECONFIG=/dev/null {{ playbook }} --inventory {{ work | quote }}/odd.kube.yml {{ scenario | quote }}/plays/listed.yml
-        >{{ work | quote }}/listed 2>&1
+      ansible.builtin.shell:
+        chdir: "{{ work }}"
+        executable: bash
+        cmd: |
+          set -o pipefail
+          KUBECONFIG=/dev/null {{ playbook }} --inventory odd.kube.yml {{ scenario | quote }}/plays/listed.yml 2>&1 | tee listed
       changed_when: true
 
 - name: Close the connection

@@ -11,11 +11,11 @@
     - name: Close the connection
       ansible.builtin.meta: reset_connection
 
-    # The executable is not sent, as the connection has no cluster.
+    # The executable is not sent, as that flag makes kubectl fail.
     - name: Forget delegate_to on another connection to a container
       ferry.kube.k8s_exec: { namespace: shop, pod: web, command: "true" }
       vars:
         ansible_connection: kubernetes.core.kubectl
-        ansible_kubectl_pod: Not/A/Name
-      ignore_unreachable: true
-      failed_when: false
+        ansible_kubectl_extra_args: --no-such-flag
+      register: refused
+      ignore_errors: true
