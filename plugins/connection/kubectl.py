@@ -16,8 +16,6 @@ description:
   - The kubeconfig and the namespace are chosen as kubectl does it.
 requirements:
   - C(sh) in the container, and Python there for modules that are written in Python.
-extends_documentation_fragment:
-  - ansible.builtin.connection_pipelining
 options:
   kubectl_pod:
     description:
@@ -44,6 +42,13 @@ options:
     type: int
     default: 30
     vars: [name: ansible_kubectl_persist]
+  pipelining:
+    description: Pass a module to Python's stdin, and not through a temporary file. That saves several commands.
+    type: bool
+    default: true
+    vars: [name: ansible_pipelining]
+    env: [name: ANSIBLE_PIPELINING]
+    ini: [{section: defaults, key: pipelining}, {section: connection, key: pipelining}]
   kubectl_socket_dir:
     description: The directory for the sockets of kept connections. The default is C(/tmp/ferry-kube-) and your user ID.
     type: path
@@ -175,9 +180,10 @@ from ansible.module_utils.common.text.converters import to_bytes, to_text
 from ansible.plugins.connection import ConnectionBase
 from ansible.utils.display import Display
 
-from ansible_collections.ferry.kube.plugins.plugin_utils import compat, credentials, daemon, pod_host
+from ansible_collections.ferry.kube.plugins.plugin_utils import compat, credentials, daemon
 
 display = Display()
+compat.define_connection_options(__name__, DOCUMENTATION)
 
 # The executable names the other options as they are named here, without "kubectl_".
 RENAMED = {"kubectl_token": "api_key"}
@@ -189,7 +195,7 @@ def encode(text: str | bytes) -> str:
 
 
 class Connection(ConnectionBase):  # type: ignore[misc]  # ansible-core ships no type information
-    transport = pod_host.TRANSPORT
+    transport = "ferry.kube.kubectl"
     has_pipelining = True
     has_tty = False
 

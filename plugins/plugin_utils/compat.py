@@ -10,6 +10,7 @@ import inspect
 from typing import TYPE_CHECKING, Any
 
 from ansible import constants
+from ansible.module_utils.common.yaml import yaml_load
 from ansible.parsing.dataloader import DataLoader
 from ansible.plugins.loader import connection_loader
 from ansible.release import __version__
@@ -52,6 +53,15 @@ def never_templated(variables: dict[str, Any]) -> dict[str, Any]:
 
     wrapped: dict[str, Any] = wrap_var(variables)
     return wrapped
+
+
+def define_connection_options(module_name: str, documentation: str) -> None:
+    """Give Ansible a connection's options, so that it does not parse the documentation itself.
+
+    It would do that for every task, with a loader that notes the origin of each value and takes much longer.
+    """
+    options = yaml_load(documentation)["options"]
+    constants.config.initialize_plugin_configuration_definitions("connection", module_name, options)
 
 
 def connection_variables(connection: ConnectionBase, variables: dict[str, Any]) -> dict[str, Any]:

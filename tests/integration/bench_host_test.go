@@ -23,9 +23,12 @@ func BenchmarkConnection(b *testing.B) {
 	runRaces(b, []race{
 		{"raw", func(b testing.TB) bench.Race { return nearPod(b).rawRace("30 `raw` tasks", 2) }},
 		{"raw-far", func(b testing.TB) bench.Race { return farPod(b).rawRace("30 `raw` tasks, far", 4) }},
-		{"role-far", func(b testing.TB) bench.Race { return withPython(b).roleRace("The role, far", 3, false) }},
+		{"role-far", func(b testing.TB) bench.Race { return withPython(b).roleRace("The role, far", 3, "") }},
 		{"role-far-pipelined", func(b testing.TB) bench.Race {
-			return withPython(b).roleRace("The role with pipelining, far", 3, true)
+			return withPython(b).roleRace("The role, far, both with pipelining", 0, "ansible_pipelining: true")
+		}},
+		{"role-far-unpipelined", func(b testing.TB) bench.Race {
+			return withPython(b).roleRace("The role, far, both without it", 0, "ansible_pipelining: false")
 		}},
 	}, func(*bench.Race) {})
 }
@@ -51,9 +54,9 @@ func (r podRunner) rawRace(work string, target float64) bench.Race {
 	return r.hostRace(work, target, keywords, "cat /tmp/ran; rm /tmp/ran", strings.Repeat("\n", tasks))
 }
 
-func (r podRunner) roleRace(work string, target float64, pipelining bool) bench.Race {
-	keywords := fmt.Sprintf("roles: [%s], vars: {app_fetched: %s, ansible_pipelining: %v}",
-		must(filepath.Abs("../molecule/connection/roles/app")), r.t.TempDir(), pipelining)
+func (r podRunner) roleRace(work string, target float64, variables string) bench.Race {
+	keywords := fmt.Sprintf("roles: [%s], vars: {app_fetched: %s, %s}",
+		must(filepath.Abs("../molecule/connection/roles/app")), r.t.TempDir(), variables)
 	return r.hostRace(work, target, keywords, "cat /srv/app/reloads; rm -r /srv/app", "reloaded\n")
 }
 

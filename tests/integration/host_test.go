@@ -86,6 +86,14 @@ func TestAnIdleConnectionEndsByItself(t *testing.T) {
 	equal(t, "the processes left", p.strayProcesses(), "")
 }
 
+func TestAModuleIsOneCommandByDefault(t *testing.T) {
+	t.Parallel()
+	connection, requests := gateway(t, "")
+	newPod(t, "python").startPlay(merged(connection, args{"persist": 0}),
+		`{ping: {}, vars: {ansible_python_interpreter: /usr/bin/python3}}`).wait()
+	equal(t, "the streams", len(streamsOf(requests())), 1)
+}
+
 func TestAStoppedTaskTakesItsCommandAndNoOther(t *testing.T) {
 	t.Parallel()
 	p := newPod(t, busybox)

@@ -15,7 +15,7 @@ for name in ("ansible_collections", "ansible_collections.ferry", "ansible_collec
     sys.modules.setdefault(name, types.ModuleType(name))
 sys.modules["ansible_collections.ferry.kube"].__path__ = [str(Path(__file__).resolve().parents[2])]
 
-from plugins.plugin_utils import daemon  # noqa: E402
+from ansible_collections.ferry.kube.plugins.plugin_utils import daemon, executable  # noqa: E402
 
 
 class SocketPathTest(unittest.TestCase):
@@ -51,5 +51,5 @@ class SocketPathTest(unittest.TestCase):
     def test_a_process_that_cannot_start_or_ends_at_once_is_an_error(self):
         path = daemon.socket_path(self.sockets, {})
         for program, message in (("/absent", "cannot be started"), ("/usr/bin/false", "has ended or is stuck")):
-            with self.subTest(program), mock.patch.object(daemon.executable, "for_plugins", return_value=program):
+            with self.subTest(program), mock.patch.object(executable, "for_plugins", return_value=program):
                 self.assertRaisesRegex(AnsibleError, message, daemon.open_client, path, {})

@@ -19,7 +19,7 @@ import (
 func TestDocumentation(t *testing.T) {
 	inCode := func(name string) string {
 		switch name {
-		case "kubectl_inventory", "kubectl_socket_dir":
+		case "kubectl_inventory", "kubectl_socket_dir", "pipelining":
 			return ""
 		case "kubectl_token":
 			return "api_key"

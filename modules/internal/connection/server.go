@@ -24,6 +24,9 @@ const socketVariable = "FERRY_KUBE_SOCKET"
 // firstClientTimeout is for a plugin that has died between starting this process and connecting to it.
 const firstClientTimeout = 10 * time.Second
 
+// memoryDelay is how long after the last client unused memory is returned. Go would keep it for minutes.
+const memoryDelay = time.Second
+
 // Serve works until no client has come for the time of the option persist. The plugin passes the listening socket as
 // stdin, so that it can connect without waiting for this process.
 func Serve() error {
@@ -53,6 +56,7 @@ type server struct {
 	mu          sync.Mutex
 	clients     int
 	idleTimer   *time.Timer
+	memoryTimer *time.Timer
 	current     *session // nil until a client has opened it
 	fingerprint [sha256.Size]byte
 }
@@ -65,6 +69,7 @@ func newServer(plugin *ansible.Plugin, listener net.Listener, path string) *serv
 		_ = listener.Close()
 	})
 	s.idleTimer = time.AfterFunc(firstClientTimeout, s.stopListening)
+	s.memoryTimer = time.AfterFunc(memoryDelay, debug.FreeOSMemory)
 	return s
 }
 
@@ -92,10 +97,10 @@ func (s *server) addClient() {
 	defer s.mu.Unlock()
 	s.clients++
 	s.idleTimer.Stop()
+	s.memoryTimer.Stop()
 }
 
 func (s *server) removeClient() {
-	debug.FreeOSMemory() // Go would keep the memory of a large command for minutes.
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.clients--
@@ -107,6 +112,7 @@ func (s *server) removeClient() {
 		persist = s.current.persist
 	}
 	s.idleTimer.Reset(persist)
+	s.memoryTimer.Reset(memoryDelay)
 }
 
 // open reads the kubeconfig for each client. If that now leads elsewhere, as after "kubectl config use-context", the

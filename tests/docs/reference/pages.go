@@ -18,8 +18,7 @@ var modules = []struct{ name, manual string }{
 
 // plugins follow the modules in the index. more says what the plugin's own text lacks.
 var plugins = []struct{ name, kind, more string }{
-	{"kubectl", "connection", "[Pods as hosts](../hosts.md) has examples and the rules. " +
-		"Pipelining is turned on as for any connection."},
+	{"kubectl", "connection", "[Pods as hosts](../hosts.md) has examples and the rules."},
 	{"inventory", "inventory", "[An inventory of pods and nodes](../inventory.md) has examples and the variables. " +
 		"The plugin also takes the [connection options](README.md#connection-options), " +
 		"and Ansible's options for constructed groups and for the cache."},
