@@ -6,7 +6,7 @@
 # The other zones must have room for the pods of one. A zone is not touched if the forecast finds a blocker. The first
 # failure ends the play, and a second run lifts the cordons that the first has left.
 #
-# A node without a zone is left out. To upgrade one node at a time, use upgrade_nodes.yml with the same inventory.
+# A node without a zone is left out.
 - name: Upgrade the nodes zone by zone
   hosts: "{{ zones }}"
   serial: "{{ zones | map('extract', groups) | map('length') | list }}"
@@ -14,6 +14,8 @@
   gather_facts: false
   vars:
     zones: "{{ groups | select('match', 'zone_') | sort }}"
+  module_defaults:
+    ferry.kube.k8s_drain: "{{ cluster }}" # the one that the inventory has listed
   tasks:
     - name: Check the variables and the batch before a node is touched
       ansible.builtin.assert:

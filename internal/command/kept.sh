@@ -11,13 +11,25 @@
 # Each command writes to pipes of its own, which cat relays. "done" follows the end of both relays, so no child of a
 # command can write into a later one's output. A heartbeat may land inside a marker that is being relayed. That is why
 # those have the command's tag for their nonce: the client filters them out second.
-# shellcheck disable=SC2154 # the client sets _beats
-# shellcheck disable=SC2030,SC2031 # a command and this script are meant to have different tags
+# shellcheck disable=SC2154 # the client sets _beats, and enter.sh _dropped
 
 _mark_with_tag() { printf '\036%s%s\n' "$_tag" "$1"; }
 
 # head reads ahead, so the client sends nothing more until the request is done.
 _pass_input() { [ "$_size" = 0 ] || "$_head" -c "$_size" || _mark_with_tag cut >&4; }
+
+# _exec_command COMMAND... runs in a subshell, and becomes the command.
+_exec_command() {
+  export FERRY_KUBE_RUN="$_tag"
+  if [ "$_pairs" ] && _find_program env; then
+    set -f && IFS='
+'
+    for _pair in $_pairs; do _restore_pair && set -- "$_pair" "$@"; done
+    set -- "$_found" -- "$@"
+  fi
+  # In a session of its own, a command that signals its whole group does not reach this script.
+  exec $_setsid "$@" 2>&4 3>&- 4>&-
+}
 
 # _supervise COMMAND... has the relay of stderr on descriptor 4.
 _supervise() {
@@ -25,8 +37,7 @@ _supervise() {
   _pid=''
   read -r _pid _word </proc/self/stat
   _mark "started $_pid"
-  # In a session of its own, a command that signals its whole group does not reach this script.
-  (export FERRY_KUBE_RUN="$_tag" && exec $_setsid "$@" 2>&4 3>&- 4>&-)
+  (_exec_command "$@")
   _status=$?
   [ "$_size" = 0 ] || "$_cat" >/dev/null
   _mark_with_tag "ended $_status"
@@ -54,6 +65,7 @@ _quit() {
 }
 
 _main() {
+  _pairs=$_dropped
   unset _ferry _leader _count _dropped
   # By this variable stop.sh finds the script's own programs, and tells them from the commands' processes.
   export FERRY_KUBE_RUN="$0"

@@ -99,6 +99,7 @@ func TestACommandSeesNothingOfTheOneBefore(t *testing.T) {
 	forEachShell(t, func(t *testing.T, node localRuntime) {
 		f := keep(t, node)
 		f.expect(script(`ls -d /proc/$$/fd/[345] 2>/dev/null; env | grep '^_[a-z]'`), 1, "", "")
+		f.expect(Command{Argv: []string{"printenv", "dotted.name"}}, 0, "a\n*\n\n", "")
 		state := script(`pwd; umask; trap; env | grep -v ^FERRY_KUBE_RUN= | sort | cksum; cat`)
 		before, err := f.Run(t.Context(), state)
 		if err != nil {

@@ -23,6 +23,9 @@ _pause() {
   wait $!
 }
 
+# _restore_pair puts the newlines back into $_pair, which is one of the variables in enter.sh's $_dropped.
+_restore_pair() { _pair=$(printf %sx "$_pair" | tr '\036' '\n') && _pair=${_pair%x}; }
+
 _has() { case "$_programs " in *" $1 "*) ;; *) false ;; esac; }
 
 # _find_program NAME sets $_found, and changes IFS. command -v would also find the shell's builtins.

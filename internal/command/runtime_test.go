@@ -44,7 +44,7 @@ func forEachShell(t *testing.T, test func(*testing.T, localRuntime)) {
 func (r localRuntime) Run(ctx context.Context, argv []string, s stream.Streams) (int, error) {
 	cmd := exec.Command(filepath.Join(r.bin, argv[0]), argv[1:]...)
 	if r.bin != "" {
-		cmd.Env = append(os.Environ(), "PATH="+r.bin+":"+os.Getenv("PATH"), "LC_ALL=C.UTF-8")
+		cmd.Env = append(os.Environ(), "PATH="+r.bin+":"+os.Getenv("PATH"), "LC_ALL=C.UTF-8", "dotted.name=a\n*\n")
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	// A runner writes both outputs from one goroutine, and only until it returns.

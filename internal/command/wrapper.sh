@@ -26,9 +26,7 @@ _exec_command() {
 '
   case $1 in *=*) _env='' ;; esac
   while _read_word && [ "$_word" ]; do set -- "$_word" "$@"; done
-  [ ! "$_env" ] || for _pair in $_dropped; do
-    _pair=$(printf %sx "$_pair" | tr '\036' '\n') && set -- "${_pair%x}" "$@"
-  done
+  [ ! "$_env" ] || for _pair in $_dropped; do _restore_pair && set -- "$_pair" "$@"; done
   unset _ferry _leader _count _dropped
 
   while _read_word && [ "$_word" ]; do command export "${_word?}" || _fail env; done

@@ -8,12 +8,16 @@ import (
 	"ferry.kube/internal/target"
 )
 
-// PodChangedWarning means that a host's workload has lost the chosen pod, and that the host is now another one.
+// PodChangedWarning means that a host has lost the chosen pod, and is now another one. That may have the same name.
 type PodChangedWarning struct{ Old, New string }
 
 func (w *PodChangedWarning) Error() string {
-	return fmt.Sprintf("pod %s is terminating or gone, so the connection goes on in pod %s. "+
-		"What earlier tasks did in the old pod is not in the new one", w.Old, w.New)
+	next := "pod " + w.New
+	if w.New == w.Old {
+		next = "a new pod of that name"
+	}
+	return fmt.Sprintf("pod %s is terminating or gone, so the connection goes on in %s. "+
+		"What earlier tasks did in the old pod is only in the volumes that both have", w.Old, next)
 }
 
 // choice holds a host to one pod for as long as that exists. Otherwise two commands of a task could reach two replicas.
@@ -39,11 +43,12 @@ func (c *choice) current(ctx context.Context) (target.Container, error) {
 	if container.Problem != nil {
 		return target.Container{}, container.Problem
 	}
-	if c.chosen != nil && c.chosen.Pod != container.Pod {
+	if container.UID() == "" { // The pod could not be read, and may be readable next time.
+		return container, nil
+	}
+	if c.chosen != nil && c.chosen.UID() != container.UID() {
 		c.finder.Warn(&PodChangedWarning{Old: c.chosen.Pod, New: container.Pod})
 	}
-	if container.UID() != "" { // A pod that could not be read may be readable next time.
-		c.chosen = &container
-	}
+	c.chosen = &container
 	return container, nil
 }

@@ -46,13 +46,19 @@ type Host struct {
 	config  Config
 	choice  *choice
 	streams *pool
+	running *running
 }
 
 // New makes no API call.
 func New(config Config) *Host {
 	finder := target.Finder{Query: config.Query, API: config.API, Log: config.Log, Warn: config.Warn}
 	finder.Use = target.ForHost
-	return &Host{config: config, choice: &choice{finder: finder}, streams: newPool(config.Persist, config.Log)}
+	return &Host{
+		config:  config,
+		choice:  &choice{finder: finder},
+		streams: newPool(config.Persist, config.Log),
+		running: &running{contexts: map[chan struct{}]context.Context{}},
+	}
 }
 
 // Container returns the container in which the next command would run.
@@ -70,6 +76,11 @@ func (h *Host) Run(ctx context.Context, cmd command.Command) (command.Result, er
 func (h *Host) run(ctx context.Context, cmd command.Command, isAudited bool) (command.Result, error) {
 	if slices.ContainsFunc(cmd.Argv, func(word string) bool { return strings.Contains(word, "\x00") }) {
 		return command.Result{}, ErrNulByte
+	}
+	remove := h.running.add(ctx)
+	defer remove()
+	if err := context.Cause(ctx); err != nil {
+		return command.Result{}, &stream.NotStartedError{Err: err}
 	}
 	if kept := h.takeWorkingStream(ctx); kept != nil {
 		result, err := h.runOnKeptStream(ctx, kept, cmd)

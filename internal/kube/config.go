@@ -1,5 +1,7 @@
 package kube
 
+import "path/filepath"
+
 // Config says which cluster to reach, and as whom. Each field that is set overrides the kubeconfig, or the service
 // account of the pod that this process runs in.
 type Config struct {
@@ -12,6 +14,8 @@ type Config struct {
 	Cluster, User string
 	// AsKubectl chooses the kubeconfig or the service account by kubectl's rules, and not by kubernetes.core's.
 	AsKubectl bool
+	// Dir, if set, is where a relative path starts, also one in $KUBECONFIG.
+	Dir string
 
 	Server        string
 	VerifyTLS     *bool
@@ -55,4 +59,11 @@ func (c Config) IsSelfContained() bool {
 
 func (c Config) namesKubeconfig() bool {
 	return c.Context != "" || c.KubeconfigPaths != "" || c.KubeconfigData != nil
+}
+
+func (c Config) inDir(path string) string {
+	if filepath.IsAbs(path) || path == "" {
+		return path
+	}
+	return filepath.Join(c.Dir, path)
 }

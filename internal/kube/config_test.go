@@ -166,6 +166,8 @@ func TestPrecedenceAsKubectl(t *testing.T) {
 			nil, "https://h token=k ca=~/pem"},
 		{"a server and a token need no file", Config{Server: "https://h", Token: "k"}, env{"KUBECONFIG": "~/absent"},
 			"https://h token=k"},
+		{"relative paths", Config{Dir: home, CertFile: "pem", KeyFile: "pem"}, env{"KUBECONFIG": "a"},
+			"https://a cert=~/pem ca=~/pem"},
 		{"another user", Config{KubeconfigPaths: "~/a:~/b", User: "b"}, nil, "https://a token=b ca=~/pem"},
 		{"another cluster", Config{KubeconfigPaths: "~/b:~/a", Cluster: "a"}, nil, "https://a token=b ca=~/pem"},
 		{"a cluster without a context", Config{KubeconfigPaths: "~/no-context", Cluster: "c"}, nil, "https://c"},

@@ -89,19 +89,19 @@ func (e environment) loadKubeconfig(config Config) (*api.Config, error) {
 	if fileText.MatchString(paths) {
 		return nil, ErrKubeconfigNotPath
 	}
-	return e.mergeFiles(filepath.SplitList(paths), config.AsKubectl)
+	return e.mergeFiles(filepath.SplitList(paths), config)
 }
 
 // mergeFiles takes the first current-context as kubectl does, or else the last as kubernetes.core does. At least one of
 // the files must exist.
-func (e environment) mergeFiles(paths []string, asKubectl bool) (*api.Config, error) {
+func (e environment) mergeFiles(paths []string, config Config) (*api.Config, error) {
 	merged := api.NewConfig()
 	anyExists := false
 	for _, path := range slices.Backward(paths) {
 		if inHome, ok := strings.CutPrefix(path, "~/"); ok {
 			path = filepath.Join(e.getenv("HOME"), inHome)
 		}
-		kubeconfig, err := clientcmd.LoadFromFile(path)
+		kubeconfig, err := clientcmd.LoadFromFile(config.inDir(path))
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
@@ -114,7 +114,7 @@ func (e environment) mergeFiles(paths []string, asKubectl bool) (*api.Config, er
 		maps.Copy(merged.Clusters, kubeconfig.Clusters)
 		maps.Copy(merged.AuthInfos, kubeconfig.AuthInfos)
 		maps.Copy(merged.Contexts, kubeconfig.Contexts)
-		if asKubectl || merged.CurrentContext == "" {
+		if config.AsKubectl || merged.CurrentContext == "" {
 			merged.CurrentContext = cmp.Or(kubeconfig.CurrentContext, merged.CurrentContext)
 		}
 		anyExists = true

@@ -12,7 +12,7 @@ func (c Config) overrideCluster(cluster api.Cluster) api.Cluster {
 	cluster.ProxyURL = cmp.Or(c.Proxy, cluster.ProxyURL)
 	cluster.TLSServerName = cmp.Or(c.TLSServerName, cluster.TLSServerName)
 	if c.CAFile != "" {
-		cluster.CertificateAuthority = c.CAFile
+		cluster.CertificateAuthority = c.inDir(c.CAFile)
 		cluster.CertificateAuthorityData = nil
 	}
 	if c.VerifyTLS != nil {
@@ -41,11 +41,11 @@ func (c Config) overrideUser(user api.AuthInfo) api.AuthInfo {
 		user.Password = password
 	}
 	if c.CertFile != "" {
-		user.ClientCertificate = c.CertFile
+		user.ClientCertificate = c.inDir(c.CertFile)
 		user.ClientCertificateData = nil
 	}
 	if c.KeyFile != "" {
-		user.ClientKey = c.KeyFile
+		user.ClientKey = c.inDir(c.KeyFile)
 		user.ClientKeyData = nil
 	}
 	user.Impersonate = cmp.Or(c.ImpersonateUser, user.Impersonate)

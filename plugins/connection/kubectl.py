@@ -58,8 +58,8 @@ options:
     description:
       - Connection flags of kubectl, which win over the other options. Any other flag is refused.
       - These are C(--as), C(--as-group), C(--as-uid), C(--certificate-authority), C(--client-certificate),
-        C(--client-key), C(--cluster), C(--context), C(--insecure-skip-tls-verify), C(--kubeconfig), C(--namespace),
-        C(--password), C(--server), C(--tls-server-name), C(--token), C(--user) and C(--username).
+        C(--client-key), C(--cluster), C(--container), C(--context), C(--insecure-skip-tls-verify), C(--kubeconfig),
+        C(--namespace), C(--password), C(--server), C(--tls-server-name), C(--token), C(--user) and C(--username).
       - C(--request-timeout) is accepted, and has no effect.
     type: str
     vars: [name: ansible_kubectl_extra_args]
@@ -212,12 +212,12 @@ class Connection(ConnectionBase):  # type: ignore[misc]  # ansible-core ships no
     ) -> None:
         variables = compat.connection_variables(self, var_options or {})
         if source := variables.get(credentials.SOURCE_VARIABLE):
-            variables = credentials.load(source) | variables
+            variables = variables | credentials.load(source)
         super().set_options(task_keys, variables, direct)
 
     def host_options(self) -> dict[str, Any]:
         """Return the options for the executable. An empty one counts as unset."""
-        options = {"pod": self._play_context.remote_addr}
+        options = {"pod": self._play_context.remote_addr, "directory": os.getcwd()}
         for name, value in self.get_options().items():
             if name not in NOT_PASSED_ON and value not in (None, ""):
                 options[RENAMED.get(name, name.removeprefix("kubectl_"))] = value

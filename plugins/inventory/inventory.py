@@ -54,6 +54,7 @@ options:
         elements: str
 notes:
   - A relative path starts at the directory of the inventory file.
+  - The connection options, O(pods) and O(nodes) may have templates, such as a look-up of a variable.
 """
 
 EXAMPLES = r"""
@@ -79,6 +80,7 @@ from typing import TYPE_CHECKING, Any
 
 from ansible.errors import AnsibleParserError
 from ansible.module_utils.common.text.converters import to_text
+from ansible.parsing.vault import is_encrypted_file
 from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructable
 
 from ansible_collections.ferry.kube.plugins.plugin_utils import compat, credentials, executable, pod_host
@@ -92,19 +94,33 @@ ANSIBLE_OPTIONS = {
     *("plugin", "compose", "groups", "keyed_groups", "leading_separator", "strict", "use_extra_vars"),
     *("cache", "cache_connection", "cache_plugin", "cache_prefix", "cache_timeout"),
 }
+SELECTIONS = ("pod", "label_selectors")
 PATH_OPTIONS = {"kubeconfig", "ca_cert", "ssl_ca_cert", "client_cert", "cert_file", "client_key", "key_file"}
 
 
-def options_for_executable(config: dict[str, Any], directory: str) -> dict[str, Any]:
+def own_options(config: dict[str, Any]) -> dict[str, Any]:
     own = {name: value for name, value in config.items() if name not in ANSIBLE_OPTIONS}
-    options: dict[str, Any] = json.loads(json.dumps(own, default=to_text))  # without vault strings
-    if options.get("nodes", {}) is None:  # "nodes:" with nothing after it
-        options["nodes"] = {}
+    if own.get("nodes", {}) is None:
+        own["nodes"] = {}
+    # To the executable a key without a value is omitted, and an omitted selection takes all.
+    for item in [own.get("nodes"), *(own.get("pods") or [])]:
+        if isinstance(item, dict) and (empty := [name for name in SELECTIONS if item.get(name, "") is None]):
+            raise AnsibleParserError(f"{empty[0]} has no value; to select all, leave it out")
+    return own
+
+
+def resolve_paths(options: dict[str, Any], directory: str) -> None:
     for name in options.keys() & PATH_OPTIONS:
         if isinstance(options[name], str):
             paths = (os.path.expanduser(os.path.expandvars(path)) for path in options[name].split(os.pathsep) if path)
             options[name] = os.pathsep.join(os.path.join(directory, path) for path in paths)
-    return options
+
+
+def is_vault_file(path: object) -> bool:
+    if not isinstance(path, str) or not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return bool(is_encrypted_file(file, count=len("$ANSIBLE_VAULT")))
 
 
 def as_variables(options: dict[str, Any]) -> dict[str, Any]:
@@ -120,7 +136,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):  # type: i
     def parse(self, inventory: InventoryData, loader: DataLoader, path: str, cache: bool = True) -> None:
         super().parse(inventory, loader, path, cache)
         source = os.path.abspath(path)
-        options = options_for_executable(self._read_config_data(path), os.path.dirname(source))
+        options = self._read_options(source)
 
         connection = self._run("--inventory-connect", options)["connection"]
         pod_variables = as_variables(connection["vars"]) | {"ansible_connection": pod_host.TRANSPORT}
@@ -139,7 +155,16 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):  # type: i
 
         self._add_groups(listed["groups"])
         for host in listed["hosts"]:
-            self._add_host(host["name"], host["groups"], host["vars"] | (pod_variables if host["is_pod"] else {}))
+            shared = pod_variables if host["is_pod"] else {"cluster": connection["cluster"]}
+            self._add_host(host["name"], host["groups"], host["vars"] | shared)
+
+    def _read_options(self, source: str) -> dict[str, Any]:
+        templated = self.templar.template(own_options(self._read_config_data(source)))
+        options: dict[str, Any] = json.loads(json.dumps(templated, default=to_text))  # without vault strings
+        resolve_paths(options, os.path.dirname(source))
+        if is_vault_file(options.get("kubeconfig")):
+            options["kubeconfig"] = json.loads(json.dumps(self.loader.load_from_file(options["kubeconfig"])))
+        return options
 
     def _run(self, mode: str, options: dict[str, Any]) -> dict[str, Any]:
         done = subprocess.run(

@@ -27,7 +27,7 @@ class ClosedError(AnsibleConnectionFailure):  # type: ignore[misc]  # ansible-co
 def socket_path(directory: str, options: dict[str, Any]) -> str:
     """Name the socket after all that decides the target and the user. A credential plugin may read any variable."""
     installation = [__file__, os.stat(__file__).st_mtime]
-    identity = json.dumps([options, dict(os.environ), os.getcwd(), installation], sort_keys=True)
+    identity = json.dumps([options, dict(os.environ), installation], sort_keys=True)
     return os.path.join(private_directory(directory), hashlib.sha256(identity.encode()).hexdigest()[:32])
 
 
@@ -73,7 +73,8 @@ class Client:
         except BaseException as error:  # also a task's timeout, and Ctrl-C
             self.close()
             if isinstance(error, (ConnectionError, EOFError, TimeoutError)):
-                raise ClosedError(f"The process that keeps the connection has ended or is stuck: {error}") from None
+                outcome = " The command may have run, and was not started again." if op == "exec" else ""
+                raise ClosedError(f"The connection's process has ended or is stuck: {error}.{outcome}") from None
             raise
         for warning in reply.get("warnings", []):
             Display().warning(warning)

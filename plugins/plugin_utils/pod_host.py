@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ansible.errors import AnsibleActionFail
+from ansible.errors import AnsibleActionFail, AnsibleConnectionFailure
 from ansible.module_utils.parsing.convert_bool import boolean
+from ansible.utils.display import Display
 
 if TYPE_CHECKING:
     from ansible_collections.ferry.kube.plugins.connection.kubectl import Connection
@@ -37,11 +38,18 @@ def names_cluster(args: dict[str, Any], environment: dict[str, Any]) -> bool:
 
 
 def take_connection(connection: Connection, args: dict[str, Any]) -> dict[str, Any]:
-    """Move the task's connection options out of args, and return the host's with those that apply to them."""
-    given = {name: args.pop(name) for name in args.keys() & CONNECTION_OPTIONS}
-    if names_cluster(given, {}):  # Its credentials are for that cluster.
-        return connection.host_options()
-    return connection.host_options() | {name: value for name, value in given.items() if value not in (None, "")}
+    """Move the task's connection options out of args, and return the host's options with those that apply to them."""
+    options = connection.host_options()
+    popped = {name: args.pop(name) for name in args.keys() & CONNECTION_OPTIONS}
+    given = {name: value for name, value in popped.items() if value not in (None, "")}
+    differing = sorted(name for name in given.keys() & CLUSTER_OPTIONS if given[name] != options.get(name))
+    if differing:  # The task's credentials may be for that other cluster.
+        Display().warning(
+            f"The task names no pod, so it uses its host's pod and connection, and ignores {', '.join(sorted(given))}. "
+            f"Set pod to use the task's own {differing[0]}, or leave that out."
+        )
+        return options
+    return options | {"task_options": {name: value for name, value in given.items() if name not in CLUSTER_OPTIONS}}
 
 
 def fill_in_pod(connection: Connection, args: dict[str, Any]) -> None:
@@ -55,8 +63,10 @@ def fill_in_pod(connection: Connection, args: dict[str, Any]) -> None:
             f"The task names the namespace {args['namespace']} and no pod, but the host's pod is in {namespace}. "
             "Set pod, or leave namespace out."
         )
-    if boolean(args.get("wait"), strict=False):  # There may be no pod to choose yet.
-        pod, container = connection.configured_container()
-    else:
+    try:
         pod, container = connection.chosen_container()
+    except AnsibleConnectionFailure:
+        if not boolean(args.get("wait"), strict=False):
+            raise
+        pod, container = connection.configured_container()  # There may be no pod to choose yet.
     args |= {"namespace": namespace, "pod": pod, "container": args.get("container") or container}

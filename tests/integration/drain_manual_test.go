@@ -63,12 +63,15 @@ func TestTheExampleUpgradesZoneByZone(t *testing.T) {
 	}
 	n.deployOn(nodes[1], app{name: "web", container: exitsOnTerm})
 	example := string(must(os.ReadFile(installed("examples/files/workers.kube.yml"))))
+	// The drains must take their cluster from the inventory too.
+	example += "kubeconfig: " + kubeconfig
 	inventory := writeFile(t, "a.kube.yml", strings.Replace(example, "pool=workers", "pool="+n.name, 1))
 	// In place of an upgrade, each node notes the cordons and its own pods.
-	c := newController(t)
+	c := newController(t, "KUBECONFIG="+os.DevNull)
 	upgrade := writeFile(t, "upgrade", fmt.Sprintf(`#!/bin/sh
+		export KUBECONFIG=%s
 		echo $(kubectl get nodes -l pool=%s -o 'jsonpath={range .items[*]}{.spec.unschedulable},{end}') \
-			$(kubectl get pods -A --field-selector spec.nodeName=$1 -o name) >%s/$1`, n.name, c.dir))
+			$(kubectl get pods -A --field-selector spec.nodeName=$1 -o name) >%s/$1`, kubeconfig, n.name, c.dir))
 	c.startPlaybook(installed("examples/upgrade_zones.yml"), "--inventory", inventory, "--extra-vars", fmt.Sprintf(
 		`{upgrade_command: "%s {{ inventory_hostname }}", ansible_connection: local, ansible_become: false,
 		ansible_python_interpreter: "{{ ansible_playbook_python }}"}`, upgrade)).wait()

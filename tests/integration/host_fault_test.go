@@ -95,7 +95,8 @@ func TestAHostWhosePodIsReplaced(t *testing.T) {
 	equal(t, "the StatefulSet's new pod", results.on("db", "next").outputs(), `0 "db-0\n" ""`)
 	replacement := strings.TrimSpace(results.on("web", "next").Stdout)
 	equal(t, "the new pod, and its deletion", n.get("pod/"+replacement, "{.kind}{.metadata.deletionTimestamp}"), "Pod")
-	contains(t, "the warnings", results.warnings, "pod "+web+" is terminating or gone")
+	contains(t, "the warnings", results.warnings, "pod "+web+" is terminating or gone",
+		"pod db-0 is terminating or gone, so the connection goes on in a new pod of that name")
 	results.on("db", "killed").unreachableWith("was not started again")
 }
 

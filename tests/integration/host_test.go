@@ -101,10 +101,12 @@ func TestAStoppedTaskTakesItsCommandAndNoOther(t *testing.T) {
 	hosts := args{"app": p.asHost(), "unkept": p.asHost(args{"persist": 0})}
 	play := c.startPlay(inventoryOf(t, hosts), `
 		{raw: "sleep 301 >/dev/null 2>&1 &"},
-		{name: stopped, raw: "sleep 302 & sleep 303", timeout: 4, ignore_errors: true},
-		{raw: "until ! pgrep -f 'sleep 30[23]'; do sleep 0.1; done;
+		{raw: "trap '' TERM; sleep 302 & echo $! >/tmp/.{{ inventory_hostname }}; sleep 303", timeout: 6,
+			ignore_errors: true},
+		{raw: "grep -q sleep /proc/$(cat /tmp/.{{ inventory_hostname }})/cmdline && touch /tmp/overlapped;
 			touch /tmp/{{ inventory_hostname }}; exec sleep 304"}`)
-	eventually(t, "the last task runs", func() bool { return p.sh("ls /tmp") == "app\nunkept\n" })
+	eventually(t, "the last task runs", func() bool { return p.sh("ls /tmp/app /tmp/unkept | wc -l") == "2\n" })
+	equal(t, "the files, which show whether a stopped command still ran", p.sh("ls /tmp"), "app\nunkept\n")
 	must(0, play.cmd.Process.Signal(os.Interrupt))
 	_ = play.cmd.Wait()
 	eventually(t, "only the daemons of the first task sleep", func() bool {
@@ -155,7 +157,8 @@ func TestTheVariablesOfAHost(t *testing.T) {
 		"absent":   {p.asHost(args{"pod": "absent"}), `unreachable: pods "absent" not found in namespace`},
 		"finished": {finished.asHost(), "unreachable: container main is not running"},
 		"third":    {p.asHost(args{"container": "third"}), "unreachable: one of the pod's containers: first, second"},
-		"context":  {p.asHost(args{"context": "x"}), `unreachable: the kubeconfig has no context "x"`},
+		"context":  {p.asHost(args{"context": "x"}), "unreachable: set ansible_kubectl_context to one of"},
+		"file":     {p.asHost(args{"kubeconfig": "/absent"}), "unreachable: no kubeconfig was found in /absent"},
 		"flag":     {p.asHost(args{"extra_args": "--cache-dir=/x"}), "failed: --cache-dir is not supported"},
 		"bool":     {p.asHost(args{"validate_certs": "ture"}), "failed: 'ture' is not a valid boolean"},
 		"open":     {p.asHost(args{"socket_dir": "/tmp"}), "failed: is open to others"},
@@ -214,13 +217,18 @@ func TestOurModulesOnAHostWithoutAShell(t *testing.T) {
 	p := newPod(t, "distroless")
 	other := p.startPod("other", "main", idleContainer(""))
 	connection, requests := gateway(t, "")
-	hosts := args{"app": p.asHost(connection)}
-	results := newController(t).startPlay(inventoryOf(t, hosts), `
+	// The path is relative to Ansible's working directory, which is not the playbook's.
+	c := newController(t, "KUBECONFIG=relative")
+	must(0, os.Symlink(kubeconfig, c.dir+"/relative"))
+	hosts := args{"app": p.asHost(connection, args{"kubeconfig": "relative"})}
+	results := c.startPlay(inventoryOf(t, hosts), `
 		{name: own, ferry.kube.k8s_exec: {command: sleep 0}, become: true, environment: {PATH: /absent}},
 		{name: named, ferry.kube.k8s_cp: {pod: other, content: text, remote_path: /tmp/f}},
 		{name: cluster, ferry.kube.k8s_exec: {kubeconfig: `+kubeconfig+`, namespace: `+p.name+`, pod: other,
 			command: cat /tmp/f}},
-		{name: as, ferry.kube.k8s_exec: {command: sleep 0, impersonate_user: nobody}, ignore_errors: true},
+		{name: as, ferry.kube.k8s_exec: {command: sleep 0, impersonate_user: nobody}, ignore_errors: true,
+			vars: {ansible_kubectl_extra_args: --as other}},
+		{ferry.kube.k8s_exec: {command: sleep 0, context: absent, wait: true}},
 		{name: drain, ferry.kube.k8s_drain: {name: absent, state: cordon}, ignore_errors: true},
 		{name: elsewhere, ferry.kube.k8s_exec: {namespace: x, command: sleep 0}, ignore_errors: true},
 		{name: async, ferry.kube.k8s_exec: {command: sleep 0}, async: 5, ignore_errors: true},
@@ -230,6 +238,7 @@ func TestOurModulesOnAHostWithoutAShell(t *testing.T) {
 	equal(t, "with a cluster of the task's own", results.of("cluster").outputs(), `0 "text" ""`)
 	equal(t, "the other pod's files", other.sh("ls -A /tmp /root"), "/root:\n\n/tmp:\nf\n")
 	results.of("as").failedWith(`User "nobody" cannot`)
+	contains(t, "the warnings", results.warnings, "ignores context")
 	results.of("drain").failedWith("Node absent not found.")
 	results.of("elsewhere").failedWith("the host's pod is in " + p.name)
 	results.of("async").failedWith("async needs delegate_to: localhost")

@@ -44,21 +44,21 @@ func TestTheInventoryListsPodsAndNodes(t *testing.T) {
 	// The connection must take the file's credentials, and neither the default kubeconfig nor the variable.
 	file := writeFile(t, "shop.kube.yml", "\uFEFF"+strings.ReplaceAll(fmt.Sprintf(`plugin: ferry.kube.inventory
 host: %s
-api_key: %s
+api_key: "{{ lookup('env', 'TOKEN') }}"
 ca_cert: ca.pem
 pods:
-  - {namespace: %s, pod: [deploy/web, deploy/absent], container: main}
-  - {namespace: %[3]s, label_selectors: app=odd}
+  - {namespace: %s, pod: [deploy/web, deploy/absent, pending], container: main}
+  - {namespace: %[2]s, label_selectors: app=odd}
 nodes: {label_selectors: [kubernetes.io/hostname=%s]}
 compose: {app: labels.app | default('none')}
 keyed_groups: [{key: app, prefix: app}]
 cache: yes
 cache_plugin: ansible.builtin.jsonfile
 cache_connection: cache
-`, admin().Host, token, n.name, node), "\n", "\r\n"))
+`, admin().Host, n.name, node), "\n", "\r\n"))
 	must(0, os.WriteFile(filepath.Join(filepath.Dir(file), "ca.pem"), admin().CAData, 0o600))
 	elsewhere := editedKubeconfig(func(_ *api.Cluster, user *api.AuthInfo) { user.Impersonate = "nobody" })
-	c := newController(t, "KUBECONFIG="+writeFile(t, "config", elsewhere), "K8S_AUTH_API_KEY=wrong")
+	c := newController(t, "KUBECONFIG="+writeFile(t, "config", elsewhere), "K8S_AUTH_TOKEN=wrong", "TOKEN="+token)
 
 	text, warnings := c.listInventory(file)
 	var listed map[string]struct {
@@ -77,7 +77,8 @@ cache_connection: cache
 	equal(t, "the node's variables",
 		fmt.Sprint(got["ansible_host"], got["ready"], got["cordoned"], got["ansible_connection"]),
 		nodeField(t, node, `{.status.addresses[?(@.type=="InternalIP")].address}`)+"true false <nil>")
-	contains(t, "the warnings", warnings, `deployments.apps "absent" not found`)
+	contains(t, "the warnings", warnings, `deployments.apps "absent" not found`, "/pending is left out",
+		"K8S_AUTH_TOKEN applies to the connection")
 	cached := string(must(os.ReadFile(must(filepath.Glob(c.dir + "/cache/*"))[0])))
 	equal(t, "whether the token shows", strings.Contains(text+cached, token), false)
 
@@ -86,7 +87,8 @@ cache_connection: cache
 		{name: module, ferry.kube.k8s_exec: {command: hostname}},
 		{name: cached, debug: {msg: "{{ workload }} {{ labels.note | default('old') }}"}},
 		{meta: refresh_inventory},
-		{name: refreshed, debug: {msg: "{{ labels.note | default('old') }}"}}`, "--limit", group).wait()
+		{name: refreshed, debug: {msg: "{{ labels.note | default('old') }}"}}`,
+		"--limit", group, "--extra-vars", "ansible_kubectl_api_key=wrong").wait()
 	for _, name := range append(web, "odd") {
 		host := name + "." + n.name
 		equal(t, "the pods", results.on(host, "hostname").Stdout+results.on(host, "module").Stdout, name+"\n"+name+"\n")
@@ -101,6 +103,7 @@ func TestAnInventoryThatCannotBeListedFails(t *testing.T) {
 	c := newController(t)
 	for options, want := range map[string]string{
 		"nodes:\nimpersonate_user: nobody": `Failed to list the nodes: nodes is forbidden: User "nobody" cannot list`,
+		"pods: [{namespace: shop, pod: }]": "pod has no value",
 		"pod: [{namespace: shop}]":         "(ferry.kube.inventory) plugin: pod. Did you mean pods?",
 	} {
 		text, messages := c.listInventory(writeFile(t, "a.kube.yml", "plugin: ferry.kube.inventory\n"+options))

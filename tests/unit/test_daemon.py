@@ -25,15 +25,13 @@ class SocketPathTest(unittest.TestCase):
         self.root = Path(directory.name)
         self.sockets = str(self.root / "sockets")
 
-    def test_only_the_same_options_environment_and_directory_share_a_socket(self):
+    def test_only_the_same_options_and_environment_share_a_socket(self):
         first = daemon.socket_path(self.sockets, {"pod": "a", "api_key": "secret"})
         self.assertEqual(first, daemon.socket_path(self.sockets, {"api_key": "secret", "pod": "a"}))
         paths = {first, daemon.socket_path(self.sockets, {"pod": "a", "api_key": "other"})}
         with mock.patch.dict(os.environ, AWS_PROFILE="other"):
             paths.add(daemon.socket_path(self.sockets, {"pod": "a", "api_key": "secret"}))
-        with mock.patch.object(os, "getcwd", return_value="/other"):
-            paths.add(daemon.socket_path(self.sockets, {"pod": "a", "api_key": "secret"}))
-        self.assertEqual(len(paths), 4)
+        self.assertEqual(len(paths), 3)
         self.assertNotIn("secret", first)
         self.assertEqual(os.stat(self.sockets).st_mode & 0o777, 0o700)
 

@@ -36,6 +36,7 @@ func (o HostOptions) withExtraArgs() (HostOptions, error) {
 	} {
 		flags.StringVar(field, name, *field, "")
 	}
+	flags.StringVarP(&o.Container, "container", "c", o.Container, "")
 	flags.StringVarP(&o.Namespace, "namespace", "n", o.Namespace, "")
 	flags.StringVarP(&o.Host, "server", "s", o.Host, "")
 	flags.StringArrayVar(&o.ImpersonateGroups, "as-group", o.ImpersonateGroups, "")

@@ -17,6 +17,7 @@ func TestExtraArgsWinOverOptions(t *testing.T) {
 	for args, edit := range map[string]func(*HostOptions){
 		"":                          func(*HostOptions) {},
 		" --request-timeout=5s\r\n": func(*HostOptions) {},
+		"-c app":                    func(o *HostOptions) { o.Container = "app" },
 		"--context new -nshop":      func(o *HostOptions) { o.Context, o.Namespace = "new", "shop" },
 		"--kubeconfig='/a b' -s h":  func(o *HostOptions) { o.Kubeconfig, o.Host = "/a b", "h" },
 		"--as=u --as-group a,b --as-group c --as-uid 7": func(o *HostOptions) {

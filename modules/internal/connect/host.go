@@ -2,11 +2,13 @@ package connect
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"os"
 
 	"ferry.kube/internal/ansible"
 	"ferry.kube/internal/kube"
+	"ferry.kube/modules/internal/message"
 )
 
 // HostOptions are those of the connection plugin. Ansible has filled them from the host's variables and K8S_AUTH_*.
@@ -18,6 +20,10 @@ type HostOptions struct {
 	ExtraArgs    string            `option:"extra_args"`
 	LocalEnvVars map[string]string `option:"local_env_vars"`
 	Persist      int               `option:"persist" default:"30"`
+	// Directory is Ansible's working directory, where relative paths start. A module runs in the playbook's.
+	Directory string `option:"directory"`
+	// TaskOptions are the connection options of a module's task. They win over the host's, and over extra_args.
+	TaskOptions any `option:"task_options"`
 
 	// flagsOnly has what extra_args can set, and no option can.
 	flagsOnly kube.Config
@@ -48,14 +54,16 @@ func ResolveHost(task *ansible.Task, object []byte) (Host, error) {
 			return Host{}, &OptionsError{fmt.Errorf("ansible_kubectl_local_env_vars: %q: %w", name, err)}
 		}
 	}
-	options.flagsOnly.AsKubectl = true
-	config, err := options.config(options.flagsOnly)
+	base := options.flagsOnly
+	base.AsKubectl = true
+	base.Dir = options.Directory
+	config, err := options.config(base)
 	if err != nil {
 		return Host{}, &OptionsError{err}
 	}
 	endpoint, err := kube.Resolve(config)
 	if err != nil {
-		return Host{}, clientError(err)
+		return Host{}, clientError(message.Explain(err, hostWording(config)))
 	}
 	options.Namespace = cmp.Or(options.Namespace, endpoint.Namespace())
 	return Host{Endpoint: endpoint, Options: options}, nil
@@ -70,10 +78,32 @@ func decodeHostOptions(task *ansible.Task, object []byte) (HostOptions, error) {
 	if err != nil {
 		return HostOptions{}, fmt.Errorf("ansible_kubectl_extra_args: %w", err)
 	}
+	if options.TaskOptions != nil {
+		given, _ := json.Marshal(options.TaskOptions) // it has come from JSON
+		if err := task.Decode(given, &options.Connection); err != nil {
+			return HostOptions{}, err
+		}
+	}
 	options.Connection = options.withVariables(noVariables)
 	options.Context = ansible.Trim(options.Context)
 	options.Namespace = ansible.Trim(options.Namespace)
 	options.Container = ansible.Trim(options.Container)
 	task.Mask(options.secrets()...)
 	return options, nil
+}
+
+// hostWording names a host's variables, where wording names a module's options.
+//
+//nolint:errorlint // a Wording looks at one error of the chain
+func hostWording(config kube.Config) message.Wording {
+	return func(err error) string {
+		if unknown, ok := err.(*kube.UnknownContextError); ok {
+			return fmt.Sprintf("%v; set ansible_kubectl_context to one of %q", unknown, unknown.Available)
+		}
+		if err == kube.ErrNoKubeconfig {
+			paths := cmp.Or(config.KubeconfigPaths, os.Getenv("KUBECONFIG"), "~/.kube/config")
+			return fmt.Sprintf("%v in %s; set ansible_kubectl_kubeconfig", err, paths)
+		}
+		return ""
+	}
 }

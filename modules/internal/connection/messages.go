@@ -72,7 +72,7 @@ func (s *session) failure(action string, err error) error {
 func wording(err error) string {
 	switch err := err.(type) {
 	case *command.ShellEndedError:
-		return err.Error() + ", as it does when its container stops"
+		return err.Error() + ", as it does when its container stops or a command kills it"
 	case *command.OpenInputError:
 		return fmt.Sprintf("the local file cannot be read: %v", err.Err)
 	default:

@@ -3,6 +3,7 @@ package connection
 import (
 	"errors"
 	"io/fs"
+	"slices"
 	"strings"
 	"testing"
 
@@ -27,7 +28,9 @@ func TestDocumentation(t *testing.T) {
 			return strings.TrimPrefix(name, "kubectl_")
 		}
 	}
-	doccheck.AgreeWithPlugin(t, "plugins/connection/kubectl.py", ansible.Spec[connect.HostOptions](), inCode)
+	isSetByPython := func(o ansible.Option) bool { return o.Name == "directory" || o.Name == "task_options" }
+	spec := slices.DeleteFunc(ansible.Spec[connect.HostOptions](), isSetByPython)
+	doccheck.AgreeWithPlugin(t, "plugins/connection/kubectl.py", spec, inCode)
 }
 
 func TestFailures(t *testing.T) {
@@ -50,8 +53,8 @@ func TestFailures(t *testing.T) {
 			"Failed to connect to pod shop/web: it has finished. Set ansible_kubectl_pod to a pod that runs."},
 		{s.commandError(&command.UnknownOutcomeError{Err: &command.ShellEndedError{ExitCode: 137}}), true,
 			"Failed to run the command in pod shop/web: the command's parent shell has ended with the status 137, " +
-				"as it does when its container stops. The command may have run or still be running, and was not " +
-				"started again. Check what it has done before you run the task again."},
+				"as it does when its container stops or a command kills it. The command may have run or still be " +
+				"running, and was not started again. Check what it has done before you run the task again."},
 		{s.fileError("put /f into", lost), true,
 			"Failed to put /f into pod shop/web: cut. " +
 				"The destination is the old file or the new one, and never a part"},

@@ -14,10 +14,10 @@ import (
 type connection struct {
 	// Vars become variables of each pod's host.
 	Vars map[string]any `json:"vars"`
-	// Credentials go to the connection plugin alone.
+	// Credentials go to the connection plugin alone. Of an option's two variables, each has the one that wins.
 	Credentials map[string]any `json:"credentials"`
-	// Cluster tells one cluster's cached hosts from another's.
-	Cluster string `json:"cluster"`
+	// Cluster has the modules' options that name the cluster. It also tells one cluster's cached hosts from another's.
+	Cluster map[string]any `json:"cluster"`
 }
 
 func newConnection(given connect.Connection, endpoint *kube.Endpoint) *connection {
@@ -25,8 +25,10 @@ func newConnection(given connect.Connection, endpoint *kube.Endpoint) *connectio
 	c := &connection{
 		Vars:        map[string]any{},
 		Credentials: map[string]any{},
-		Cluster:     endpoint.Server.String() + " " + endpoint.Context(),
+		Cluster:     map[string]any{"host": endpoint.Server.String()},
 	}
+	paths, _ := given.Kubeconfig.(string)
+	setGiven(c.Cluster, map[string]string{"context": endpoint.Context(), "kubeconfig": paths})
 	// The context is named even if it was the current one, which may change during the playbook.
 	setGiven(c.Vars, map[string]string{
 		"context":          endpoint.Context(),
@@ -38,8 +40,8 @@ func newConnection(given connect.Connection, endpoint *kube.Endpoint) *connectio
 		"impersonate_user": o.ImpersonateUser,
 	})
 	// The connection plugin reads the variables of the token and the password by itself.
-	setGiven(c.Credentials, map[string]string{"token": given.APIKey, "password": given.Password})
-	c.setURL("host", o.Host)
+	setGiven(c.Credentials, map[string]string{"api_key": given.APIKey, "password": given.Password})
+	c.setURL("server", o.Host)
 	c.setURL("proxy", o.Proxy)
 	if o.ValidateCerts != nil {
 		c.Vars["verify_ssl"] = *o.ValidateCerts
@@ -61,6 +63,16 @@ func newConnection(given connect.Connection, endpoint *kube.Endpoint) *connectio
 	return c
 }
 
+// warnOfVariables names those that the connection plugin reads, and the inventory does not.
+func warnOfVariables(warn func(string)) {
+	for _, name := range []string{"K8S_AUTH_EXTRA_ARGS", "K8S_AUTH_SERVER", "K8S_AUTH_TOKEN"} {
+		if os.Getenv(name) != "" {
+			warn(name + " applies to the connection and not to the inventory, so the pods may be reached in another " +
+				"cluster or as another user than they were listed; unset it, and use the inventory's options")
+		}
+	}
+}
+
 // setURL takes a URL with a user or a query for a credential.
 func (c *connection) setURL(name, url string) {
 	into := c.Vars
@@ -79,7 +91,7 @@ func (c *connection) setKubeconfig(given any, endpoint *kube.Endpoint) {
 	case paths != "":
 		c.Vars["kubeconfig"] = paths
 	case len(content) > 0:
-		c.Credentials["kubeconfig"] = content
+		c.Credentials["config"] = content
 	}
 }
 

@@ -52,6 +52,9 @@ func answerTo(ctx context.Context, task *ansible.Task, step Step, object []byte)
 		return answer{}, err
 	}
 	if step == Connect {
+		if len(o.Pods) > 0 {
+			warnOfVariables(task.Warn)
+		}
 		return answer{Connection: newConnection(o.Connection, endpoint)}, nil
 	}
 	client, err := connect.NewClient(task, endpoint)

@@ -70,6 +70,8 @@ func TestOptions(t *testing.T) {
 		"pods: [{namespace: a}, {namespace: a, pod: pvc/data}]": "item 2 of pods: pod: a claim cannot be a host",
 		"pods: [{namespace: a, pod: b, label_selectors: [c]}]":  "mutually exclusive",
 		"pods: [{namespace: a, label_selectors: ['']}]":         "would match every pod",
+		"pods: [{namespace: a, label_selectors: []}]":           "label_selectors is empty",
+		"nodes: {label_selectors: []}":                          "label_selectors is empty",
 		"nodes: {label_selectors: ['a b']}":                     `nodes.label_selectors: "a b" is not a selector`,
 	} {
 		err := check(t, parse[map[string]any](t, file))
@@ -159,7 +161,7 @@ func TestOnlyWhatIsNoCredentialBecomesAVariable(t *testing.T) {
 		{connect.Connection{Kubeconfig: path}, "map[context:c impersonate_user:u kubeconfig:" + path + "] 0"},
 		{connect.Connection{Kubeconfig: parse[map[string]any](t, kubeconfig)}, "map[context:c impersonate_user:u] 1"},
 		{connect.Connection{Host: "https://h", APIKey: "secret", ValidateCerts: new(false)},
-			"map[host:https://h impersonate_user:u kubeconfig:/dev/null verify_ssl:false] 1"},
+			"map[impersonate_user:u kubeconfig:/dev/null server:https://h verify_ssl:false] 1"},
 		{connect.Connection{Host: "https://u:secret@h", Proxy: "http://u:secret@p", Password: "secret",
 			ProxyHeaders: &connect.ProxyHeaders{BasicAuth: "secret"}}, "map[context:c impersonate_user:u] 4"},
 	} {
@@ -169,7 +171,7 @@ func TestOnlyWhatIsNoCredentialBecomesAVariable(t *testing.T) {
 		}
 		made := newConnection(c.given, endpoint)
 		got := fmt.Sprint(made.Vars, len(made.Credentials))
-		if got != c.want || strings.Contains(made.Cluster, "secret") {
+		if got != c.want || strings.Contains(fmt.Sprint(made.Cluster), "secret") {
 			t.Errorf("got %s for the cluster %s, want %s", got, made.Cluster, c.want)
 		}
 	}

@@ -72,6 +72,8 @@ func (o podsOption) references() ([]target.Reference, error) {
 	switch {
 	case o.Pod != nil && len(o.LabelSelectors) > 0:
 		return nil, errors.New("parameters are mutually exclusive: pod|label_selectors")
+	case isEmpty(o.LabelSelectors):
+		return nil, errEmptySelectors
 	case o.Pod == nil: // Without selectors, that is all pods of the namespace.
 		reference, err := selector.PodsMatching(o.LabelSelectors)
 		return []target.Reference{reference}, err
@@ -88,7 +90,15 @@ func (o podsOption) references() ([]target.Reference, error) {
 }
 
 func (o nodesOption) selector() (labels.Selector, error) {
+	if isEmpty(o.LabelSelectors) {
+		return nil, errEmptySelectors
+	}
 	option := selector.Option{Name: "nodes.label_selectors", Selects: "node", Example: "pool=workers"}
 	parsed, _, err := option.Parse(o.LabelSelectors)
 	return parsed, err
 }
+
+var errEmptySelectors = errors.New("label_selectors is empty; to select all, leave it out")
+
+// isEmpty does not hold for an option that is omitted.
+func isEmpty(option []string) bool { return option != nil && len(option) == 0 }

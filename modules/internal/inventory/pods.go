@@ -25,6 +25,8 @@ func (i *inventory) addPods(query target.Query, containers []target.Container) {
 		case container.Problem == nil || pod.Status.Phase == corev1.PodRunning:
 			// A container that is restarting makes its host unreachable. Left out, it would miss the play unnoticed.
 			i.addPod(query, pod)
+		case query.Reference.Kind == target.KindPod:
+			i.warn(fmt.Sprintf("pod %s/%s is left out: %v", pod.Namespace, pod.Name, container.Problem))
 		}
 	}
 }

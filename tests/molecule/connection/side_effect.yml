@@ -63,7 +63,7 @@
       delegate_to: ours
       changed_when: true
 
-    - name: Write an inventory whose credentials are in the file
+    - name: Write an inventory whose kubeconfig will be encrypted
       ansible.builtin.copy:
         dest: "{{ work }}/odd.kube.yml"
         mode: "0600"
@@ -71,7 +71,7 @@
       vars:
         inventory:
           plugin: ferry.kube.inventory
-          kubeconfig: "{{ lookup('ansible.builtin.file', config) | from_yaml }}"
+          kubeconfig: encrypted
           pods: [{ namespace: "{{ ns }}", label_selectors: [odd] }]
           compose: { composed: workload }
 
@@ -80,7 +80,9 @@
         chdir: "{{ work }}"
         executable: bash
         cmd: |
-          set -o pipefail
+          set -e -o pipefail
+          export ANSIBLE_VAULT_PASSWORD_FILE={{ scenario | quote }}/../default/vault_password
+          ansible-vault encrypt --output encrypted {{ config | quote }} 2>&1 | cat
           KUBECONFIG=/dev/null {{ playbook }} --inventory odd.kube.yml {{ scenario | quote }}/plays/listed.yml 2>&1 | tee listed
       changed_when: true
 
