@@ -184,6 +184,17 @@ func TestOnlyACommandThatNeverStartedSaysSo(t *testing.T) {
 	})
 }
 
+func TestAKeptShellTakesNoCommandAfterItsLifetime(t *testing.T) {
+	needsProc(t)
+	f := keep(t, localRuntime{})
+	f.openedAt = f.openedAt.Add(-9 * time.Minute)
+	wasUsable := f.IsUsable()
+	f.openedAt = f.openedAt.Add(-time.Minute)
+	if !wasUsable || f.IsUsable() {
+		t.Errorf("it is usable after nine minutes: %v, and after ten: %v", wasUsable, f.IsUsable())
+	}
+}
+
 func TestAHeartbeatInsideAMarkerChangesNoOutput(t *testing.T) {
 	parent := newParentShell(Executor{}, "")
 	heartbeat := "\036" + parent.Nonce + "heartbeat\n"

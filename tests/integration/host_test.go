@@ -141,6 +141,14 @@ func TestTheVariablesOfAHost(t *testing.T) {
 	inNamespace := writeFile(t, "config", strings.Replace(string(must(os.ReadFile(kubeconfig))),
 		"- context:\n", "- context:\n    namespace: "+n.name+"\n", 1))
 	anonymous := editedKubeconfig(func(_ *api.Cluster, user *api.AuthInfo) { *user = api.AuthInfo{} })
+	withPlugin := editedKubeconfig(func(_ *api.Cluster, user *api.AuthInfo) {
+		*user = api.AuthInfo{Exec: &api.ExecConfig{
+			APIVersion: "client.authentication.k8s.io/v1beta1",
+			Command:    "sh",
+			Args:       []string{"-c", "echo $WHY >&2; false"},
+		}}
+	})
+	failingPlugin := args{"kubeconfig": writeFile(t, "config", withPlugin), "local_env_vars": args{"WHY": "expired"}}
 	unset := args{"pod": "", "namespace": "", "verify_ssl": ""}
 	plain := args{"kubeconfig": writeFile(t, "config", anonymous)}
 	inline := args{"kubeconfig": "/absent", "config": kubeconfigDict(t)}
@@ -159,6 +167,7 @@ func TestTheVariablesOfAHost(t *testing.T) {
 		"third":    {p.asHost(args{"container": "third"}), "unreachable: one of the pod's containers: first, second"},
 		"context":  {p.asHost(args{"context": "x"}), "unreachable: set ansible_kubectl_context to one of"},
 		"file":     {p.asHost(args{"kubeconfig": "/absent"}), "unreachable: no kubeconfig was found in /absent"},
+		"plugin":   {p.asHost(failingPlugin), "unreachable: plugin's environment.\nstderr: expired"},
 		"flag":     {p.asHost(args{"extra_args": "--cache-dir=/x"}), "failed: --cache-dir is not supported"},
 		"bool":     {p.asHost(args{"validate_certs": "ture"}), "failed: 'ture' is not a valid boolean"},
 		"open":     {p.asHost(args{"socket_dir": "/tmp"}), "failed: is open to others"},

@@ -64,7 +64,7 @@ func (s *session) failure(action string, err error) error {
 	if err == nil {
 		return nil
 	}
-	cause := message.WithRemedy(message.Explain(err, wording), remedy, variablePrefix.Remedy)
+	cause := message.WithRemedy(message.Explain(err, wording), remedy, variablePrefix.Remedy, message.WithoutLogRemedy)
 	return fmt.Errorf("Failed to %s %v: %w", action, s, cause)
 }
 

@@ -57,7 +57,7 @@ func (l lister) list(ctx context.Context, o Options) (*inventory, error) {
 		})
 	}
 	if err := lists.Wait(); err != nil {
-		return nil, message.WithRemedy(message.Explain(err))
+		return nil, message.WithRemedy(message.Explain(err), message.WithoutLogRemedy)
 	}
 
 	result := newInventory(l.warn)

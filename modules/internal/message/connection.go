@@ -82,6 +82,16 @@ func connectionRemedy(err error) string {
 			return grantPermission
 		}
 	}
+	return credentialPluginRemedy(err, "Read the credential plugin's stderr under log, which has more of it with -v")
+}
+
+// WithoutLogRemedy is the Remedy of the connection and the inventory plugin, whose failures have no log.
+func WithoutLogRemedy(err error) string {
+	return credentialPluginRemedy(err, "Log in to the cluster again, and check the credential plugin's environment")
+}
+
+// credentialPluginRemedy returns afterFailure for a credential plugin that exists and has failed.
+func credentialPluginRemedy(err error, afterFailure string) string {
 	// client-go has no type for the failure of a credential plugin.
 	failure, isPluginFailure := strings.CutPrefix(err.Error(), "getting credentials: ")
 	switch {
@@ -90,7 +100,7 @@ func connectionRemedy(err error) string {
 	case strings.Contains(failure, "not found") || strings.Contains(failure, "no such file"):
 		return "Install the credential plugin on the host that runs the task, in the task's PATH"
 	default:
-		return "Read the credential plugin's stderr under log, which has more of it with -v"
+		return afterFailure
 	}
 }
 
