@@ -3,7 +3,7 @@
 # Their names begin with _, as those of a container's own variables rarely do.
 # shellcheck disable=SC2154 # the loader sets _programs
 
-_sleep=sleep
+_sleep='sleep'
 
 # _mark TEXT sends a marker, which the client filters out of the output.
 _mark() { printf '\036%s%s\n' "$0" "$1" >&3; }
