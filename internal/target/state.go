@@ -22,16 +22,12 @@ const (
 	Gone                    // it has ended for good, or its pod was deleted
 )
 
-const stateTimeout = 5 * time.Second
-
 // CurrentState reads the pod once.
 func (c Container) CurrentState(ctx context.Context) State {
 	if c.pod == nil {
 		return MayRun
 	}
-	ctx, cancel := context.WithTimeout(ctx, stateTimeout)
-	defer cancel()
-	now, err := c.api.Pod(ctx, c.pod.Namespace, c.pod.Name)
+	now, err := c.rereadPod(ctx)
 	switch {
 	case apierrors.IsNotFound(err):
 		return Gone
@@ -48,13 +44,17 @@ func (c Container) IsSuperseded(ctx context.Context) bool {
 	if c.pod == nil {
 		return false
 	}
-	ctx, cancel := context.WithTimeout(ctx, stateTimeout)
-	defer cancel()
-	now, err := c.api.Pod(ctx, c.pod.Namespace, c.pod.Name)
+	now, err := c.rereadPod(ctx)
 	if err != nil {
 		return apierrors.IsNotFound(err)
 	}
 	return now.UID != c.pod.UID || now.DeletionTimestamp != nil || kube.Finished(now)
+}
+
+func (c Container) rereadPod(ctx context.Context) (*corev1.Pod, error) {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	return c.api.Pod(ctx, c.pod.Namespace, c.pod.Name)
 }
 
 // stateSince compares a pod with how it was when the container was chosen.

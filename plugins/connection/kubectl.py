@@ -171,7 +171,6 @@ EXAMPLES = r"""
         mode: "0644"
 """
 
-import json
 import os
 from typing import Any
 
@@ -221,8 +220,7 @@ class Connection(ConnectionBase):  # type: ignore[misc]  # ansible-core ships no
         for name, value in self.get_options().items():
             if name not in NOT_PASSED_ON and value not in (None, ""):
                 options[RENAMED.get(name, name.removeprefix("kubectl_"))] = value
-        plain: dict[str, Any] = json.loads(json.dumps(options, default=to_text))  # without vault strings
-        return plain
+        return compat.plain_values(options)
 
     def namespace(self) -> str:
         """Return the host's namespace, which may be the context's. It makes no API call."""

@@ -79,7 +79,6 @@ import subprocess
 from typing import TYPE_CHECKING, Any
 
 from ansible.errors import AnsibleParserError
-from ansible.module_utils.common.text.converters import to_text
 from ansible.parsing.vault import is_encrypted_file
 from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructable
 
@@ -159,11 +158,10 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):  # type: i
             self._add_host(host["name"], host["groups"], host["vars"] | shared)
 
     def _read_options(self, source: str) -> dict[str, Any]:
-        templated = self.templar.template(own_options(self._read_config_data(source)))
-        options: dict[str, Any] = json.loads(json.dumps(templated, default=to_text))  # without vault strings
+        options = compat.plain_values(self.templar.template(own_options(self._read_config_data(source))))
         resolve_paths(options, os.path.dirname(source))
         if is_vault_file(options.get("kubeconfig")):
-            options["kubeconfig"] = json.loads(json.dumps(self.loader.load_from_file(options["kubeconfig"])))
+            options["kubeconfig"] = compat.plain_values(self.loader.load_from_file(options["kubeconfig"]))
         return options
 
     def _run(self, mode: str, options: dict[str, Any]) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import shlex
@@ -10,7 +9,6 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from ansible.errors import AnsibleActionFail, AnsibleFileNotFound
-from ansible.module_utils.common.text.converters import to_text
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
@@ -60,7 +58,7 @@ class KubeAction(ActionBase):  # type: ignore[misc]  # ansible-core ships no typ
         result: dict[str, Any] = super().run(tmp, task_vars)
         task_vars = task_vars or {}
         # Ansible 2.16 cannot write vault strings or dates into an args file.
-        args = json.loads(json.dumps(self._upstream_defaults(task_vars) | self._task.args, default=to_text))
+        args = compat.plain_values(self._upstream_defaults(task_vars) | self._task.args)
         kubeconfig = args.get("kubeconfig")
         if kubeconfig is not None and not isinstance(kubeconfig, (str, dict)):
             raise AnsibleActionFail(

@@ -7,9 +7,11 @@ without them.
 from __future__ import annotations
 
 import inspect
+import json
 from typing import TYPE_CHECKING, Any
 
 from ansible import constants
+from ansible.module_utils.common.text.converters import to_text
 from ansible.module_utils.common.yaml import yaml_load
 from ansible.parsing.dataloader import DataLoader
 from ansible.plugins.loader import connection_loader
@@ -53,6 +55,12 @@ def never_templated(variables: dict[str, Any]) -> dict[str, Any]:
 
     wrapped: dict[str, Any] = wrap_var(variables)
     return wrapped
+
+
+def plain_values(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a copy with text in place of vault strings and dates, which JSON cannot hold."""
+    plain: dict[str, Any] = json.loads(json.dumps(values, default=to_text))
+    return plain
 
 
 def define_connection_options(module_name: str, documentation: str) -> None:

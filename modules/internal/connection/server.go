@@ -109,7 +109,7 @@ func (s *server) removeClient() {
 	}
 	var persist time.Duration
 	if s.current != nil {
-		persist = s.current.persist
+		persist = ansible.Seconds(s.current.options.Persist)
 	}
 	s.idleTimer.Reset(persist)
 	s.memoryTimer.Reset(memoryDelay)

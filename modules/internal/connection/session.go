@@ -3,7 +3,6 @@ package connection
 import (
 	"errors"
 	"fmt"
-	"time"
 
 	"ferry.kube/internal/ansible"
 	"ferry.kube/internal/host"
@@ -18,7 +17,6 @@ import (
 type session struct {
 	host    *host.Host
 	options connect.HostOptions
-	persist time.Duration
 }
 
 // resolvedHost has options that are valid for a connection.
@@ -54,7 +52,6 @@ func newSession(task *ansible.Task, resolved resolvedHost) (*session, error) {
 	}
 	options := resolved.Options
 	log := message.Logger(task.Log)
-	persist := ansible.Seconds(options.Persist)
 	config := host.Config{
 		API:   client,
 		Query: target.Query{Namespace: options.Namespace, Reference: resolved.reference, Container: options.Container},
@@ -63,11 +60,11 @@ func newSession(task *ansible.Task, resolved resolvedHost) (*session, error) {
 				API: client, Namespace: c.Namespace, Pod: c.Pod, Container: c.Name, Log: log, Warn: task.Warn,
 			}
 		},
-		Persist: persist,
+		Persist: ansible.Seconds(options.Persist),
 		Log:     log,
 		Warn:    func(warning error) { task.Warn(message.Explain(warning).Error()) },
 	}
-	return &session{host: host.New(config), options: options, persist: persist}, nil
+	return &session{host: host.New(config), options: options}, nil
 }
 
 // String names the host's pod for a message.
