@@ -2,7 +2,8 @@
 """Build small test images from this machine's programs and serve them as a pull-only registry.
 
 Every tag of a name gives the same image, and the repository prefix is ignored, so the tests can
-name `busybox` and `debian` as they would on any other cluster.
+name `busybox` and `debian` as they would on any other cluster. $TEST_IMAGE may name an image that is
+served under those two names.
 """
 
 import hashlib
@@ -105,13 +106,36 @@ def python() -> Image:
     }
 
 
+def toybox() -> Image:
+    """Debian's build has no shell, dd, gzip or tr."""
+    program = shutil.which("toybox") or sys.exit("toybox is not installed")
+    applets = subprocess.check_output([program], text=True).split()
+    return dynamic([]) | multicall(program, applets)
+
+
+def uutils() -> Image:
+    """They take the place of GNU's coreutils, as in Ubuntu. find, grep, gzip, sed and tar stay GNU's."""
+    program = shutil.which("coreutils") or sys.exit("rust-coreutils is not installed")
+    usage = subprocess.run([program], capture_output=True, text=True).stdout
+    applets = usage.partition("functions:")[2].replace(",", " ").split()
+    return dynamic([*GNU_TOOLS, "tar"]) | multicall(program, applets)
+
+
+def multicall(program: str, applets: list[str]) -> Image:
+    name = Path(program).name
+    image: Image = {f"bin/{applet}": ("link", name) for applet in applets} | {f"bin/{name}": ("file", program)}
+    return image | {lib.lstrip("/"): ("file", lib) for lib in libraries(program)}
+
+
 def images() -> dict[str, Image]:
     busybox = shutil.which("busybox") or sys.exit("busybox-static is not installed")
     applets = subprocess.check_output([busybox, "--list"], text=True).split()
     coreutils = [t for t in GNU_TOOLS if t not in ("find", "gzip", "xargs", "diff", "cmp")]
     only_sleep: Image = {"bin/sleep": ("file", busybox)}
-    shell: Image = {f"bin/{a}": ("link", "busybox") for a in applets} | {"bin/busybox": ("file", busybox)}
-    return {
+    shell = multicall(busybox, applets)
+    # The tests' own scripts put these first on their PATH, and so read an outcome with other tools than those on trial.
+    for_tests = {f"test/{path}": entry for path, entry in shell.items()}
+    all_images = {
         "busybox": shell,
         "postgres": shell | postgres(),
         "nginx": shell | nginx(),
@@ -120,10 +144,15 @@ def images() -> dict[str, Image]:
         "python": dynamic([*GNU_TOOLS, *"basename chgrp dirname setsid su tar whoami".split()]) | python(),
         "nofind": dynamic([*coreutils, "tar"]),
         "notar": dynamic(coreutils),
+        "toybox": toybox() | for_tests,
+        "uutils": uutils() | for_tests,
         "distroless": only_sleep,
         "nonroot": only_sleep,
         "pause": only_sleep,
     }
+    if stand_in := all_images.get(os.environ.get("TEST_IMAGE", "")):
+        all_images |= {"busybox": stand_in, "debian": stand_in}
+    return all_images
 
 
 def layer(image: Image) -> bytes:

@@ -42,7 +42,7 @@ const (
 )
 
 func kubectlCommand(ctx context.Context, arguments ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "kubectl", append([]string{"--kubeconfig", kubeconfig}, arguments...)...)
+	cmd := exec.CommandContext(ctx, "kubectl", append([]string{"--kubeconfig", directKubeconfig}, arguments...)...)
 	// These spare it two fifths of its processor time.
 	cmd.Env = append(os.Environ(), "GOGC=off", "GOMEMLIMIT=256MiB", "GOMAXPROCS=1")
 	return cmd
@@ -70,7 +70,7 @@ func kubectl(t testing.TB, arguments ...string) string {
 // apiServer takes the calls that every test makes, and those that are polled. Starting kubectl costs far more than
 // they do.
 var apiServer = sync.OnceValue(func() *rest.RESTClient {
-	config := admin()
+	config := directAdmin()
 	config.QPS = -1
 	scheme := runtime.NewScheme()
 	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
@@ -247,16 +247,19 @@ func (p pod) awaitMain() pod {
 
 func (p pod) ref() args { return args{"namespace": p.name, "pod": p.pod} }
 
+// withTestTools begins a test's own script. The images of toybox and uutils have busybox there.
+const withTestTools = "PATH=/test/bin:$PATH; "
+
 func (p pod) sh(script string) string {
 	p.t.Helper()
-	return p.kubectl("exec", p.pod, "--container", p.container, "--", "sh", "-c", script)
+	return p.kubectl("exec", p.pod, "--container", p.container, "--", "sh", "-c", withTestTools+script)
 }
 
 // writeTree and readTree move a tree with the container's tar.
 func (p pod) writeTree(dir string, files tree.Tree) {
 	p.t.Helper()
 	archive := must(exec.Command("tar", "-C", files.Write(p.t, p.t.TempDir()+"/tree"), "-cf", "-", ".").Output())
-	const extract = `mkdir -p "$0" && tar -C "$0" -xf - && cat >/dev/null`
+	const extract = withTestTools + `mkdir -p "$0" && tar -C "$0" -xf - && cat >/dev/null`
 	_, err := tryKubectl(string(archive), "--namespace", p.name, "exec", "-i", p.pod, "--", "sh", "-c", extract, dir)
 	if err != nil {
 		p.t.Fatal(err)
@@ -267,7 +270,7 @@ func (p pod) writeTree(dir string, files tree.Tree) {
 func (p pod) readTree(dir string) tree.Tree {
 	p.t.Helper()
 	cmd := kubectlCommand(p.t.Context(), "--namespace", p.name, "exec", "-i", p.pod, "--container", p.container,
-		"--", "sh", "-c", "tar -cf - -C "+dir+" . && cat >/dev/null")
+		"--", "sh", "-c", withTestTools+"tar -cf - -C "+dir+" . && cat >/dev/null")
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	stdin := must(cmd.StdinPipe())
@@ -316,6 +319,8 @@ done; true`
 
 func admin() *rest.Config { return must(clientcmd.BuildConfigFromFlags("", kubeconfig)) }
 
+func directAdmin() *rest.Config { return must(clientcmd.BuildConfigFromFlags("", directKubeconfig)) }
+
 // editedKubeconfig returns the text of the test kubeconfig after edit.
 func editedKubeconfig(edit func(*api.Cluster, *api.AuthInfo)) string {
 	config := must(clientcmd.LoadFromFile(kubeconfig))
@@ -327,7 +332,7 @@ func editedKubeconfig(edit func(*api.Cluster, *api.AuthInfo)) string {
 func kubeconfigDict(t testing.TB) args {
 	t.Helper()
 	var dict args
-	if err := json.Unmarshal([]byte(kubectl(t, "config", "view", "--raw", "--output", "json")), &dict); err != nil {
+	if err := yaml.Unmarshal(must(os.ReadFile(kubeconfig)), &dict); err != nil {
 		t.Fatal(err)
 	}
 	return dict
@@ -338,6 +343,7 @@ func withToken(token string) args { return args{"api_key": token} }
 // viaRelay returns the options that send a task over a faulty link.
 func viaRelay(t testing.TB, link relay.Link) (args, *relay.Relay) {
 	t.Helper()
-	r := relay.Start(t, must(url.Parse(admin().Host)).Host, link)
-	return args{"host": "https://" + r.Address, "validate_certs": false}, r
+	server := must(url.Parse(admin().Host))
+	r := relay.Start(t, server.Host, link)
+	return args{"host": "https://" + r.Address + server.Path, "validate_certs": false}, r
 }

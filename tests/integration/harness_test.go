@@ -27,7 +27,12 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-var kubeconfig = os.Getenv("FERRY_TEST_KUBECONFIG")
+var (
+	// kubeconfig is for the tasks under test. It may lead through a proxy.
+	kubeconfig = os.Getenv("FERRY_TEST_KUBECONFIG")
+	// directKubeconfig is for setting the cluster up and reading it.
+	directKubeconfig = os.Getenv("FERRY_TEST_DIRECT_KUBECONFIG")
+)
 
 func TestMain(m *testing.M) {
 	if kubeconfig == "" {

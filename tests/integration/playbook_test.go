@@ -27,9 +27,10 @@ type controller struct {
 func newController(t testing.TB, env ...string) *controller {
 	t.Helper()
 	c := &controller{t: t, dir: t.TempDir(), sockets: newSocketDir(t)}
+	collections := os.ExpandEnv("$ANSIBLE_COLLECTIONS_PATH:$FERRY_TEST_BUNDLED_COLLECTIONS")
 	c.env = append([]string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + c.dir, "LC_ALL=C.UTF-8", "KUBECONFIG=" + kubeconfig,
-		"ANSIBLE_COLLECTIONS_PATH=" + os.Getenv("ANSIBLE_COLLECTIONS_PATH"), "FERRY_SOCKET_DIR=" + c.sockets,
+		"ANSIBLE_COLLECTIONS_PATH=" + collections, "FERRY_SOCKET_DIR=" + c.sockets,
 		"ANSIBLE_ACTION_PLUGINS=" + must(filepath.Abs("testdata")), "ANSIBLE_STDOUT_CALLBACK=ansible.posix.json",
 		"ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=true", "ANSIBLE_INTERNAL_POLL_INTERVAL=0.01",
 		"ANSIBLE_DEPRECATION_WARNINGS=false", "PYTHONDONTWRITEBYTECODE=1",

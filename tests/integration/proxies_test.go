@@ -111,7 +111,7 @@ func gateway(t testing.TB, protocol string) (options args, requests func() []url
 // interceptingGateway passes each request to answer, and forwards it unless answer reports that it has responded.
 func interceptingGateway(t testing.TB, protocol string, answer func(http.ResponseWriter, *http.Request) bool) args {
 	t.Helper()
-	config := admin()
+	config := directAdmin()
 	config.NextProtos = []string{"http/1.1"}
 	forward := httputil.NewSingleHostReverseProxy(must(url.Parse(config.Host)))
 	forward.Transport = must(rest.TransportFor(config))

@@ -1,5 +1,6 @@
 ---
 config: "{{ lookup('ansible.builtin.env', 'FERRY_TEST_KUBECONFIG') or undef('These tests cordon nodes. Run them with make molecule.') }}"
+direct_config: "{{ lookup('ansible.builtin.env', 'FERRY_TEST_DIRECT_KUBECONFIG') }}"
 scenario: "{{ lookup('ansible.builtin.env', 'MOLECULE_SCENARIO_DIRECTORY') }}"
 checkout: "{{ (scenario ~ '/../../..') | realpath }}"
 work: "{{ lookup('ansible.builtin.env', 'MOLECULE_EPHEMERAL_DIRECTORY') }}"
@@ -10,7 +11,7 @@ ns: ferry-test-{{ (work | hash)[:8] }}
 node: "{{ lookup('ansible.builtin.file', work ~ '/node') }}"
 # The cluster is set up and read with kubectl, never with the code under test.
 # These settings of Go's runtime spare it two fifths of its processor time.
-kubectl: env GOGC=off GOMEMLIMIT=256MiB GOMAXPROCS=1 kubectl --kubeconfig {{ config | quote }} --namespace {{ ns }}
+kubectl: env GOGC=off GOMEMLIMIT=256MiB GOMAXPROCS=1 kubectl --kubeconfig {{ direct_config | quote }} --namespace {{ ns }}
 # A run of its own, for a test of what Ansible prints or of how it is started.
 playbook: ansible-playbook --inventory {{ scenario | quote }}/../shared/inventory
 
