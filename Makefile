@@ -26,6 +26,7 @@ go-for = GOOS=$(word 1,$(subst _, ,$1)) GOARCH=$(word 2,$(subst _, ,$1)) go $2
 
 # RUN=pattern picks Go tests or benchmarks by name, and SCENARIO=name a scenario of tests/molecule.
 RUN ?= .
+# ROW='NAME...' picks rows of tests/matrix/rows.
 # CORE=false leaves kubernetes.core out of the benchmarks.
 CORE ?= true
 # The soak plays ROUNDS rounds, with the seeds from SEED on.
@@ -39,7 +40,7 @@ race-flags = $(if $(filter true,$(RACE)),-race $(NOT_INSTRUMENTED:%=-gcflags=fer
 # BUILT=true says that "make dist" has just run, so that tests need not pack the archives again.
 unless-built = $(if $(filter true,$(BUILT)),,$1)
 
-.PHONY: build build-all dist install demo test unit integration molecule bench soak lint sanity docs changelog clean
+.PHONY: build build-all dist install demo test unit integration molecule matrix bench soak lint sanity docs changelog clean
 .PHONY: $(GALAXY_ARCHIVE) $(FULL_ARCHIVE) $(SOURCE_ARCHIVE)
 .NOTPARALLEL:
 
@@ -100,6 +101,9 @@ integration: $(call unless-built,$(ARCHIVE))
 
 soak: $(ARCHIVE)
 	$(go-test-on-cluster) -timeout 0 -run TestSoak -rounds $(ROUNDS) -seed $(SEED)
+
+matrix: $(call unless-built,$(ARCHIVE))
+	tests/matrix/run $(ARCHIVE) $(ROW)
 
 bench: export FERRY_TEST_CHART := $(CURDIR)/docs/performance.svg
 bench: $(ARCHIVE)

@@ -153,7 +153,7 @@ func TestInputThroughEachProtocolStaysOutOfRequests(t *testing.T) {
 
 func TestFilesStreamThroughACommand(t *testing.T) {
 	t.Parallel()
-	p := newPod(t, busybox)
+	p := newPodWithData(t)
 	data := tree.Random(4, 64<<20)
 	before := tree.Tree{"in": tree.File(data), "old": {Mode: 0o640, Data: "old"}, "link": tree.Link("old")}
 	dir := before.Write(t, t.TempDir())
@@ -169,8 +169,8 @@ func TestFilesStreamThroughACommand(t *testing.T) {
 	want.Expect(t, tree.Read(t, dir))
 
 	// The shell becomes cat, whose redirection closes stdout.
-	p.exec(`sh -c 'exec cat >/tmp/f'`, input).succeeded()
-	equal(t, "the file", p.sh("sha256sum </tmp/f"), fmt.Sprintf("%x  -\n", sha256.Sum256([]byte(data))))
+	p.exec(`sh -c 'exec cat >/data/f'`, input).succeeded()
+	equal(t, "the file", p.sh("sha256sum </data/f"), fmt.Sprintf("%x  -\n", sha256.Sum256([]byte(data))))
 	for range 5 {
 		r := p.exec(`sh -c 'head -c 100000 | wc -c; exit 3'`, input).failedWith("non-zero return code")
 		equal(t, "the outcome of an early exit", fmt.Sprint(*r.RC, " ", r.Stdout), "3 100000\n")
@@ -183,20 +183,20 @@ func TestFilesStreamThroughACommand(t *testing.T) {
 	p.exec("echo new", toOld, checkMode, args{"creates": "/absent"}).changed(true)
 	p.exec("echo new", toOld, args{"creates": "/"}).changed(false)
 	equal(t, "the processes left", p.strayProcesses(), "")
-	p.exec("cat /tmp/f", toOld, cut).failedWith("the stream broke")
+	p.exec("cat /data/f", toOld, cut).failedWith("the stream broke")
 	want.Expect(t, tree.Read(t, dir))
 	p.exec("echo new", toOld).succeeded()
 	want["old"] = tree.Node{Mode: 0o640, Data: "new\n"}
 	want.Expect(t, tree.Read(t, dir))
 
-	p.exec("cat /tmp/f", args{"stdout_file": os.DevNull}).succeeded()
+	p.exec("cat /data/f", args{"stdout_file": os.DevNull}).succeeded()
 	equal(t, "the kind of /dev/null", must(os.Stat(os.DevNull)).Mode().Type(), fs.ModeDevice|fs.ModeCharDevice)
 	for option, path := range map[string]string{"stdin_file": dir + "/absent", "stdout_file": dir + "/absent/f"} {
 		for _, path := range []string{path, dir} {
-			equal(t, "changed", p.exec("touch /tmp/ran", args{option: path}).failedWith(option, path).Changed, false)
+			equal(t, "changed", p.exec("touch /data/ran", args{option: path}).failedWith(option, path).Changed, false)
 		}
 	}
-	equal(t, "the files", p.sh("ls /tmp"), "f\n")
+	equal(t, "the files", p.sh("ls /data"), "f\n")
 }
 
 var zombies = regexp.MustCompile(`(?m)^.*\) Z .*\n`)
@@ -261,7 +261,7 @@ func TestACommandThatLeavesABackgroundProcess(t *testing.T) {
 
 func TestTimeoutFindsDaemons(t *testing.T) {
 	t.Parallel()
-	p := newPod(t, busybox)
+	p := newPodWithData(t)
 	p.exec(`sh -c '(setsid sleep 301 >/dev/null 2>&1 &); setsid env -i sleep 302 & sleep 303'`, args{"timeout": 2}).
 		failedWith("It was stopped")
 	equal(t, "the survivors", p.liveStrayProcesses(), "")
@@ -307,7 +307,7 @@ func TestWithoutAShell(t *testing.T) {
 
 func TestTheContainerKeepsTheTimeoutWhenTheLinkIsLost(t *testing.T) {
 	t.Parallel()
-	p := newPod(t, busybox)
+	p := newPodWithData(t)
 	cut, _ := viaRelay(t, relay.Link{Cut: relay.RST, CutAfter: 1 << 20})
 	p.exec(`sh -c 'sleep 600 & yes'`, cut, args{"timeout": 5}).failedWith("the stream broke", "The container stops it")
 	eventually(t, "nothing survives", func() bool { return p.liveStrayProcesses() == "" })
@@ -315,14 +315,14 @@ func TestTheContainerKeepsTheTimeoutWhenTheLinkIsLost(t *testing.T) {
 
 func TestAStoppedTaskStopsAWrappedCommand(t *testing.T) {
 	t.Parallel()
-	p := newPod(t, busybox)
+	p := newPodWithData(t)
 	task := start(t, "k8s_exec", merged(p.ref(), args{"kubeconfig": kubeconfig, "stdin_file": "/dev/zero",
-		"command": `sh -c 'touch /tmp/begun; cat >/dev/null; touch /tmp/whole'`}))
-	eventually(t, "the command runs", func() bool { return p.sh("ls /tmp") != "" })
+		"command": `sh -c 'touch /data/begun; cat >/dev/null; touch /data/whole'`}))
+	eventually(t, "the command runs", func() bool { return p.sh("ls /data") != "" })
 	_ = task.cmd.Process.Signal(os.Interrupt)
 	task.wait().failedWith("stopped by a signal", "It was stopped")
 	eventually(t, "nothing survives", func() bool { return p.liveStrayProcesses() == "" })
-	equal(t, "the files", p.sh("ls /tmp"), "begun\n")
+	equal(t, "the files", p.sh("ls /data"), "begun\n")
 }
 
 func TestUnreadInputTellsASlowCommandFromADeadLink(t *testing.T) {

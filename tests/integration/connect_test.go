@@ -128,7 +128,7 @@ func TestRolesWithOneVerb(t *testing.T) {
 	} {
 		connection := merged(args{"kubeconfig": kubeconfig}, withToken(p.createAccount(name, rules)))
 		t.Run(name, func(t *testing.T) {
-			if minor := strings.Trim(serverMinor(t), "+"); name == "get" && minor > "34" {
+			if name == "get" && kubernetesMinor(t) > 34 {
 				t.Skip("from Kubernetes 1.35 a WebSocket needs create too")
 			}
 			p.checkConnection(t, connection)
@@ -146,15 +146,6 @@ func TestRolesWithOneVerb(t *testing.T) {
 	refused := run(t, "k8s_cp", p.ref(), nothing, args{"content": "", "remote_path": "/tmp/x"}).
 		failedWith("Namespace=" + p.name + " Kind=Pod Name=app: Failed requested object: ")
 	equal(t, "status and reason", fmt.Sprint(refused.Status, refused.Reason), "403Forbidden")
-}
-
-func serverMinor(t *testing.T) string {
-	t.Helper()
-	var version struct{ Minor string }
-	if err := json.Unmarshal([]byte(kubectl(t, "get", "--raw", "/version")), &version); err != nil {
-		t.Fatal(err)
-	}
-	return version.Minor
 }
 
 func TestImpersonationReachesTheStream(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"strings"
 	"testing"
 
 	"ferry.kube/tests/relay"
@@ -56,15 +57,14 @@ func TestAFrozenNode(t *testing.T) {
 func TestExecFailsWhenTheNodeCrashes(t *testing.T) {
 	p, node := newPodOnReservedNode(t)
 	for _, daemon := range []string{"kubelet", "containerd"} {
-		tasks := []*task{
-			p.longCommand(daemon+"-spdy", nil),
-			p.longCommand(daemon+"-v4", webSocketGateway(t, "v4.channel.k8s.io")),
-			p.longCommand(daemon+"-v5", webSocketGateway(t, "v5.channel.k8s.io")),
+		tasks := []*task{p.longCommand(daemon+"-spdy", nil)}
+		for _, protocol := range webSocketProtocols(t) {
+			tasks = append(tasks, p.longCommand(daemon+"-"+protocol, webSocketGateway(t, protocol)))
 		}
 		play := p.startPlay(nil, fmt.Sprintf(`
-			{name: lost, raw: "echo ran >>/tmp/%s-host; sleep 600", ignore_unreachable: true},
+			{name: lost, raw: "echo ran >>/data/%s-host; sleep 600", ignore_unreachable: true},
 			%s, {name: next, raw: echo back}`, daemon, gate))
-		eventually(t, "the play's command runs", func() bool { return p.sh("cat /tmp/"+daemon+"-host || true") != "" })
+		eventually(t, "the play's command runs", func() bool { return p.sh("cat /data/"+daemon+"-host || true") != "" })
 		signalNode(node, daemon, "KILL")
 		for _, task := range tasks {
 			task.wait().failedWithoutStatus("")
@@ -77,7 +77,7 @@ func TestExecFailsWhenTheNodeCrashes(t *testing.T) {
 		results := play.wait()
 		results.of("lost").unreachableWith("the stream broke", "was not started again")
 		equal(t, "the next task's stdout", results.of("next").Stdout, "back\n")
-		equal(t, "the runs", p.sh("cat /tmp/"+daemon+"-*"), "ran\nran\nran\nran\n")
+		equal(t, "the runs", p.sh("cat /data/"+daemon+"-*"), strings.Repeat("ran\n", len(tasks)+1))
 	}
 }
 
@@ -113,13 +113,13 @@ func TestACopyAndACommandWaitForAKubeletOnVersion5(t *testing.T) {
 	signalNode(node, "kubelet", "KILL")
 	_, _ = io.Copy(io.Discard, kubelet)
 	tasks := []*task{
-		p.startCopy(up(source+"/", "/tmp/d"), connection),
+		p.startCopy(up(source+"/", "/data/d"), connection),
 		start(t, "k8s_exec",
-			merged(p.ref(), connection, args{"command": "sh -c 'cat >>/tmp/d.in'", "stdin_file": source + "/f"})),
+			merged(p.ref(), connection, args{"command": "sh -c 'cat >>/data/d.in'", "stdin_file": source + "/f"})),
 	}
 	for _, task := range tasks {
 		equal(t, "the warnings", task.wait().changed(true).warnings(), "")
 	}
-	files.Expect(t, p.readTree("/tmp/d"))
-	equal(t, "whether the input has arrived once", p.sh("cmp /tmp/d.in /tmp/d/f && echo same"), "same\n")
+	files.Expect(t, p.readTree("/data/d"))
+	equal(t, "whether the input has arrived once", p.sh("cmp /data/d.in /data/d/f && echo same"), "same\n")
 }

@@ -19,7 +19,7 @@ func (p pod) exec(command string, more ...args) result {
 
 func TestExecReturnsWhatTheCommandDid(t *testing.T) {
 	t.Parallel()
-	p := newPod(t, busybox)
+	p := newPodWithData(t)
 
 	r := p.exec(`sh -c 'echo out; printf " err\n\n" >&2; exit 3'`).failedWith("non-zero return code")
 	equal(t, "the outcome", fmt.Sprintf("%d %d %q %q %v", *r.RC, *r.ReturnCode, r.Stdout, r.Stderr, r.Changed),
@@ -83,9 +83,9 @@ func TestChoiceOfContainer(t *testing.T) {
 // longCommand starts a command that counts its runs, and returns once it is under way.
 func (p pod) longCommand(name string, connection args) *task {
 	p.t.Helper()
-	command := fmt.Sprintf(`sh -c 'echo so far; echo ran >>/tmp/%s; sleep 600'`, name)
+	command := fmt.Sprintf(`sh -c 'echo so far; echo ran >>/data/%s; sleep 600'`, name)
 	task := start(p.t, "k8s_exec", merged(p.ref(), args{"kubeconfig": kubeconfig, "command": command}, connection))
-	eventually(p.t, "the command runs", func() bool { return p.sh("cat /tmp/"+name+" || true") != "" })
+	eventually(p.t, "the command runs", func() bool { return p.sh("cat /data/"+name+" || true") != "" })
 	return task
 }
 
@@ -98,7 +98,7 @@ func (r result) failedWithoutStatus(why string) {
 func TestExecOnALinkThatGoesSilent(t *testing.T) {
 	t.Parallel()
 	connection, link := viaRelay(t, relay.Link{})
-	task := newPod(t, busybox).longCommand("silent", connection)
+	task := newPodWithData(t).longCommand("silent", connection)
 	link.GoSilent()
 	task.wait().failedWithoutStatus("nothing came for 30s")
 }
@@ -139,7 +139,7 @@ func TestOutputArrivesToTheLastByteOverASlowLink(t *testing.T) {
 
 func TestASignalStillGivesAResult(t *testing.T) {
 	t.Parallel()
-	task := newPod(t, busybox).longCommand("signalled", nil)
+	task := newPodWithData(t).longCommand("signalled", nil)
 	_ = task.cmd.Process.Signal(syscall.SIGTERM)
 	task.wait().failedWithoutStatus("stopped by a signal")
 }

@@ -16,8 +16,8 @@ import (
 
 func TestAHostsFileIsOldOrNewWhenTheLinkIsCut(t *testing.T) {
 	t.Parallel()
-	p := newPod(t, busybox)
-	p.sh("mkdir /tmp/d; head -c 8000000 /dev/urandom >/tmp/large")
+	p := newPodWithData(t)
+	p.sh("mkdir /data/d; head -c 8000000 /dev/urandom >/data/large")
 	c := newController(t)
 	hosts := args{}
 	for _, cut := range []relay.Cut{relay.FIN, relay.RST, relay.Silence} {
@@ -25,42 +25,42 @@ func TestAHostsFileIsOldOrNewWhenTheLinkIsCut(t *testing.T) {
 			name := fmt.Sprint(cut, persist)
 			connection, _ := viaRelay(t, relay.Link{Cut: cut, CutAfter: 2 << 20, Cuts: 2})
 			hosts[name] = p.asHost(connection, args{"persist": persist})
-			p.sh("echo old >/tmp/d/" + name)
+			p.sh("echo old >/data/d/" + name)
 			must(0, os.WriteFile(c.dir+"/"+name, []byte("old"), 0o600))
 		}
 	}
 	results := c.startPlay(inventoryOf(t, hosts), `
 		{name: put, use_connection: {put: `+writeFile(t, "new", tree.Random(1, 8<<20))+`,
-			to: "/tmp/d/{{ inventory_hostname }}"}, ignore_unreachable: true},
-		{name: fetch, use_connection: {fetch: /tmp/large, to: "{{ inventory_hostname }}"}, ignore_unreachable: true,
+			to: "/data/d/{{ inventory_hostname }}"}, ignore_unreachable: true},
+		{name: fetch, use_connection: {fetch: /data/large, to: "{{ inventory_hostname }}"}, ignore_unreachable: true,
 			when: inventory_hostname is not match('silence')},
-		{name: next, raw: "cat /tmp/d/{{ inventory_hostname }}"}, {meta: reset_connection}`).wait()
+		{name: next, raw: "cat /data/d/{{ inventory_hostname }}"}, {meta: reset_connection}`).wait()
 
 	for name := range hosts {
-		results.on(name, "put").unreachableWith("Failed to put /tmp/d/"+name, "the old file or the new one")
+		results.on(name, "put").unreachableWith("Failed to put /data/d/"+name, "the old file or the new one")
 		equal(t, name+": the next task", results.on(name, "next").outputs(), `0 "old\n" ""`)
 		if !strings.HasPrefix(name, "silence") {
-			results.on(name, "fetch").unreachableWith("Failed to fetch /tmp/large")
+			results.on(name, "fetch").unreachableWith("Failed to fetch /data/large")
 			equal(t, name+": the local file", string(must(os.ReadFile(c.dir+"/"+name))), "old")
 		}
 	}
 	contains(t, "the cause", results.on("silence30", "put").Msg, "nothing came for 30s")
 	eventually(t, "no process is left", func() bool { return p.strayProcesses() == "" })
-	equal(t, "whether a temporary file is left", strings.Contains(p.sh("ls -A /tmp/d"), ".ferry"), false)
+	equal(t, "whether a temporary file is left", strings.Contains(p.sh("ls -A /data/d"), ".ferry"), false)
 	equal(t, "whether one is left here", strings.Contains(fmt.Sprint(must(os.ReadDir(c.dir))), ".ferry"), false)
 }
 
 func TestAHostOnALinkThatGoesSilent(t *testing.T) {
 	t.Parallel()
-	p := newPod(t, busybox)
+	p := newPodWithData(t)
 	connection, link := viaRelay(t, relay.Link{})
 	c := newController(t)
 	play := c.startPlay(inventoryOf(t, args{"app": p.asHost(connection)}), `{raw: sleep 1}, `+gate+`,
 		{name: idle, raw: echo reopened},
-		{name: busy, raw: "echo ran >>/tmp/runs; until [ -e /tmp/go ]; do sleep 1; done", ignore_unreachable: true},
-		{name: next, raw: "touch /tmp/go; cat /tmp/runs"}, {meta: reset_connection}`)
+		{name: busy, raw: "echo ran >>/data/runs; until [ -e /data/go ]; do sleep 1; done", ignore_unreachable: true},
+		{name: next, raw: "touch /data/go; cat /data/runs"}, {meta: reset_connection}`)
 	play.passGate(link.SilenceOpenConnections)
-	eventually(t, "the command runs", func() bool { return p.sh("cat /tmp/runs || true") != "" })
+	eventually(t, "the command runs", func() bool { return p.sh("cat /data/runs || true") != "" })
 	link.SilenceOpenConnections()
 	results := play.wait()
 

@@ -111,7 +111,7 @@ module ended changed`)
 
 func TestASlowCopyLogsItsProgress(t *testing.T) {
 	t.Parallel()
-	p := newPod(t, busybox)
+	p := newPodWithData(t)
 	files := tree.Tree{"f": tree.File(tree.Random(9, 4<<20)), "g": tree.File("small"), "h": tree.File("too")}
 	for name, r := range p.replacements(files) {
 		connection, _ := viaRelay(t, relay.Link{BytesPerSecond: 400 << 10})

@@ -77,12 +77,12 @@ func newNamespaceAndNode(t *testing.T) (namespace, string) {
 	return newNamespace(t), node
 }
 
-// newPodOnReservedNode returns a busybox pod and its node, whose daemons the test may kill.
+// newPodOnReservedNode returns a pod with /data and its node, whose daemons the test may kill.
 func newPodOnReservedNode(t *testing.T) (pod, string) {
 	t.Helper()
 	needsThrowaway(t)
 	n, node := newNamespaceAndNode(t)
-	return n.startPod("app", "main", "nodeName: "+node+", "+idleContainer("")), node
+	return n.startPod("app", "main", "nodeName: "+node+", "+withDataVolume()), node
 }
 
 // sharedNode returns the first of two nodes that take any pod, and uncordons it afterwards. A test that disturbs this

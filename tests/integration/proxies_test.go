@@ -83,6 +83,15 @@ func kubectlProxy(t *testing.T) string {
 	return "http://" + words[len(words)-1]
 }
 
+// webSocketProtocols returns those that the API server speaks.
+func webSocketProtocols(t testing.TB) []string {
+	t.Helper()
+	if kubernetesMinor(t) < 30 {
+		return []string{"v4.channel.k8s.io"}
+	}
+	return []string{"v4.channel.k8s.io", "v5.channel.k8s.io"}
+}
+
 // webSocketGateway returns the options for a gateway that lets only one WebSocket protocol through.
 func webSocketGateway(t *testing.T, protocol string) args {
 	t.Helper()

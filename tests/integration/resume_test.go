@@ -20,13 +20,13 @@ type replacement struct {
 }
 
 func (p pod) replacements(files tree.Tree) map[string]replacement {
-	p.writeTree("/tmp/new", files)
-	p.writeTree("/tmp/old", oldFile)
+	p.writeTree("/data/new", files)
+	p.writeTree("/data/old", oldFile)
 	local := oldFile.Write(p.t, p.t.TempDir())
 	source := files.Write(p.t, p.t.TempDir())
 	return map[string]replacement{
-		"up":   {up(source+"/", "/tmp/old"), func() tree.Tree { return p.readTree("/tmp/old") }},
-		"down": {down("/tmp/new/", local), func() tree.Tree { return tree.Read(p.t, local) }},
+		"up":   {up(source+"/", "/data/old"), func() tree.Tree { return p.readTree("/data/old") }},
+		"down": {down("/data/new/", local), func() tree.Tree { return tree.Read(p.t, local) }},
 	}
 }
 
@@ -36,7 +36,7 @@ func TestACutCopyResumes(t *testing.T) {
 	for cut, times := range map[relay.Cut]int64{relay.FIN: 2, relay.RST: 2, relay.Silence: 1} {
 		t.Run(string(cut), func(t *testing.T) {
 			t.Parallel()
-			p := newPod(t, busybox)
+			p := newPodWithData(t)
 			for name, r := range p.replacements(big) {
 				connection, link := viaRelay(t, relay.Link{Cut: cut, CutAfter: 18 << 20, Cuts: times})
 				done := p.copy(r.options, connection).changed(true)
@@ -53,7 +53,7 @@ func TestACutCopyResumes(t *testing.T) {
 func TestTheTailOfASlowDownloadArrives(t *testing.T) {
 	t.Parallel()
 	files := tree.Tree{"f": tree.File(tree.Random(8, 16_000_000))}
-	p := newPod(t, busybox)
+	p := newPodWithData(t)
 	r := p.replacements(files)["down"]
 	connection, link := viaRelay(t, relay.Link{BytesPerSecond: 1_000_000})
 	p.copy(r.options, connection).changed(true)
@@ -63,7 +63,7 @@ func TestTheTailOfASlowDownloadArrives(t *testing.T) {
 
 func TestAStoppedTaskLeavesTheOldFile(t *testing.T) {
 	t.Parallel()
-	p := newPod(t, busybox)
+	p := newPodWithData(t)
 	for name, r := range p.replacements(tree.Tree{"f": tree.File(tree.Random(6, 48<<20))}) {
 		underWay := func() *task {
 			connection, link := viaRelay(t, relay.Link{BytesPerSecond: 4 << 20})
@@ -102,9 +102,9 @@ func TestACopyThatGetsNoFurtherEnds(t *testing.T) {
 
 func TestACopyEndsWithItsPod(t *testing.T) {
 	t.Parallel()
-	p := newPod(t, busybox)
+	p := newPodWithData(t)
 	connection, link := viaRelay(t, relay.Link{BytesPerSecond: 1 << 20})
-	task := p.startCopy(up(writeFile(t, "f", tree.Random(1, 64<<20)), "/tmp/f"), connection)
+	task := p.startCopy(up(writeFile(t, "f", tree.Random(1, 64<<20)), "/data/f"), connection)
 	eventually(t, "the copy is under way", func() bool { return link.Carried() > 1<<20 })
 	p.kubectl("delete", "pod", "app")
 	task.wait().failedWith("could not be resumed", "its pod is gone")
