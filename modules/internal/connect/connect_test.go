@@ -2,6 +2,7 @@ package connect
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
 	"log"
@@ -75,6 +76,36 @@ func TestOptionsAndVariables(t *testing.T) {
 		if diff := cmp.Diff(c.want, got); err != nil || diff != "" {
 			t.Errorf("%s: error %v, difference:\n%s", c.name, err, diff)
 		}
+	}
+}
+
+// The documentation names the variables only by this rule, so no comparison of names can notice that one is gone.
+func TestEachOptionAndAliasHasAVariable(t *testing.T) {
+	for _, option := range ansible.Spec[Connection]() {
+		if option.Suboptions == nil {
+			for _, name := range append(option.Aliases, option.Name) {
+				checkVariable(t, name, map[string]any{option.Name: "1"})
+			}
+		}
+		for _, sub := range option.Suboptions {
+			checkVariable(t, option.Name+"_"+sub.Name, map[string]any{option.Name: map[string]any{sub.Name: "1"}})
+		}
+	}
+}
+
+// checkVariable fails unless the value 1 in the variable for name does what the arguments do.
+func checkVariable(t *testing.T, name string, arguments map[string]any) {
+	t.Helper()
+	text, _ := json.Marshal(arguments) // maps of texts always encode
+	var given Connection
+	task, _ := loggingTask()
+	if err := task.Decode(text, &given); err != nil {
+		t.Fatal(err)
+	}
+	name = strings.ToUpper(name)
+	got := Connection{}.withVariables(variables{name: "1"}.getenv)
+	if diff := cmp.Diff(given.withVariables(noVariables), got); diff != "" {
+		t.Errorf("K8S_AUTH_%s differs from its option (-option +variable):\n%s", name, diff)
 	}
 }
 
