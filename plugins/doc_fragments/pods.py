@@ -44,6 +44,7 @@ options:
       - Pods that have begun are finished, so set O(parallel=1) to stop at the first failure.
       - Any pod that fails also fails the task, whatever this number is.
     type: int
+    version_added: 0.2.0
   wait:
     description:
       - Wait until a matching pod exists and its container is running. The task fails early on an image that cannot be
@@ -63,4 +64,5 @@ options:
       - Dicts are merged, and V(null) removes a field. In a list of dicts, an item is merged into the one with its
         C(name), or else appended. The pod's one container is named C(helper).
     type: dict
+    version_added: 0.2.0
 """

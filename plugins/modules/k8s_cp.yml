@@ -50,6 +50,7 @@ DOCUMENTATION:
         - With O(all_pods), the one source feeds every replica, and is itself left out.
         - O(wait), O(helper_image) and O(helper_pod) apply to both ends.
       type: dict
+      version_added: 0.2.0
       suboptions:
         path:
           description: The file or directory, written as O(remote_path) is. A trailing slash copies a directory's contents.
@@ -127,6 +128,7 @@ DOCUMENTATION:
         - If the task then fails, the deleted files are gone and the new ones have not arrived.
       type: bool
       default: false
+      version_added: 0.2.0
     exclude:
       description:
         - Patterns as in a C(.gitignore) at the root of the source directory. The task neither copies nor deletes a match.
@@ -139,6 +141,7 @@ DOCUMENTATION:
         - A directory that matches is included with all that it holds. O(exclude) wins. An empty list includes everything.
       type: list
       elements: str
+      version_added: 0.2.0
     follow:
       description: Copy what the symbolic links in the source point to. A loop or a dangling link fails the task.
       type: bool
@@ -162,6 +165,7 @@ DOCUMENTATION:
         - An upload needs C(touch) in the container. With busybox, the times are whole seconds.
       type: bool
       default: false
+      version_added: 0.2.0
     compare:
       description:
         - How the task finds out whether two files of one size are the same. V(checksum) reads both.
@@ -169,6 +173,7 @@ DOCUMENTATION:
       type: str
       choices: [checksum, size_and_time]
       default: checksum
+      version_added: 0.2.0
     delta:
       description:
         - When to build a file from the blocks of its old version, and send only the rest. The old file is only read.
@@ -177,21 +182,25 @@ DOCUMENTATION:
       type: str
       choices: [auto, always, never]
       default: auto
+      version_added: 0.2.0
     sparse:
       description: Make holes of the runs of zeros in the files that arrive, and do not send those runs.
       type: bool
       default: false
+      version_added: 0.2.0
     bandwidth_limit:
       description:
         - The most bytes a second that the task sends and receives, after compression and for all of its pods together.
         - It is a number, or has a unit as in V(500kB) or V(5MiB). The least is V(1KiB), and V(0) sets no limit.
       type: str
+      version_added: 0.2.0
     fsync:
       description:
         - Succeed only when the files and directories of the copy are on the destination's disk. Fail if they cannot be synced.
         - An upload needs C(sync) in the container.
       type: bool
       default: false
+      version_added: 0.2.0
     validate:
       description:
         - A command that checks the new file before it is put in place, as in M(ansible.builtin.copy). If it fails, the old file stays.
@@ -199,12 +208,14 @@ DOCUMENTATION:
         - It runs at the destination, so on the host that runs the task for a download. No shell reads it.
         - The source must be a file or O(content). The command does not run if the content is already right, or in check mode.
       type: str
+      version_added: 0.2.0
     backup:
       description:
         - Keep each file or link that is replaced beside the new one, under a name such as C(nginx.conf.4711.2026-03-01@14:07:09~).
         - O(delete) spares such names. What O(delete) removes gets no backup.
       type: bool
       default: false
+      version_added: 0.2.0
     helper_image:
       description:
         - An image with C(sh) and the basic file utilities, such as C(busybox). If the container lacks those, as a distroless one does, the copy
@@ -312,10 +323,12 @@ RETURN:
       - In check mode it equals RV(bytes), as nothing is searched.
     returned: success
     type: int
+    version_added: 0.2.0
   bytes_reused:
     description: How many of RV(bytes) O(delta) has taken from the old files.
     returned: success
     type: int
+    version_added: 0.2.0
   deleted:
     description: The paths that O(delete) has removed, relative to the copy's root. The contents of a removed directory are not listed.
     returned: success, and after a failure if O(delete_before) has begun to delete
@@ -331,36 +344,44 @@ RETURN:
     type: list
     elements: str
     sample: [assets/logo.svg, index.html]
+    version_added: 0.2.0
   changed_files_omitted:
     description: The number of paths that RV(changed_files) leaves out, beyond its 1,000.
     returned: success
     type: int
+    version_added: 0.2.0
   backup_file:
     description: The path of the backup.
     returned: when O(backup) has kept a file, unless the source is a directory; also after a failure
     type: str
     sample: /etc/nginx/nginx.conf.4711.2026-03-01@14:07:09~
+    version_added: 0.2.0
   backup_files:
     description: The paths of the backups, sorted. The list is empty in check mode.
     returned: with O(backup), if the source is a directory; also after a failure
     type: list
     elements: str
+    version_added: 0.2.0
   exit_status:
     description: The exit code of O(validate).
     returned: when O(validate) has refused the file
     type: int
+    version_added: 0.2.0
   rc:
     description: The same as RV(exit_status).
     returned: with RV(exit_status)
     type: int
+    version_added: 0.2.0
   stdout:
     description: The standard output of O(validate).
     returned: when O(validate) has refused the file, or could not check it
     type: str
+    version_added: 0.2.0
   stderr:
     description: The standard error of O(validate).
     returned: with RV(stdout)
     type: str
+    version_added: 0.2.0
   dest:
     description: The path of the copied file.
     returned: success, unless the source is a directory
@@ -391,6 +412,7 @@ RETURN:
     returned: with O(source), once both ends are found
     type: str
     sample: db-0
+    version_added: 0.2.0
   pod:
     description: The pod's name, or C(pvc/NAME) for a claim.
     returned: once a pod is chosen, without RV(pods)
@@ -413,6 +435,7 @@ RETURN:
     type: list
     elements: str
     sample: [web-0, web-2]
+    version_added: 0.2.0
   log:
     description:
       - The module's last log records. A failure has up to 6 short ones, or 20 with C(-v).

@@ -29,12 +29,14 @@ DOCUMENTATION:
         - The option needs the RBAC permission C(list) on nodes.
       type: list
       elements: str
+      version_added: 0.2.0
     allow_all_nodes:
       description:
         - Cordon or drain several nodes even if that leaves no schedulable node.
         - Without it, a task with several names needs the RBAC permission C(list) on nodes.
       type: bool
       default: false
+      version_added: 0.2.0
     state:
       description: What to do with the node. The module ignores options that belong to another state.
       type: str
@@ -44,6 +46,7 @@ DOCUMENTATION:
       description: How many nodes are drained at a time. After a failure, no further node is begun.
       type: int
       default: 1
+      version_added: 0.2.0
     max_unavailable:
       description:
         - The most nodes of the cluster that may be cordoned or not Ready, as a number or a percentage such as V(25%).
@@ -52,9 +55,11 @@ DOCUMENTATION:
           Tasks with this option that run at the same time never exceed it together.
         - The option needs the RBAC permission C(list) on nodes.
       type: str
+      version_added: 0.2.0
     max_unavailable_per:
       description: The key of a node label, such as V(topology.kubernetes.io/zone). O(max_unavailable) then applies to each of its values alone.
       type: str
+      version_added: 0.2.0
     preflight:
       description:
         - Fail before the cordon if the forecast finds a blocker, or cannot read what it needs. This applies in check mode too.
@@ -62,11 +67,13 @@ DOCUMENTATION:
         - The option needs the RBAC permission C(list) on nodes, PodDisruptionBudgets and PersistentVolumes.
       type: bool
       default: false
+      version_added: 0.2.0
     cordon_owner:
       description:
         - A name that is recorded with each cordon that this task sets. A node that is already cordoned keeps its owner, or stays without one.
         - With O(state=uncordon), lift only this owner's cordon. Any other stays, with a warning that says whose it is.
       type: str
+      version_added: 0.2.0
     pod_selectors:
       description: Label selectors. The drain considers only the pods that match all of them, and warns if none does.
       type: list
@@ -76,10 +83,12 @@ DOCUMENTATION:
       description: The namespaces whose pods stay on the node. They are listed in RV(ignored).
       type: list
       elements: str
+      version_added: 0.2.0
     exclude_selectors:
       description: Label selectors. A pod that matches any one of them stays on the node, and is listed in RV(ignored).
       type: list
       elements: str
+      version_added: 0.2.0
     delete_options:
       description: Which pods the drain may evict, and how.
       type: dict
@@ -151,6 +160,7 @@ DOCUMENTATION:
             - With V(0), such pods are evicted at once, with a warning.
           type: int
           default: 0
+          version_added: 0.2.0
         delete_after:
           description:
             - Delete a pod whose eviction a PodDisruptionBudget or an admission rule still refuses, this many seconds after the first refusal.
@@ -158,6 +168,7 @@ DOCUMENTATION:
             - The option needs the RBAC permission C(delete) on pods.
           type: int
           default: 0
+          version_added: 0.2.0
         skip_wait_for_delete_timeout:
           description:
             - Stop waiting for a pod this many seconds after its grace period has ended, as on a dead node. V(0) skips none.
@@ -243,11 +254,13 @@ RETURN:
     description: Whether the node was cordoned before the task.
     returned: for one node, if it could be read
     type: bool
+    version_added: 0.2.0
   nodes:
     description: The outcome for each node, in the order in which they are drained.
     returned: with a list in O(name), or with O(node_selectors)
     type: list
     elements: dict
+    version_added: 0.2.0
     contains:
       name:
         description: The node's name.
@@ -282,6 +295,7 @@ RETURN:
     returned: with O(state=drain), in check mode or with O(preflight)
     type: list
     elements: dict
+    version_added: 0.2.0
     contains:
       namespace:
         description: The pod's namespace.
@@ -321,6 +335,7 @@ RETURN:
         description: The pod's node.
         returned: with a list in O(name), or with O(node_selectors)
         type: str
+        version_added: 0.2.0
       reason:
         description: Why the pod is in this list, or a note on its eviction.
         returned: where there is one

@@ -32,6 +32,7 @@ DOCUMENTATION:
     shell:
       description: A script for C(sh -c), in place of O(command) or O(argv). Windows line endings and a byte order mark are removed.
       type: str
+      version_added: 0.2.0
     stdin:
       description: The text for the command's standard input.
       type: str
@@ -57,12 +58,14 @@ DOCUMENTATION:
         - It prints nothing under C(no_log). Under C(async), or on another host than the controller, it only warns. Use O(output_log) there.
       type: bool
       default: false
+      version_added: 0.2.0
     output_log:
       description:
         - A file to append both outputs to as they arrive, whatever the outcome. It is on the host that runs the task.
         - A new file gets mode 0600, and its directory must exist. If the task is for several pods, each line begins with the pod's name.
         - Credentials are masked. The file is also written under C(async) and C(no_log).
       type: path
+      version_added: 0.2.0
     helper_image:
       description:
         - Run the command in an ephemeral container of this image, as C(kubectl debug) does. It needs C(sh), C(cat), C(readlink) and C(sleep).
@@ -71,6 +74,7 @@ DOCUMENTATION:
         - It stays in the pod's spec. Later tasks reuse it, also those of M(ferry.kube.k8s_cp), and it exits after ten idle minutes.
         - A claim needs this option. The command then runs in a pod of this image, and starts in the volume's root. So do those three paths.
       type: str
+      version_added: 0.2.0
     chdir:
       description: The working directory, also for O(creates) and O(removes). The container needs C(sh) for it.
       type: str
@@ -217,6 +221,7 @@ RETURN:
     type: list
     elements: str
     sample: [web-0, web-2]
+    version_added: 0.2.0
   log:
     description:
       - The module's last log records. A failure has up to 6 short ones, or 20 with C(-v).

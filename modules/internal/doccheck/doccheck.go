@@ -22,7 +22,7 @@ import (
 const root = "../../"
 
 // Agree fails the test unless the module's .yml file, with its fragments, describes just the options of O,
-// and O takes each task of that module in its examples and in the manual.
+// and O takes each task of that module in its examples, in those of each release, and in the manual.
 func Agree[O any](t *testing.T, module string) {
 	t.Helper()
 	file, err := plugindoc.ReadModule(root, module)
@@ -45,6 +45,15 @@ func Agree[O any](t *testing.T, module string) {
 	}
 	if checkTasks[O](t, module, "EXAMPLES", file.Examples) == 0 {
 		t.Error("the documentation has no example")
+	}
+	records, _ := filepath.Glob(root + "tests/compatibility/testdata/*.yml")
+	if len(records) == 0 {
+		t.Error("no release is recorded")
+	}
+	for _, path := range records {
+		var record struct{ Examples json.RawMessage }
+		parse(t, read(t, path), &record)
+		checkTasks[O](t, module, path, string(record.Examples))
 	}
 	pages, _ := filepath.Glob(root + "docs/*.md")
 	for _, page := range append(pages, root+"README.md") {
@@ -87,9 +96,9 @@ func compareOptions[O any](t *testing.T, documented map[string]plugindoc.Option)
 		cmp.Comparer(func(a, b any) bool { return fmt.Sprint(a) == fmt.Sprint(b) }))
 	descriptionsByPresence := cmp.FilterPath(func(p cmp.Path) bool { return p.Last().String() == ".Description" },
 		cmp.Comparer(func(a, b plugindoc.Text) bool { return (a == nil) == (b == nil) }))
-	withoutElements := cmpopts.IgnoreFields(plugindoc.Option{}, "Elements") // every list is one of texts
+	withoutVersions := cmpopts.IgnoreFields(plugindoc.Option{}, "VersionAdded") // tests/compatibility checks those
 	declared := declaredOptions(ansible.Spec[O]())
-	if diff := cmp.Diff(declared, documented, defaultsAsText, descriptionsByPresence, withoutElements); diff != "" {
+	if diff := cmp.Diff(declared, documented, defaultsAsText, descriptionsByPresence, withoutVersions); diff != "" {
 		t.Errorf("the options and their documentation differ (-code +documentation):\n%s", diff)
 	}
 }
@@ -146,6 +155,9 @@ func declaredOptions(spec []ansible.Option) map[string]plugindoc.Option {
 		}
 		if o.Default != "" {
 			described.Default = o.Default
+		}
+		if o.Type == "list" {
+			described.Elements = "str" // no module has a list of dicts
 		}
 		options[o.Name] = described
 	}

@@ -34,7 +34,9 @@ type Option struct {
 	Aliases        []string
 	Choices        []string
 	Env, Vars      []struct{ Name string }
+	Ini            []struct{ Section, Key string }
 	Suboptions     map[string]Option
+	VersionAdded   string `json:"version_added"`
 }
 
 // Value describes a key of a module's result.
@@ -43,6 +45,7 @@ type Value struct {
 	Returned, Type, Elements string
 	Sample                   any
 	Contains                 map[string]Value
+	VersionAdded             string `json:"version_added"`
 }
 
 // Attribute says how far a module supports a mode, such as check mode.
@@ -57,6 +60,7 @@ type Documentation struct {
 	Options                          map[string]Option
 	Fragments                        []string `json:"extends_documentation_fragment"`
 	Attributes                       map[string]Attribute
+	VersionAdded                     string `json:"version_added"`
 }
 
 // Module is all of a module's .yml file. Its options lack those of its fragments.
