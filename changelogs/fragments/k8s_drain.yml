@@ -1,10 +1,12 @@
 ---
-minor_changes:
+major_changes:
   - k8s_drain - ``name`` takes a list, and ``node_selectors`` selects nodes by label. A drain cordons all of them first,
     and empties ``parallel`` at a time. The result has ``nodes``. ``allow_all_nodes`` permits a selection that leaves no
     schedulable node.
   - k8s_drain - check mode returns ``blockers``, a forecast of what would hold the drain up or what it would harm.
-    ``preflight`` fails on those before the cordon.
+    ``preflight`` fails on those before the cordon. Check mode warns if the role may not list the nodes or the
+    PersistentVolumes that the forecast needs.
+minor_changes:
   - k8s_drain - ``max_unavailable`` and ``max_unavailable_per`` wait until a cordon keeps the cluster's unavailable nodes
     within a limit, also between tasks that run at the same time.
   - k8s_drain - ``cordon_owner`` records whose a cordon is, and an uncordon with it lifts no other. The result has
@@ -16,6 +18,7 @@ minor_changes:
   - k8s_drain - the task warns when it evicts a pod that has owners but no controller.
   - k8s_drain - ``wait_for_volume_detach`` puts less load on the API server, as it no longer lists all
     VolumeAttachments at each poll.
+  - k8s_drain - the task warns if ``pod_selectors`` match no pod on a node that has pods to evict.
 bugfixes:
   - k8s_drain - when ``wait_ready_timeout`` expires during a read of the node's lease, the message still says why the
     node is not Ready.
@@ -26,5 +29,5 @@ bugfixes:
   - k8s_drain - the task no longer evicts the pod that it runs in, and lists that pod under ``ignored``.
   - k8s_drain - an eviction is retried when a PodDisruptionBudget refuses it with a 403 for too many unconfirmed
     evictions.
-  - k8s_drain - when ``surge`` or a ``wait_for`` option cannot be prepared, the message names the node and says that no
-    pod was touched.
+  - k8s_drain - white space around ``name``, as from another task's output, is ignored.
+  - k8s_drain - a pod that is only a few seconds past its grace period is no longer blamed on the kubelet.
