@@ -13,6 +13,7 @@ import (
 type timeouts struct {
 	// firstPing is how long a link is idle before it is pinged. Pings wait for that, because one that reaches the
 	// runtime after the command has finished resets the connection and destroys the output still in flight.
+	// They cannot wait for longer, as load balancers close an idle connection after as little as 10 s.
 	firstPing    time.Duration
 	pingInterval time.Duration
 	// idle is how long a link may be idle before it counts as dead.
@@ -22,7 +23,7 @@ type timeouts struct {
 }
 
 var defaultTimeouts = timeouts{
-	firstPing:    10 * time.Second,
+	firstPing:    5 * time.Second,
 	pingInterval: 3 * time.Second,
 	idle:         30 * time.Second,
 	retry:        retry.RequestTimeout,
