@@ -13,9 +13,11 @@ _programs='' _exact='' _body=''
 for _name; do
   command -v "$_name" >/dev/null && _programs="$_programs $_name"
 done
-# dd is exact if it can read a given number of bytes from a pipe, and no more. It is used only if it was asked for.
+# dd is exact if it can read a given number of bytes from a pipe, and no more. Some of uutils' versions read ahead.
+# It is used only if it was asked for.
 case "$_programs " in *' dd '*)
-  dd iflag=fullblock bs=1 count=0 </dev/null >/dev/null 2>&1 && _exact=exact ;;
+  echo ab | { dd bs=1 count=1 iflag=fullblock && read -r _line && [ "$_line" = b ]; } >/dev/null 2>&1 &&
+    _exact=exact ;;
 esac
 printf '\036%sready %s %s%s %s\n' "$0" $$ "$(umask)" "$_programs" "$_exact" >&"$_fd"
 
@@ -26,10 +28,8 @@ if [ "$_exact" ]; then
   trap 'exit 143' TERM HUP
   _body=$(trap 'exit 143' TERM HUP && dd bs="$_size" count=1 iflag=fullblock 2>/dev/null) || exit 1
   trap - TERM HUP
-fi
-# read makes a system call for each byte, but head would take a part of what follows the body. It also serves if dd
-# has read nothing, as a stub does that stands in for a removed program.
-if [ ! "$_body" ]; then
+else
+  # read makes a system call for each byte, but head would take a part of what follows the body.
   while IFS= read -r _line; do
     _body="$_body
 $_line"

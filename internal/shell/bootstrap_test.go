@@ -55,11 +55,14 @@ func TestTheBodyLeavesWhatFollowsItOnStdin(t *testing.T) {
 	})
 }
 
-func TestTheBodyArrivesThoughDDIsAStub(t *testing.T) {
+func TestADDThatIsNotExactIsNotUsed(t *testing.T) {
 	forEachShell(t, func(t *testing.T, sh *localShell) {
-		sh.prelude = "dd() { :; }\n"
-		if err := sh.start(t, Script{}).Do(Request{Words: []string{"true"}}); err != nil {
-			t.Error(err)
+		const stub, readsAhead = "dd() { :; }\n", "dd() { cat; }\n"
+		for _, sh.prelude = range []string{stub, readsAhead} {
+			s := sh.start(t, Script{})
+			if err := s.Do(Request{Words: []string{"true"}}); err != nil || s.ReadsExactly() {
+				t.Errorf("%s: got %v, and %+v", sh.prelude, err, s.ready)
+			}
 		}
 	})
 }

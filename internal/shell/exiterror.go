@@ -68,18 +68,20 @@ var (
 	// messageStart matches the first line of a message from the programs that may miss a file. Busybox and the shells
 	// print a name's line breaks as they are, so a message can have several lines.
 	messageStart = regexp.MustCompile(`^((\S*/)?(find|stat|cat): |` + shellPrefix + `)`)
-	// missingFile has the words of dash, of glibc and musl, and of the utilities in Rust.
+	// missingFile has the words of dash, and of glibc and musl. uutils may add the error's number.
 	missingFile = regexp.MustCompile(`(?i)(no such file( or directory)?|not a directory|` +
 		`too many levels of symbolic links|symbolic link loop)( \(os error \d+\))?$`)
+	deniedFile = regexp.MustCompile(`: Permission denied( \(os error \d+\))?$`)
 )
 
 // SaysMissing reports whether a program's error message, in the C locale, means that there is nothing at a path. Any
 // other error leaves that open.
 func SaysMissing(stderr string) bool { return missingFile.MatchString(stderr) }
 
-func saysMissingOrDenied(line string) bool {
-	return SaysMissing(line) || strings.Contains(line, ": Permission denied")
-}
+// SaysDenied reports whether a program's error message means that the user may not reach a path.
+func SaysDenied(stderr string) bool { return deniedFile.MatchString(stderr) }
+
+func saysMissingOrDenied(line string) bool { return SaysMissing(line) || SaysDenied(line) }
 
 func allLines(stderr string) []string {
 	return linesExcept(stderr, func(string) bool { return false })

@@ -90,8 +90,8 @@ func TestAStoppedTaskLeavesTheOldFile(t *testing.T) {
 func TestACopyThatGetsNoFurtherEnds(t *testing.T) {
 	t.Parallel()
 	p := newPod(t, "notar")
-	// Without dd, a download cannot start in the middle.
-	p.sh("rm /bin/dd; mkdir /tmp/d; head -c 9000000 /dev/urandom >/tmp/d/f")
+	// Without dd and tail, a download cannot start in the middle.
+	p.sh("rm /bin/dd /bin/tail; mkdir /tmp/d; head -c 9000000 /dev/urandom >/tmp/d/f")
 	connection, _ := viaRelay(t, relay.Link{Cut: relay.RST, CutAfter: 1 << 20, Cuts: 1000})
 	local := oldFile.Write(t, t.TempDir())
 	r := p.copy(down("/tmp/d/", local), connection).failedWith("the stream broke", "got no further")

@@ -33,7 +33,7 @@ type Container struct {
 }
 
 const programs = "cat chmod chown cksum dd find gzip head ln md5sum mkdir mv readlink rm " +
-	"sha256sum sleep stat sync tar touch"
+	"sha256sum sleep stat sync tail tar touch"
 
 var hasGNUStat = sync.OnceValue(func() bool { return exec.Command("stat", "-c", "%s", ".").Run() == nil })
 
@@ -55,6 +55,19 @@ func NewContainer(t testing.TB, without ...string) *Container {
 	}
 	c.Replace("sh", `exec "$real" "$@"`) // so that a script can break the next streams, by writing to $PATH/sh.sh
 	return c
+}
+
+// UseMulticall puts a program like toybox in the place of those with these names. It skips the test if this machine
+// lacks that program.
+func (c *Container) UseMulticall(program string, names ...string) {
+	c.t.Helper()
+	path, err := exec.LookPath(program)
+	if err != nil {
+		c.t.Skip(err)
+	}
+	for _, name := range names {
+		c.install(name, path)
+	}
 }
 
 func (c *Container) find(program string) string {

@@ -18,6 +18,7 @@ var treeTests = map[string]func(*testing.T, fstree.Tree){
 	"Stat describes each path":                testStat,
 	"Stat follows links if asked to":          testStatFollowing,
 	"List finds any name, parents first":      testList,
+	"Names need not be UTF-8":                 testNamesThatAreNotUTF8,
 	"ReadDirs lists one level":                testReadDirs,
 	"ReadDirs holds to the limits":            testReadDirsLimits,
 	"ReadLinks gives each target as it is":    testReadLinks,
@@ -81,6 +82,28 @@ func testList(t *testing.T, underTest fstree.Tree) {
 		if !listed[path.Dir(entry.Path)] {
 			t.Errorf("%q comes before its directory", entry.Path)
 		}
+	}
+}
+
+// A program that takes names for UTF-8 would print all of these alike.
+func testNamesThatAreNotUTF8(t *testing.T, underTest fstree.Tree) {
+	files := tree.Tree{"d": tree.Dir, "d/\xe8": tree.File("1"), "d/\xe9": tree.File("22")}
+	enter(t, underTest, files)
+	entries, err := underTest.Stat([]string{"d/\xe8", "d/\uFFFD", "d/\xe9"}, false)
+	must(t, err)
+	equal(t, "the sizes", fmt.Sprint(entries[0].Size, entries[2].Size), "1 2")
+	equal(t, "the kind of the absent one", entries[1].Kind, fstree.Missing)
+
+	entries, err = underTest.ReadDirs([]string{"d"}, &fstree.EntryCounter{})
+	must(t, err)
+	equal(t, "the listing", kindsOf(entries), map[string]fstree.Kind{"d/\xe8": fstree.File, "d/\xe9": fstree.File})
+
+	digests := map[string]string{}
+	extents := []fstree.Extent{{Path: "d/\xe8", Size: 1}, {Path: "d/\xe9", Size: 2}}
+	must(t, underTest.Digests(extents, func(name, digest string) { digests[name] = digest }))
+	for _, extent := range extents {
+		want := fmt.Sprintf("%x", sha256.Sum256([]byte(files[extent.Path].Data)))
+		equal(t, "the digest", digests[extent.Path], want)
 	}
 }
 

@@ -17,7 +17,9 @@ import (
 var (
 	// requiredPrograms must be there, and either an exact dd or head.
 	requiredPrograms = []string{"cat", "chmod", "chown", "ln", "mkdir", "mv", "readlink", "rm", "stat"}
-	optionalPrograms = []string{"cksum", "crc32", "find", "gzip", "head", "md5sum", "sha256sum", Sync, "tar", Touch}
+	optionalPrograms = []string{
+		"cksum", "crc32", "find", "gzip", "head", "md5sum", "sha256sum", Sync, "tail", "tar", Touch,
+	}
 
 	script = shell.Script{
 		Functions: functions,

@@ -153,7 +153,7 @@ func (d *downloader) smallFileRequest(file *download) shell.Request {
 	}
 	operand := d.fs.operand(file.Path)
 	if !file.OftenReplaced {
-		request := d.outputRequest(commandOutput{size: file.Size, words: []string{"cat", operand}, store: store})
+		request := d.outputRequest(commandOutput{size: file.Size, words: catWords(operand), store: store})
 		request.OnFailure = file.acceptVanished
 		return request
 	}
@@ -172,7 +172,7 @@ const maxGrowth = 16 << 20
 func (d *downloader) requestLarge(file *download, send shell.Sender) error {
 	canSeek := d.fs.session.ReadsExactly()
 	var start int64
-	if canSeek {
+	if canSeek || d.fs.session.Has("tail") { // tail may read all that it skips, which pays only once
 		start = file.Offset
 	}
 	storedUpTo := start

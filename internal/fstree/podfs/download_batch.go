@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"ferry.kube/internal/fstree"
 	"ferry.kube/internal/shell"
@@ -18,7 +19,7 @@ func (d *downloader) requestBatches(files []*download, send shell.Sender) ([]*do
 		switch {
 		case file.OftenReplaced:
 			continue
-		case file.Size == 0:
+		case file.Size == 0 && utf8.ValidString(d.fs.operand(file.Path)): // see catWords
 			empty = append(empty, file)
 		case d.canArchive(file):
 			archived = append(archived, file)

@@ -41,14 +41,22 @@ func (f *FS) DirMoved() fstree.Pending[bool] {
 }
 
 // entryRequests returns the batches of a request that prints entries.
-func entryRequests(
+func (f *FS) entryRequests(
 	template shell.Request, count *fstree.EntryCounter, found func(fstree.Entry) error,
 	operands []string, suffix ...string,
 ) []shell.Request {
+	fromShell := f.namesFromShell.Load()
+	if fromShell {
+		template.Words = append([]string{"with_names_from_shell"}, template.Words...)
+	}
 	template.OnOutput = func(output io.Reader) error {
 		return parseEntries(output, func(entry fstree.Entry) error {
 			if err := count.Add(entry.Path); err != nil {
 				return err
+			}
+			if !fromShell && mayBeChanged(entry.Path) {
+				f.namesFromShell.Store(true)
+				return nil
 			}
 			return found(entry)
 		})
@@ -58,7 +66,11 @@ func entryRequests(
 
 // ListRecursively implements fstree.RecursiveLister.
 func (f *FS) ListRecursively(roots []string) ([]fstree.Entry, error) {
-	if !f.session.Has("find") || f.helperRoot != nil {
+	return withExactNames(f, func() ([]fstree.Entry, error) { return f.listRecursively(roots) })
+}
+
+func (f *FS) listRecursively(roots []string) ([]fstree.Entry, error) {
+	if !f.canFind() || f.helperRoot != nil {
 		return fstree.ListByLevel(f, roots)
 	}
 	var listing []fstree.Entry
@@ -68,7 +80,7 @@ func (f *FS) ListRecursively(roots []string) ([]fstree.Entry, error) {
 		return nil
 	}
 	find := shell.Request{Words: []string{"find_entries"}, OnFailure: ignoreMissing}
-	err := f.do(entryRequests(find, &fstree.EntryCounter{}, add, f.operands(roots))...)
+	err := f.do(f.entryRequests(find, &fstree.EntryCounter{}, add, f.operands(roots))...)
 	return listing, err
 }
 
@@ -91,13 +103,16 @@ func (f *FS) ReadDirs(dirs []string, count *fstree.EntryCounter) ([]fstree.Entry
 	if err := f.checkNotHidden(dirs); err != nil {
 		return nil, err
 	}
-	how := globInDirs
-	if f.session.Has("find") {
-		how = findInDirs
-	}
-	var listing []fstree.Entry
-	err := f.do(f.dirRequests(how, dirs, count, &listing)...)
-	return listing, err
+	before := *count
+	return withExactNames(f, func() (listing []fstree.Entry, err error) {
+		*count = before
+		how := globInDirs
+		if f.canFind() {
+			how = findInDirs
+		}
+		err = f.do(f.dirRequests(how, dirs, count, &listing)...)
+		return listing, err
+	})
 }
 
 // dirRequests returns the requests that append to listing. They accept no entry from another directory.
@@ -125,7 +140,7 @@ func (f *FS) dirRequests(
 		return nil
 	}
 	template := shell.Request{Words: []string{how.name}, OnFailure: ignoreMissing}
-	return entryRequests(template, count, add, operands, how.options...)
+	return f.entryRequests(template, count, add, operands, how.options...)
 }
 
 // ReadLinks implements fstree.Lister.

@@ -10,6 +10,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -56,6 +57,9 @@ type FS struct {
 
 	session    *shell.Session
 	helperRoot *helperRoot // nil unless a helper works on the container's files
+
+	// namesFromShell says that the container's stat may change names. See names.go.
+	namesFromShell atomic.Bool
 
 	dir       string // of the last Chdir
 	cleanup   fstree.Cleanup

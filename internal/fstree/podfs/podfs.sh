@@ -1,18 +1,34 @@
 #!/bin/sh
 # The file operations of podfs, as functions for a shell.Session. They use next, reaping, piped and take from its
 # loop.sh. Comments and indentation are stripped before they are sent.
-# shellcheck disable=SC2034,SC2154 # loop.sh reads error and sets word
+# shellcheck disable=SC2034,SC2154 # loop.sh reads error and sets word, and bootstrap.sh sets _exact
 # shellcheck disable=SC2329 # the functions are called by requests
 
 # The client reads times.
 export TZ=UTC0
 unset CDPATH TAR_OPTIONS GZIP
-stages='' format='%f %s %u %g %d %i|%y|%z|%n//' entered=.
+stages='' fields='%f %s %u %g %d %i|%y|%z|' entered=. names_from_shell=''
+format=$fields%n//
 umask 077
 
 # Listing
 
-describe() { stat -c "$format" "$@"; }
+# describe [-L] PATH...
+describe() {
+  if [ "$names_from_shell" ]; then describe_each "$@"; else stat -c "$format" "$@"; fi
+}
+
+# describe_each is for a stat that changes names. It costs a process for each path.
+describe_each() {
+  follow='' missed=0
+  [ "$1" != -L ] || { follow=-L && shift; }
+  for path; do
+    record=$(reaping && stat $follow -c "$fields" "$path") && printf '%s%s//\n' "$record" "$path" || missed=$?
+  done
+  return "$missed"
+}
+
+with_names_from_shell() { names_from_shell=true && "$@"; }
 
 # find would die without reaping stat, so only the cat behind it is stopped.
 find_entries() { piped cat ignoring_term find "$@" -exec stat -c "$format" {} +; }
@@ -71,8 +87,16 @@ check_dir() { [ . -ef "$entered" ] || [ "$entered" = . ]; }
 
 # Reading
 
+read_file() { cat <"$1"; }
+
 # read_range PATH OFFSET SIZE
-read_range() { { [ "$2" = 0 ] || dd bs=1 skip="$2" count=0; } && take "$3"; } <"$1"
+read_range() {
+  if [ "$2" = 0 ] || [ "$_exact" ]; then
+    { [ "$2" = 0 ] || dd bs=1 skip="$2" count=0; } && take "$3"
+  else
+    tail -c "+$(($2 + 1))" | take "$3"
+  fi
+} <"$1"
 
 # read_if_unchanged PATH SECONDS is cat for a file that is replaced again and again. It fails unless the inode that it
 # has opened stays as it is. To lose its last link changes only the ctime.
@@ -125,7 +149,7 @@ gunzip_untar() { piped untar gzip -d; }
 # try_open finds out whether a file can be written, and creates it if it is missing.
 try_open() { true >>"$1"; }
 
-copy_file() { cat "$1" >"$2"; }
+copy_file() { cat <"$1" >"$2"; }
 
 # Committing
 
@@ -151,7 +175,19 @@ replace_link() {
   [ ! -L "$2" ] || [ -e "$2" ] || { [ ! -e "$1" ] && [ ! -L "$1" ]; } || { rm -f "$2" && mv -f "$1" "$2"; }
 }
 
-overwrite() { ignoring_term cat "$1" >"$2"; }
+overwrite() { ignoring_term cat <"$1" >"$2"; }
+
+# set_mode MODE PATH... uutils' chmod stops at a missing file, so the others get a second try.
+set_mode() {
+  chmod "$@" && return
+  failed=$? mode=$1 && shift
+  for path; do
+    shift
+    [ ! -e "$path" ] || set -- "$@" "$path"
+  done
+  [ $# = 0 ] || chmod "$mode" "$@" 2>/dev/null
+  return "$failed"
+}
 
 # set_times "SECONDS.FRACTION PATH"... busybox's touch refuses a fraction.
 set_times() {

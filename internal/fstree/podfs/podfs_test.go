@@ -2,6 +2,7 @@ package podfs
 
 import (
 	"context"
+	"strings"
 	"testing"
 
 	"github.com/hashicorp/go-hclog"
@@ -11,18 +12,27 @@ import (
 	"ferry.kube/internal/target"
 )
 
+// toybox's sync is left out. It ignores its operands, and so cannot reject one.
+const coreutils = "cat chmod chown cksum head ln md5sum mkdir mv readlink rm sha256sum sleep stat tail touch"
+
 func TestConformance(t *testing.T) {
 	for name, c := range map[string]struct {
 		without     []string
 		compression Compression
+		multicall   string // a program, and those that it stands for
 	}{
 		"all programs":   {},
 		"compressed":     {compression: CompressAlways},
 		"the basic ones": {without: []string{"tar", "find", "gzip", "sha256sum", "dd"}},
+		"toybox":         {without: []string{"dd", "gzip"}, multicall: "toybox find tar " + coreutils},
+		"uutils":         {multicall: "coreutils dd sync " + coreutils},
 	} {
 		newFS := func(t *testing.T) *FS {
 			container := fstreetest.NewContainer(t, c.without...)
 			t.Cleanup(container.Wait)
+			if words := strings.Fields(c.multicall); len(words) > 0 {
+				container.UseMulticall(words[0], words[1:]...)
+			}
 			return New(Config{
 				Runner:      container,
 				State:       func(context.Context) target.State { return target.MayRun },

@@ -4,6 +4,7 @@ import (
 	"io"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"ferry.kube/internal/fstree"
 	"ferry.kube/internal/shell"
@@ -32,8 +33,9 @@ func (f *FS) Digests(files []fstree.Extent, found func(path, digest string)) err
 	for _, file := range files {
 		extraTimeout += hashingTime(file.Size)
 		operand := f.operand(file.Path)
-		isEscapedInOutput := strings.ContainsAny(operand, "\\\r\n") // and each sha256sum does that its own way
-		if file.IsPrefix || isEscapedInOutput || !f.session.Has("sha256sum") {
+		// Each sha256sum has its own way to print such a name.
+		isChangedInOutput := strings.ContainsAny(operand, "\\\r\n") || !utf8.ValidString(operand)
+		if file.IsPrefix || isChangedInOutput || !f.session.Has("sha256sum") {
 			requests = append(requests, f.digestRequest(file, found))
 			continue
 		}
@@ -60,7 +62,7 @@ func (f *FS) Digests(files []fstree.Extent, found func(path, digest string)) err
 
 // digestRequest is for one file. If the container cannot hash it, the content is hashed here.
 func (f *FS) digestRequest(file fstree.Extent, found func(path, digest string)) shell.Request {
-	request := optional("cat", f.operand(file.Path))
+	request := optional(catWords(f.operand(file.Path))...)
 	if file.IsPrefix {
 		request = optional("read_range", f.operand(file.Path), "0", decimal(file.Size))
 	}

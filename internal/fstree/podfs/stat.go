@@ -2,7 +2,6 @@ package podfs
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"ferry.kube/internal/fstree"
@@ -24,7 +23,7 @@ func (f *FS) newStatBatch(paths []string, options ...string) *statBatch {
 		b.byOperand[entry.Path] = entry
 		return nil
 	}
-	b.requests = entryRequests(template, &fstree.EntryCounter{}, store, b.operands)
+	b.requests = f.entryRequests(template, &fstree.EntryCounter{}, store, b.operands)
 	return b
 }
 
@@ -68,8 +67,11 @@ func (f *FS) stat(paths []string, followLinks bool) ([]fstree.Entry, *shell.Exit
 			return nil, nil, err
 		}
 	}
-	batch := f.newStatBatch(paths, options...)
-	if err := f.do(batch.requests...); err != nil {
+	batch, err := withExactNames(f, func() (*statBatch, error) {
+		batch := f.newStatBatch(paths, options...)
+		return batch, f.do(batch.requests...)
+	})
+	if err != nil {
 		return nil, nil, err
 	}
 	entries, err := batch.entries()
@@ -90,7 +92,7 @@ func (f *FS) FindRoot(written string) (fstree.Entry, error) {
 	switch {
 	case err != nil:
 		return fstree.Entry{}, err
-	case miss != nil && strings.HasSuffix(miss.Error(), "Permission denied"):
+	case miss != nil && shell.SaysDenied(miss.Error()):
 		f.useContainerPaths(miss)
 		return fstree.Entry{}, miss
 	case found[0].Kind == fstree.Missing || (at.IsDir && found[0].Kind != fstree.Dir):
@@ -131,7 +133,7 @@ func (f *FS) queueClock(clock *containerClock) {
 		return nil
 	}
 	stat := optional("describe", "-L")
-	f.session.Queue(entryRequests(stat, &fstree.EntryCounter{}, set, []string{"/proc/self/stat"})...)
+	f.session.Queue(f.entryRequests(stat, &fstree.EntryCounter{}, set, []string{"/proc/self/stat"})...)
 }
 
 // isInProc holds for a file that is made for each read, and whose inode may be too.

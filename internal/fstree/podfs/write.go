@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"ferry.kube/internal/fstree"
 	"ferry.kube/internal/shell"
@@ -36,9 +37,18 @@ func (f *FS) tryAll(requests ...shell.Request) error {
 	return &fstree.RejectedError{Err: first, NotWritable: saysNotWritable.MatchString(first.Error())}
 }
 
-// batches returns the requests that give all paths to one command.
+// batches returns the requests that give all paths to one command. Names that are not UTF-8 come last, and apart. Some
+// versions of uutils refuse a whole command for one of those.
 func (f *FS) batches(paths []string, words ...string) []shell.Request {
-	return shell.Batches(command(words...), f.operands(paths))
+	var valid, invalid []string
+	for _, operand := range f.operands(paths) {
+		if utf8.ValidString(operand) {
+			valid = append(valid, operand)
+		} else {
+			invalid = append(invalid, operand)
+		}
+	}
+	return append(shell.Batches(command(words...), valid), shell.Batches(command(words...), invalid)...)
 }
 
 // stageList returns the stages as the script takes them.
@@ -133,7 +143,7 @@ func (w writer) Remove(paths []string) error { return w.tryAll(w.batches(paths, 
 func (w writer) Chmod(modes fstree.Modes) error {
 	var requests []shell.Request
 	for mode, paths := range modes {
-		requests = append(requests, w.batches(paths, "chmod", modeOperand(mode))...)
+		requests = append(requests, w.batches(paths, "set_mode", modeOperand(mode))...)
 	}
 	return w.tryAll(requests...)
 }
