@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -170,7 +171,8 @@ func (p *play) wait() playResults {
 	if err := p.cmd.Wait(); err != nil || json.Unmarshal(p.stdout.Bytes(), &report) != nil {
 		p.t.Fatalf("the playbook ended with %v\n%.20000s\n%s", err, &p.stdout, &p.stderr)
 	}
-	results := playResults{p.t, map[string]map[string]json.RawMessage{}, p.stderr.String()}
+	unwrapped := strings.Join(strings.Fields(p.stderr.String()), " ") // before 2.19, Ansible wraps a warning's lines
+	results := playResults{p.t, map[string]map[string]json.RawMessage{}, unwrapped}
 	for _, played := range report.Plays {
 		for _, task := range played.Tasks {
 			results.byTask[task.Task.Name] = task.Hosts
