@@ -100,7 +100,7 @@ integration: $(call unless-built,$(ARCHIVE))
 	$(on-cluster) tests/integration/run '$(RUN)'
 
 soak: $(ARCHIVE)
-	$(go-test-on-cluster) -timeout 0 -run TestSoak -rounds $(ROUNDS) -seed $(SEED)
+	$(on-cluster) tests/integration/run TestSoak -test.timeout 0 -rounds $(ROUNDS) -seed $(SEED)
 
 matrix: $(call unless-built,$(ARCHIVE))
 	tests/matrix/run $(ARCHIVE) $(ROW)

@@ -343,7 +343,12 @@ func withToken(token string) args { return args{"api_key": token} }
 // viaRelay returns the options that send a task over a faulty link.
 func viaRelay(t testing.TB, link relay.Link) (args, *relay.Relay) {
 	t.Helper()
-	server := must(url.Parse(admin().Host))
+	return viaRelayTo(t, admin().Host, link)
+}
+
+func viaRelayTo(t testing.TB, serverURL string, link relay.Link) (args, *relay.Relay) {
+	t.Helper()
+	server := must(url.Parse(serverURL))
 	r := relay.Start(t, server.Host, link)
-	return args{"host": "https://" + r.Address + server.Path, "validate_certs": false}, r
+	return args{"host": server.Scheme + "://" + r.Address + server.Path, "validate_certs": false}, r
 }

@@ -160,6 +160,11 @@ type playResults struct {
 // wait fails the test if a task has failed, or a host was unreachable, and the play does not ignore that.
 func (p *play) wait() playResults {
 	p.t.Helper()
+	return p.parseResults(p.cmd.Wait())
+}
+
+func (p *play) parseResults(exit error) playResults {
+	p.t.Helper()
 	var report struct {
 		Plays []struct {
 			Tasks []struct {
@@ -168,8 +173,8 @@ func (p *play) wait() playResults {
 			}
 		}
 	}
-	if err := p.cmd.Wait(); err != nil || json.Unmarshal(p.stdout.Bytes(), &report) != nil {
-		p.t.Fatalf("the playbook ended with %v\n%.20000s\n%s", err, &p.stdout, &p.stderr)
+	if exit != nil || json.Unmarshal(p.stdout.Bytes(), &report) != nil {
+		p.t.Fatalf("the playbook ended with %v\n%.20000s\n%s", exit, &p.stdout, &p.stderr)
 	}
 	unwrapped := strings.Join(strings.Fields(p.stderr.String()), " ") // before 2.19, Ansible wraps a warning's lines
 	results := playResults{p.t, map[string]map[string]json.RawMessage{}, unwrapped}

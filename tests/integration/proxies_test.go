@@ -87,9 +87,9 @@ func kubectlProxy(t *testing.T) string {
 func webSocketProtocols(t testing.TB) []string {
 	t.Helper()
 	if kubernetesMinor(t) < 30 {
-		return []string{"v4.channel.k8s.io"}
+		return []string{webSocketV4}
 	}
-	return []string{"v4.channel.k8s.io", "v5.channel.k8s.io"}
+	return []string{webSocketV4, webSocketV5}
 }
 
 // webSocketGateway returns the options for a gateway that lets only one WebSocket protocol through.

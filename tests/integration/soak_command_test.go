@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"ferry.kube/tests/tree"
@@ -17,51 +18,94 @@ import (
 type commandJob struct {
 	options args
 	rc      int
+	output  string // the file that it prints
 	stdout  string
 	outputs string // the directory of stdout_file
 }
 
+// killedBySignal is the exit code above which a deleted pod's runtime reports its command, truthfully.
+const killedBySignal = 128
+
 var oldOutput = tree.Tree{"out": tree.File("old")}
 
-func (r round) newCommandJob(s roundPod) commandJob {
+func (r round) newCommandJob(p place) commandJob {
 	input := ""
 	output := hex.EncodeToString([]byte(tree.Random(byte(r.Int()), r.upTo(4<<20))))
-	j := commandJob{rc: pick(r, 0, 0, 0, 3), outputs: r.t.TempDir()}
-	script := fmt.Sprintf("echo >>/v/runs; md5sum; sleep %s; cat /v/output; echo note >&2; exit %d",
-		pick(r, "0", "0.5"), j.rc)
-	j.options = merged(s.ref(), args{"argv": []string{"sh", "-c", script}},
-		pick(r, nil, nil, args{"timeout": 600}, args{"chdir": "/v", "env": args{"A": "b"}}),
-		pick(r, nil, args{"stdout_file": j.outputs + "/out"}))
-	if r.oneIn(2) {
-		input = tree.Random(byte(r.Int()), r.upTo(8<<20))
-		j.options["stdin_file"] = writeFile(r.t, "input", input)
+	if r.quick { // the fault must strike while the command runs
+		output += strings.Repeat("x", 1<<20)
 	}
+	j := commandJob{rc: pick(r, 0, 0, 0, 3), outputs: publicDir(r.t)}
+	script := fmt.Sprintf("echo >>runs; md5sum; sleep %s; cat output; echo note >&2; exit %d",
+		pick(r, "0", "0.5"), j.rc)
+	j.options = merged(args{"argv": []string{"sh", "-c", script}},
+		pick(r, nil, nil, args{"timeout": 600}, args{"chdir": p.mount + "/", "env": args{"A": "b"}}))
+	if r.oneIn(2) && r.route != inAllPods {
+		j.options["stdout_file"] = j.outputs + "/out"
+	}
+	if r.oneIn(2) && r.protocol != webSocketV4 { // it cannot end an input
+		input = tree.Random(byte(r.Int()), r.upTo(8<<20))
+		j.options["stdin_file"] = r.writeLocalFile(input)
+	}
+	j.output = output
 	j.stdout = fmt.Sprintf("%x  -\n%s", md5.Sum([]byte(input)), output)
-	tree.Tree{"output": tree.File(output), "runs": tree.File("")}.Write(r.t, s.volume)
-	s.chownVolume()
 	return j
 }
 
-func (r round) command() {
-	s := r.newRoundPod()
-	j := r.newCommandJob(s)
-	runs := func() int { return len(must(os.ReadFile(s.volume + "/runs"))) }
-	predicted := run(r.t, "k8s_exec", j.options, checkMode)
-	r.checkPromise(4, predicted.Skipped && runs() == 0, "check mode ran the command")
+// prepare resets the count of runs and the file for the output, and returns the task's options.
+func (r round) prepare(j commandJob, p place) args {
+	for _, s := range p.pods {
+		tree.Tree{"output": tree.File(j.output), "runs": tree.File("")}.Write(r.t, s.volume)
+	}
+	p.chownVolumes()
 	oldOutput.Write(r.t, j.outputs)
-	done, traffic := r.runWithoutFault("k8s_exec", j.options)
-	r.checkCommand(j, taskOutcome{result: done, hasResult: true}, runs())
+	chown(r.localOwner(), j.outputs)
+	return merged(p.options, j.options)
+}
 
-	oldOutput.Write(r.t, j.outputs)
-	end := r.runWithFault("k8s_exec", j.options, traffic, s.pod)
+func (s roundPod) runs() int { return len(must(os.ReadFile(s.volume + "/runs"))) }
+
+func (r round) command() {
+	user := r.pickUser()
+	p := r.newPlace("soak", r.route, user)
+	j := r.newCommandJob(p)
+	options := r.prepare(j, p)
+	predicted := r.start("k8s_exec", options, checkMode).wait()
+	r.checkPromise(4, predicted.Skipped && p.pods[0].runs() == 0, "check mode ran the command")
+	done, traffic := r.runWithoutFault("k8s_exec", options)
+	r.checkCommands(j, p, taskOutcome{result: done, hasResult: true})
+
+	if r.route == viaHelper && r.oneIn(2) { // the fault may then strike while the helper is added
+		p = r.newPlace("fresh", r.route, user)
+	}
+	s := r.moduleSubject("k8s_exec", r.prepare(j, p), traffic)
+	s.deletePod = r.deleter(p)
+	end := r.runWithFault(s)
 	// Kubernetes has no way to end a command, so one that the task reports may stay.
-	if end.hasResult && r.fault != podDeleted && !strings.Contains(end.Msg, "still be running") {
-		r.checkNoLeftovers(s)
+	if end.hasResult && r.fault != podDeleted && !strings.Contains(end.raw, "still be running") {
+		r.checkNoLeftovers(p)
 	}
-	r.checkCommand(j, end, runs()-1)
-	if end.RC == nil {
-		r.checkMessage(end, s.pod.pod, "Failed to execute on pod "+s.pod.pod+" due to : ")
+	r.checkCommands(j, p, end)
+}
+
+// checkCommands checks the command in each pod.
+func (r round) checkCommands(j commandJob, p place, end taskOutcome) {
+	r.t.Helper()
+	anyFailed := false
+	for _, s := range p.pods {
+		own := end
+		if i := slices.IndexFunc(end.Pods, func(in result) bool { return in.Pod == s.pod.pod }); i >= 0 {
+			own.result = end.Pods[i]
+		} else if r.route == inAllPods && r.fault == podDeleted && len(end.Pods) > 0 { // it was gone before
+			r.checkPromise(1, s.runs() == 0, "the command ran in %s, which the result lacks", s.pod.pod)
+			continue
+		}
+		r.checkCommand(j, own, s.runs())
+		if own.RC == nil {
+			r.checkMessage(own.result, p.name, "Failed to execute on pod "+p.name+" due to : ")
+		}
+		anyFailed = anyFailed || own.Failed
 	}
+	r.checkPromise(1, end.Failed == anyFailed, "failed is %v, unlike the results of the pods", end.Failed)
 }
 
 func (r round) checkCommand(j commandJob, end taskOutcome, runs int) {
@@ -76,7 +120,6 @@ func (r round) checkCommand(j commandJob, end taskOutcome, runs int) {
 	}
 	r.checkPromise(6, maps.Equal(visible(files), files), "a hidden file is left beside stdout_file")
 	r.checkPromise(4, end.Changed || runs == 0, "the command ran, and changed is false")
-	const killedBySignal = 128 // a deleted pod's runtime gives that code, truthfully
 	if end.RC == nil || *end.RC > killedBySignal && r.fault == podDeleted {
 		r.checkPromise(1, end.Failed && end.faultHit && !replaced, "there is no exit code: %s", end.Msg)
 		return

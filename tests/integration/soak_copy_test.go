@@ -5,10 +5,8 @@ package integration
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -18,179 +16,145 @@ import (
 	"ferry.kube/tests/tree"
 )
 
-// copyJob is a source, and the directory that receives it as it is before and as it should be after.
-type copyJob struct {
-	source, before, after tree.Tree
-	from, to              string // below the source's directory, and the destination's
-	options               args
-}
+// copyEnds are the places of a copy. Only one from pod to pod has a source.
+type copyEnds struct{ place, source place }
 
-func (r round) content() string {
-	size := pick(r, r.upTo(64<<10), r.upTo(64<<10), r.upTo(64<<10), r.upTo(2<<20))
-	if r.oneIn(3) {
-		return strings.Repeat(fmt.Sprintln("line", r.Int()), size/25)
+// writeTrees writes the sources and the destinations, all called name. It returns the task's options, and those
+// destinations.
+func (r round) writeTrees(j copyJob, ends copyEnds, name string) (options args, dests []string) {
+	p := ends.place
+	local := publicDir(r.t)
+	remote := p.mount + "/" + name
+	switch {
+	case r.work == uploading:
+		options = up(j.source.Write(r.t, local)+j.from, remote+j.to)
+	case r.work == podToPod:
+		source := ends.source.pods[0]
+		j.source.Write(r.t, source.volume+"/"+name)
+		ends.source.chownVolumes()
+		options = source.to("/v/"+name+j.from, remote+j.to)
+	case r.route == inAllPods: // each pod gets a directory
+		options = down(remote+"/d", local)
+	default:
+		options = down(remote+j.from, local+j.to)
 	}
-	return tree.Random(byte(r.Int()), size)
-}
-
-func (r round) file(content string) tree.Node {
-	return tree.Node{Mode: pick[fs.FileMode](r, 0o644, 0o644, 0o600, 0o755, 0o444), Data: content}
-}
-
-func (r round) editedFile(file tree.Node) tree.Node {
-	content, _ := tree.Edited(r.Rand, file.Data)
-	return r.file(content)
-}
-
-// largeFile may be past the 16 MiB after which a link counts as fast.
-func (r round) largeFile() tree.Node {
-	return r.file(tree.Random(byte(r.Int()), mib+r.IntN(pick(r, 8, 8, 8, 40)*mib)))
-}
-
-// randomTree has its root at "d".
-func (r round) randomTree() tree.Tree {
-	files := tree.Tree{"d": tree.Dir}
-	dirs := []string{"d"}
-	names := []string{"f%d", "f%d", "[f]%d", "%d.skip", ".%d", "-%d", "a b %d ", "*%d"}
-	if r.oneIn(2) { // one of these sends its whole request another way
-		names = append(names, "new\nline%d", `back\%d`, "ü%d")
-	}
-	for i := range max(r.upTo(400), r.upTo(400)) {
-		name := pick(r, dirs...) + "/" + fmt.Sprintf(pick(r, names...), i)
-		switch {
-		case r.oneIn(8):
-			files[name] = tree.Node{Mode: fs.ModeDir | pick[fs.FileMode](r, 0o755, 0o755, 0o700, 0o555)}
-			dirs = append(dirs, name)
-		case r.oneIn(12):
-			files[name] = tree.Link(pick(r, "f1", "../f2", "/no/such/place"))
-		default:
-			files[name] = r.file(r.content())
+	for _, s := range p.pods {
+		dest := s.volume + "/" + name
+		if r.work == downloading {
+			j.source.Write(r.t, dest)
+			dest = local
 		}
-	}
-	if r.oneIn(2) {
-		files["d/large"] = r.largeFile()
-	}
-	return files
-}
-
-// olderVersion returns what an earlier version of a tree may have been.
-func (r round) olderVersion(files tree.Tree) tree.Tree {
-	old := tree.Tree{}
-	alike := r.oneIn(8)
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		node := files[name]
-		nested := strings.Contains(name, "/")
-		switch {
-		case nested && !old[path.Dir(name)].Mode.IsDir(), !alike && r.oneIn(5):
-			continue
-		case alike || !nested && node.Mode.IsDir() || r.oneIn(3):
-			// The old version is the same.
-		case node.Mode.IsDir():
-			old[name+"/extra"], old[name+"/extra.skip"] = r.file("extra"), r.file("extra")
-		case !nested: // a link that the user names would be followed
-			node = pick(r, r.file(r.content()), r.editedFile(node))
-		default:
-			node = pick(r, r.file(node.Data), r.editedFile(node), r.file(tree.Random(byte(r.Int()), len(node.Data))),
-				r.file(r.content()), tree.Link("elsewhere"))
+		if r.work == downloading && r.route == inAllPods {
+			dest += "/" + s.pod.pod
 		}
-		old[name] = node
+		dests = append(dests, j.before.Write(r.t, dest))
 	}
-	return old
+	p.chownVolumes()
+	chown(r.localOwner(), local)
+	return merged(p.options, options, j.options), dests
 }
 
-func (r round) newCopyJob() copyJob {
-	j := copyJob{source: r.randomTree(), from: "/d/", to: "/d", options: args{
-		"verify":   pick(r, "size", "size", "checksum"),
-		"compress": pick(r, "auto", "auto", "always", "never"),
-		"force":    !r.oneIn(8),
-		"delta":    pick(r, "auto", "always"),
-		"sparse":   r.oneIn(4),
-		"fsync":    r.oneIn(8),
-	}}
-	if r.oneIn(3) {
-		j.source = tree.Tree{"d": pick(r, r.largeFile(), r.file(r.content()))}
-		j.from = "/d"
+var withDiff = args{"_ansible_diff": true}
+
+// rehearse runs the copy in check mode, and without a fault. It returns the bytes that it takes.
+func (r round) rehearse(j copyJob, ends copyEnds) int64 {
+	differs := !maps.Equal(j.before, j.after)
+	options, dests := r.writeTrees(j, ends, "rehearsal")
+	predicted := r.start("k8s_cp", options, checkMode, withDiff).wait().succeeded()
+	r.checkSameTrees(4, "after check mode", j.before, dests)
+	done, traffic := r.runWithoutFault("k8s_cp", options, withDiff)
+	r.checkPromise(4, done.succeeded().Changed == differs, "changed should be %v: %.1500s", differs, done.raw)
+	if r.route == viaHelper || r.route == inClaim {
+		r.checkPromise(4, strings.Contains(predicted.warnings(), "check mode adds none"),
+			"check mode does not say that it has compared nothing: %.1500s", predicted.raw)
 	} else {
-		j.options["delete"] = r.oneIn(3)
-		j.options["delete_before"] = j.options["delete"] == true && r.oneIn(3)
-		if r.oneIn(4) {
-			j.options["exclude"] = []string{"*.skip"}
-		}
+		r.checkPromise(4, predicted.Changed == differs && reflect.DeepEqual(predicted.Diff, done.Diff),
+			"check mode differs from the run:\n%.1500s\n%.1500s", predicted.raw, done.raw)
 	}
-	if r.oneIn(5) {
-		j.options["mode"] = "0640"
-	}
-	j.before = r.olderVersion(j.source)
-	j.after = j.model()
-	return j
-}
-
-// model is docs/copying.md for the options in use, without the engine.
-func (j copyJob) model() tree.Tree {
-	excluded := func(name string) bool { return j.options["exclude"] != nil && strings.Contains(name+"/", ".skip/") }
-	after := maps.Clone(j.before)
-	for name, node := range j.source {
-		if _, exists := j.before[name]; excluded(name) || exists && j.options["force"] == false {
-			continue
-		}
-		if j.options["mode"] != nil && node.Mode.IsRegular() {
-			node.Mode = 0o640
-		}
-		after[name] = node
-	}
-	maps.DeleteFunc(after, func(name string, _ tree.Node) bool {
-		_, wanted := j.source[name]
-		return j.options["delete"] == true && !wanted && !excluded(name)
-	})
-	return after
-}
-
-// writeTrees writes the source and a destination called name, and returns the task's options and that destination.
-func (r round) writeTrees(j copyJob, s roundPod, name string) (options args, dest string) {
-	local := r.t.TempDir()
-	if r.work == uploading {
-		options = up(j.source.Write(r.t, local)+j.from, "/v/"+name+j.to)
-		dest = j.before.Write(r.t, s.volume+"/"+name)
-	} else {
-		j.source.Write(r.t, s.volume+"/"+name)
-		options = down("/v/"+name+j.from, local+j.to)
-		dest = j.before.Write(r.t, local)
-	}
-	s.chownVolume()
-	return merged(s.ref(), j.options, options), dest
+	r.checkSameTrees(1, "without a fault", j.after, dests)
+	r.statistics.countFeature("a delta", done.BytesReused > 0)
+	r.statistics.countFeature("content", j.options["content"] != nil)
+	return traffic
 }
 
 func (r round) copy() {
-	s := r.newRoundPod()
+	user := r.pickUser()
+	ends := copyEnds{place: r.newPlace("soak", r.route, user)}
+	if r.work == podToPod {
+		ends.source = r.newPlace("source", inContainer, user)
+	}
 	j := r.newCopyJob()
-	differs := !maps.Equal(j.before, j.after)
-	options, dest := r.writeTrees(j, s, "rehearsal")
-	withDiff := args{"_ansible_diff": true}
-	predicted := run(r.t, "k8s_cp", options, checkMode, withDiff).succeeded()
-	r.checkSameTree(4, "after check mode", j.before, tree.Read(r.t, dest))
-	done, traffic := r.runWithoutFault("k8s_cp", options, withDiff)
-	sameDiff := reflect.DeepEqual(predicted.Diff, done.Diff)
-	r.checkPromise(4, done.succeeded().Changed == differs && predicted.Changed == differs && sameDiff,
-		"changed should be %v, and the diffs equal:\n%.1500s\n%.1500s", differs, predicted.raw, done.raw)
-	r.checkSameTree(1, "without a fault", j.after, tree.Read(r.t, dest))
+	traffic := r.rehearse(j, ends)
+	if r.route == viaHelper && r.oneIn(2) { // the fault may then strike while the helper is added
+		ends.place = r.newPlace("fresh", r.route, user)
+	}
 
-	options, dest = r.writeTrees(j, s, "dest")
-	stopWatching := r.watchSizes(j, dest)
-	end := r.runWithFault("k8s_cp", merged(options, withDiff), traffic, s.pod)
+	options, dests := r.writeTrees(j, ends, "dest")
+	s := r.moduleSubject("k8s_cp", merged(options, withDiff), traffic/int64(r.streams(ends)))
+	s.deletePod = r.deleter(ends.place)
+	if r.work == podToPod && r.oneIn(2) {
+		s.deletePod = r.deleter(ends.source)
+	}
+	if r.fault == oldFileChanged {
+		s.changeOldFile = r.fileChanger(dests[0] + "/d")
+	}
+	stopWatching := r.watchSizes(j, dests[0])
+	end := r.runWithFault(s)
 	stopWatching()
-	r.checkCopy(j, end, tree.Read(r.t, dest))
-	r.checkMessage(end, s.pod.pod, "Failed to copy ")
-	if r.fault == podDeleted {
-		return
+	r.checkCopies(j, ends, dests, end)
+
+	if !end.succeeded() && end.hasResult && r.fault != podDeleted { // what a killed task has begun may still be under way
+		isDone := !slices.ContainsFunc(dests, func(dest string) bool {
+			return !maps.Equal(visible(tree.Read(r.t, dest)), j.after)
+		})
+		next := r.start("k8s_cp", options).wait().succeeded()
+		r.checkPromise(4, next.Changed != isDone, "the next run is wrong about its change")
+		r.checkSameTrees(1, "after the next run", j.after, dests)
 	}
-	if end.hasResult {
-		r.checkNoLeftovers(s)
+}
+
+// streams returns over how many connections the traffic of a copy is spread. A cut counts the bytes of one.
+func (r round) streams(ends copyEnds) int {
+	return len(ends.place.pods) * (1 + oneIf(r.work == podToPod))
+}
+
+// fileChanger returns a function that changes a byte of a file here and there, for two seconds. It never touches a new
+// file that takes the name.
+func (r round) fileChanger(name string) func() error {
+	file := must(os.OpenFile(name, os.O_WRONLY, 0))
+	r.t.Cleanup(func() { _ = file.Close() })
+	size := must(file.Stat()).Size()
+	return func() error {
+		for range 40 {
+			if _, err := file.WriteAt([]byte("changed"), r.Int64N(size-7)); err != nil {
+				return err
+			}
+			time.Sleep(50 * time.Millisecond)
+		}
+		return nil
 	}
-	if !end.succeeded() && end.hasResult { // what a killed task has begun may still be under way
-		now := visible(tree.Read(r.t, dest))
-		next := run(r.t, "k8s_cp", options).succeeded()
-		r.checkPromise(4, next.Changed != maps.Equal(now, j.after), "the next run is wrong about its change")
-		r.checkSameTree(1, "after the next run", j.after, tree.Read(r.t, dest))
+}
+
+func (r round) checkCopies(j copyJob, ends copyEnds, dests []string, end taskOutcome) {
+	r.t.Helper()
+	for i, dest := range dests {
+		// A pod that was deleted in time is not among those of the task.
+		name := ends.place.pods[i].pod.pod
+		isListed := slices.ContainsFunc(end.Pods, func(in result) bool { return in.Pod == name })
+		if r.route == inAllPods && r.fault == podDeleted && len(end.Pods) > 0 && !isListed {
+			r.checkSameTree(1, "in a pod that the result lacks", j.before, tree.Read(r.t, dest))
+		} else {
+			r.checkCopy(j, end, tree.Read(r.t, dest))
+		}
+	}
+	object := ends.place.name
+	if r.work == podToPod { // either end may be to blame
+		object = fmt.Sprint("-", r.seed)
+	}
+	r.checkMessage(end.result, object, "Failed to copy ")
+	if end.hasResult && r.fault != podDeleted {
+		r.checkNoLeftovers(ends.place)
+		r.checkNoLeftovers(ends.source)
 	}
 }
 
@@ -215,11 +179,18 @@ func (r round) checkCopy(j copyJob, end taskOutcome, all tree.Tree) {
 	case end.succeeded():
 		r.checkSameTree(1, "after a success", j.after, got)
 		r.checkPromise(4, end.Changed != maps.Equal(j.before, j.after), "changed is %v", end.Changed)
-		r.checkPromise(5, strings.Contains(end.Result, " successfully copied "), "result is %q", end.Result)
+		r.checkPromise(5, strings.Contains(end.raw, " successfully copied "), "result is %q", end.Result)
 	case !end.Changed && !excused:
 		r.checkSameTree(4, "although nothing is said to have changed", j.before, got)
 	}
 	r.checkPromise(1, end.succeeded() || r.mayFail(end), "it should have succeeded")
+}
+
+func (r round) checkSameTrees(promise int, when string, want tree.Tree, dests []string) {
+	r.t.Helper()
+	for _, dest := range dests {
+		r.checkSameTree(promise, when, want, tree.Read(r.t, dest))
+	}
 }
 
 func (r round) checkSameTree(promise int, when string, want, got tree.Tree) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -23,6 +24,8 @@ const (
 	podDeleted    = "pod deleted"
 	signalled     = "task stopped"
 	killed        = "task killed"
+	// oldFileChanged writes into the file that a delta takes its blocks from.
+	oldFileChanged = "old file changed"
 )
 
 // taskTimeLimit is longer than the limits that a round's task can meet, added up.
@@ -43,13 +46,6 @@ func (r round) mayFail(end taskOutcome) bool {
 	return end.faultHit && (r.fault == podDeleted && r.work != draining || r.fault == signalled || beforeItBegan)
 }
 
-// runWithoutFault runs a task without a fault, and returns the bytes that it took too.
-func (r round) runWithoutFault(module string, options ...args) (result, int64) {
-	r.t.Helper()
-	connection, link := viaRelay(r.t, relay.Link{})
-	return run(r.t, module, connection, merged(options...)), link.Carried()
-}
-
 // faultOffset favours the beginning and the end, where a few bytes hold most of a task's steps.
 func (r round) faultOffset(traffic int64) int64 {
 	share := r.Float64()
@@ -60,19 +56,46 @@ func (r round) faultOffset(traffic int64) int64 {
 	return pick(r, early, anywhere, anywhere, late)
 }
 
-// runWithFault runs a task, and injects the round's fault at some byte of its traffic.
-func (r round) runWithFault(module string, options args, traffic int64, target pod) taskOutcome {
-	r.t.Helper()
-	at := r.faultOffset(traffic)
+// subject is what a round runs under its fault.
+type subject struct {
+	traffic int64 // its bytes without a fault
+	start   func(connection args) *task
+	// finish reads the result, once the process has exited.
+	finish func(k *task, exit error) result
+
+	// These cause the faults that depend on the work.
+	deletePod, changeOldFile func() error
+	signal                   func(*task, syscall.Signal) error
+}
+
+func (r round) moduleSubject(module string, options args, traffic int64) subject {
+	r.t.Logf("%s %.2000v", module, options)
+	return subject{
+		traffic: traffic,
+		start: func(connection args) *task {
+			return r.start(module, args{"_ansible_verbosity": 3}, options, connection)
+		},
+		finish: (*task).parseResult,
+		signal: func(k *task, signal syscall.Signal) error {
+			if signal == 0 { // all that a task's timeout keyword does
+				return os.Remove(k.cmd.Args[len(k.cmd.Args)-1])
+			}
+			return k.cmd.Process.Signal(signal)
+		},
+	}
+}
+
+// faultyLink returns the link, and the byte of its traffic at which the fault comes.
+func (r round) faultyLink(traffic int64) (link relay.Link, at int64) {
+	at = r.faultOffset(traffic)
 	if r.quick {
 		at = traffic / 2
 	}
-	link := relay.Link{
+	link = relay.Link{
 		RoundTrip:      pick(r, 0, 10*time.Millisecond, 40*time.Millisecond),
 		BytesPerSecond: pick(r, 0, max(int(traffic), 1<<20)),
 	}
-	inject := r.faultInjector(target)
-	if inject == nil {
+	if r.fault == fin || r.fault == rst || r.fault == silence {
 		link.Cut = relay.Cut(r.fault)
 		link.CutAfter = at
 		link.Cuts = pick[int64](r, 1, 1, 2)
@@ -80,41 +103,49 @@ func (r round) runWithFault(module string, options args, traffic int64, target p
 		link.RoundTrip = 40 * time.Millisecond
 		link.BytesPerSecond = max(int(traffic)/2, 32<<10)
 	}
-	r.t.Logf("%s %v at byte %d of %d, over %+v", module, options, at, traffic, link)
-	connection, relayed := viaRelay(r.t, link)
+	if r.fault == oldFileChanged { // it goes on for a while
+		at = 0
+	}
+	r.t.Logf("the fault comes at byte %d of %d, over %+v", at, traffic, link)
+	return link, at
+}
+
+// runWithFault runs a task, and injects the round's fault at some byte of its traffic.
+func (r round) runWithFault(s subject) taskOutcome {
+	r.t.Helper()
+	link, at := r.faultyLink(s.traffic)
+	inject := r.faultInjector(s)
+	connection, relayed := r.connect(link)
 	began := time.Now()
-	k := start(r.t, module, merged(args{"kubeconfig": kubeconfig, "_ansible_verbosity": 3}, options, connection))
+	k := s.start(connection)
 	watchdog := time.AfterFunc(taskTimeLimit, func() {
 		r.checkPromise(3, false, "the task has not ended")
 		_ = k.cmd.Process.Kill()
 	})
 	defer watchdog.Stop()
 	var taskEnded, injecting, faultHit atomic.Bool
-	injectorDone := make(chan struct{})
-	go func() {
-		defer close(injectorDone)
+	var injector sync.WaitGroup
+	injector.Go(func() {
 		for ; inject != nil && !taskEnded.Load(); time.Sleep(2 * time.Millisecond) {
 			if relayed.Carried() > at {
 				injecting.Store(true)
 				if err := inject(k); err != nil && !errors.Is(err, os.ErrProcessDone) {
 					r.t.Errorf("the fault could not be caused: %v", err)
 				}
-				faultHit.Store(!taskEnded.Load())
+				faultHit.Store(!taskEnded.Load() || r.fault == oldFileChanged)
 				return
 			}
 		}
-	}()
+	})
 	exit := k.cmd.Wait()
 	taskEnded.Store(true)
 	took := time.Since(began)
-	<-injectorDone
+	injector.Wait()
 	end := taskOutcome{hasResult: k.cmd.ProcessState.Exited() || r.fault != killed}
 	end.faultHit = faultHit.Load() || relayed.Cuts() > 0 || !end.hasResult
 	if end.hasResult {
-		end.result = k.parseResult(exit)
-		if injecting.Load() && end.Failed {
-			end.faultHit = true
-		}
+		end.result = s.finish(k, exit)
+		end.faultHit = end.faultHit || injecting.Load() && end.Failed
 		r.t.Logf("after %.1f s: changed %v, msg %q, warnings %q", took.Seconds(), end.Changed, end.Msg, end.Warnings)
 	}
 	if r.quick && inject == nil && !end.faultHit {
@@ -134,28 +165,33 @@ func (r round) runWithFault(module string, options args, traffic int64, target p
 }
 
 // faultInjector returns the function that causes the round's fault, or nil for a fault that the relay causes.
-func (r round) faultInjector(target pod) func(*task) error {
+func (r round) faultInjector(s subject) func(*task) error {
 	signal := pick(r, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, 0)
-	switch {
-	case r.fault == kubeletKilled || r.fault == runtimeKilled:
+	switch r.fault {
+	case kubeletKilled, runtimeKilled:
 		return func(*task) error {
 			daemon := strings.Fields(r.fault)[0]
-			signalNode(r.node(), daemon, "KILL")
+			signalNode(r.nodes[0], daemon, "KILL")
 			return nil
 		}
-	case r.fault == podDeleted:
-		return func(*task) error {
-			_, err := tryKubectl("", "delete", "pod", target.pod, "--namespace", target.name,
-				"--now", "--wait=false", "--ignore-not-found")
-			return err
-		}
-	case r.fault == killed:
-		return func(k *task) error { return k.cmd.Process.Kill() }
-	case r.fault == signalled && signal == 0: // all that a task's timeout keyword does
-		return func(k *task) error { return os.Remove(k.cmd.Args[1]) }
-	case r.fault == signalled:
-		return func(k *task) error { return k.cmd.Process.Signal(signal) }
+	case podDeleted:
+		return func(*task) error { return s.deletePod() }
+	case oldFileChanged:
+		return func(*task) error { return s.changeOldFile() }
+	case killed:
+		return func(k *task) error { return s.signal(k, syscall.SIGKILL) }
+	case signalled:
+		return func(k *task) error { return s.signal(k, signal) }
 	default:
 		return nil
+	}
+}
+
+// podDeleter takes a pod's name, or a selector with its flag.
+func (r round) podDeleter(which string) func() error {
+	return func() error {
+		_, err := tryKubectl("", "delete", "pod", which, "--namespace", r.ns.name,
+			"--now", "--wait=false", "--ignore-not-found")
+		return err
 	}
 }

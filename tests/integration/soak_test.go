@@ -5,22 +5,21 @@ package integration
 import (
 	"flag"
 	"fmt"
-	"maps"
 	"math"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
-	"time"
 )
 
 var (
-	soakRounds = flag.Int("rounds", 0, "soak for this many rounds, in place of the dozen quick ones")
+	soakRounds = flag.Int("rounds", 0, "soak for this many rounds, in place of the quick ones")
 	soakSeed   = flag.Int("seed", 1, "the seed of the first of those")
 )
 
@@ -28,22 +27,38 @@ var (
 const (
 	uploading   = "upload"
 	downloading = "download"
+	podToPod    = "pod to pod"
 	executing   = "command"
+	onHost      = "connection"
 	draining    = "drain"
 )
 
-// Rounds that cordon or crash a node take turns on the first, while the rest share the second.
-const disruptedNode, stableNode = "node-a", "node-b"
+// The ways in which a copy or a command reaches its files.
+const (
+	inContainer = "one container"
+	inAllPods   = "all_pods"
+	viaHelper   = "helper_image"
+	inClaim     = "a claim"
+)
+
+// The protocols, by what a gateway must let through. SPDY needs no gateway.
+const spdy, webSocketV4, webSocketV5 = "", "v4.channel.k8s.io", "v5.channel.k8s.io"
+
+// roundKind is what a round does.
+type roundKind struct{ work, fault, route, protocol string }
 
 // round is one piece of work under one fault. All its choices follow from the seed; only the timing does not.
 type round struct {
 	*rand.Rand
-	seed        int
-	work, fault string
-	quick       bool // its fault comes halfway
+	roundKind
+	seed      int
+	plainUser bool // the module does not run as root
+	quick     bool // its fault comes halfway
 
 	t          *testing.T
 	ns         namespace
+	nodes      []string // only a drain has several
+	programs   string   // a directory in which every user finds the modules
 	statistics *statistics
 }
 
@@ -53,12 +68,24 @@ func newRound(seed int) round {
 	r.work = pick(r,
 		uploading, uploading, uploading, uploading,
 		downloading, downloading, downloading,
-		executing, executing,
-		draining)
+		podToPod, podToPod, executing, executing, onHost, draining)
 	r.fault = pick(r,
 		fin, fin, rst, rst, silence,
 		kubeletKilled, runtimeKilled, podDeleted,
 		signalled, signalled, killed)
+	r.route = pick(r, inContainer, inContainer, inContainer, inAllPods, viaHelper, inClaim)
+	r.protocol = pick(r, spdy, spdy, webSocketV4, webSocketV5)
+	r.plainUser = r.oneIn(3)
+	switch r.work {
+	case draining:
+		r.route, r.protocol = inContainer, spdy
+	case onHost:
+		r.route, r.plainUser = inContainer, false
+	case uploading, downloading, podToPod:
+		if r.oneIn(10) {
+			r.fault = oldFileChanged
+		}
+	}
 	return r
 }
 
@@ -69,32 +96,40 @@ func (r round) oneIn(n int) bool { return r.IntN(n) == 0 }
 // upTo makes each order of magnitude as likely as another.
 func (r round) upTo(limit int) int { return int(math.Pow(float64(limit), r.Float64())) - 1 }
 
-func (r round) node() string {
-	if r.work == draining || r.fault == kubeletKilled || r.fault == runtimeKilled {
-		return disruptedNode
-	}
-	return stableNode
+// quickKinds has each work, route and protocol, and each fault but silence, which takes half a minute to notice.
+var quickKinds = []roundKind{
+	{uploading, fin, inAllPods, spdy},
+	{uploading, rst, inClaim, spdy},
+	{uploading, runtimeKilled, inContainer, webSocketV5},
+	{uploading, podDeleted, inContainer, spdy},
+	{uploading, signalled, viaHelper, spdy},
+	{uploading, oldFileChanged, inContainer, spdy},
+	{downloading, kubeletKilled, inContainer, webSocketV4},
+	{downloading, killed, inContainer, spdy},
+	{podToPod, rst, inContainer, spdy},
+	{executing, fin, inContainer, spdy},
+	{executing, signalled, inContainer, webSocketV5},
+	{onHost, rst, inContainer, spdy},
+	{draining, rst, inContainer, spdy},
+	{draining, signalled, inContainer, spdy},
 }
 
-// quickRounds has each kind of work, and each fault but silence, which takes half a minute to notice.
-func quickRounds() (rounds []round) {
-	for work, faults := range map[string][]string{
-		uploading:   {fin, rst, runtimeKilled, podDeleted, signalled},
-		downloading: {rst, kubeletKilled, killed},
-		executing:   {fin, signalled},
-		draining:    {rst, signalled},
-	} {
-		for _, fault := range faults {
-			seed := 1
-			for r := newRound(seed); r.work != work || r.fault != fault; r = newRound(seed) {
-				seed++
-			}
-			r := newRound(seed)
-			r.quick = true
-			rounds = append(rounds, r)
-		}
+func chosenRounds() (rounds []round) {
+	for i := range *soakRounds {
+		rounds = append(rounds, newRound(*soakSeed+i))
 	}
-	slices.SortFunc(rounds, func(a, b round) int { return a.seed - b.seed })
+	if len(rounds) > 0 {
+		return rounds
+	}
+	for _, kind := range quickKinds {
+		seed := 1
+		for newRound(seed).roundKind != kind {
+			seed++
+		}
+		r := newRound(seed)
+		r.quick = true
+		rounds = append(rounds, r)
+	}
 	return rounds
 }
 
@@ -104,55 +139,60 @@ func TestSoak(t *testing.T) {
 	if signal.Ignored(syscall.SIGHUP) { // the modules would inherit that from nohup, and a hangup would be no fault
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	}
-	rounds := quickRounds()
-	if *soakRounds > 0 {
-		rounds = nil
-		for i := range *soakRounds {
-			rounds = append(rounds, newRound(*soakSeed+i))
-		}
-	}
-	ns := newNamespace(t)
-	stats := &statistics{byFault: map[string]*faultCounts{}}
-	t.Cleanup(func() { t.Log("\n" + stats.table()) })
-	for _, node := range []string{disruptedNode, stableNode} {
-		t.Run(node, func(t *testing.T) {
+	stats := newStatistics()
+	t.Cleanup(func() { t.Log("\n" + stats.tables()) })
+	programs := publicDir(t)
+	must(exec.Command("cp", "-R", filepath.Dir(executable("k8s_cp"))+"/.", programs).Output())
+	for _, r := range chosenRounds() {
+		t.Run(fmt.Sprintf("%d %s %s", r.seed, r.work, r.fault), func(t *testing.T) {
 			t.Parallel()
-			for _, r := range rounds {
-				if r.node() == node {
-					t.Run(fmt.Sprintf("%d %s %s", r.seed, r.work, r.fault), func(t *testing.T) {
-						r.t = t
-						r.ns = namespace{t, ns.name}
-						r.statistics = stats
-						r.run()
-					})
-				}
-			}
+			r.t, r.programs, r.statistics = t, programs, stats
+			r.run()
 		})
 	}
 }
 
 func (r round) run() {
-	if r.node() == stableNode {
-		r.t.Parallel()
+	if r.route == viaHelper && kubernetesMinor(r.t) < 23 {
+		r.t.Skip("ephemeral containers need Kubernetes 1.23")
 	}
+	if r.protocol != spdy && !slices.Contains(webSocketProtocols(r.t), r.protocol) {
+		r.protocol = webSocketV4
+	}
+	r.t.Logf("%+v, as a plain user: %v", r.roundKind, r.plainUser)
 	r.t.Cleanup(func() {
 		if r.t.Failed() && r.quick {
-			r.t.Logf("to repeat it: make integration RUN=TestSoak//^%d_", r.seed)
+			r.t.Logf("to repeat it: make integration RUN=TestSoak/^%d_", r.seed)
 		} else if r.t.Failed() {
 			r.t.Logf("to repeat it: make soak SEED=%d ROUNDS=1", r.seed)
 		}
-		r.statistics.count(r.fault, func(o *faultCounts) {
-			o.rounds++
-			o.broken += oneIf(r.t.Failed())
-		})
+		r.statistics.countRound(r)
 	})
+	r.nodes = r.takeNodes()
+	r.ns = newNamespace(r.t)
 	switch r.work {
 	case executing:
 		r.command()
+	case onHost:
+		r.host()
 	case draining:
 		r.drain()
 	default:
 		r.copy()
+	}
+}
+
+// takeNodes gives spare nodes to a round that cordons or crashes them. The other rounds share one.
+func (r round) takeNodes() []string {
+	switch {
+	case r.work == draining && r.quick:
+		return takeSpareNodes(r.t, 2)
+	case r.work == draining:
+		return takeSpareNodes(r.t, pick(r, 1, 2, 3))
+	case r.fault == kubeletKilled || r.fault == runtimeKilled:
+		return takeSpareNodes(r.t, 1)
+	default:
+		return []string{"node-b"}
 	}
 }
 
@@ -165,54 +205,17 @@ func (r round) checkPromise(number int, holds bool, format string, values ...any
 
 var cryptic = regexp.MustCompile(`internal error in|context (canceled|deadline)|command=|: (unexpected )?EOF$`)
 
-// checkMessage checks a failure's message: for the object, and for the beginning that kubernetes.core gives it.
-func (r round) checkMessage(end taskOutcome, object, beginning string) {
+// checkMessage checks a failure's message: for the object, and for the beginning that kubernetes.core gives it. Work
+// that kubernetes.core cannot do has no such beginning.
+func (r round) checkMessage(end result, object, beginning string) {
 	r.t.Helper()
-	if end.Failed {
-		r.checkPromise(3, !cryptic.MatchString(end.Msg),
-			"the message does not give the cause in plain words: %s", end.Msg)
-		r.checkPromise(3, strings.Contains(end.Msg, object), "the message does not name %s: %s", object, end.Msg)
+	if !end.Failed {
+		return
+	}
+	r.checkPromise(3, !cryptic.MatchString(end.Msg), "the message does not give the cause in plain words: %s", end.Msg)
+	r.checkPromise(3, strings.Contains(end.Msg, object), "the message does not name %s: %s", object, end.Msg)
+	if r.route == inContainer && r.work != podToPod && len(r.nodes) == 1 {
 		r.checkPromise(5, regexp.MustCompile("^("+beginning+")").MatchString(end.Msg),
 			"the message does not begin with %s: %s", beginning, end.Msg)
 	}
-}
-
-// faultCounts counts rounds. A fault that came after its task had ended does not count as a hit.
-type faultCounts struct {
-	rounds, faultHit, succeeded, broken int
-	longest                             time.Duration
-}
-
-type statistics struct {
-	mu      sync.Mutex
-	byFault map[string]*faultCounts
-}
-
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
-}
-
-func (t *statistics) count(fault string, update func(*faultCounts)) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.byFault[fault] == nil {
-		t.byFault[fault] = &faultCounts{}
-	}
-	update(t.byFault[fault])
-}
-
-func (t *statistics) table() string {
-	lines := []string{
-		"| Fault | Rounds | It struck | The task succeeded all the same | Longest task, s | Failed rounds |",
-		"|---|---|---|---|---|---|",
-	}
-	for _, fault := range slices.Sorted(maps.Keys(t.byFault)) {
-		o := t.byFault[fault]
-		lines = append(lines, fmt.Sprintf("| %s | %d | %d | %d | %.0f | %d |", fault, o.rounds,
-			o.faultHit, o.succeeded, o.longest.Seconds(), o.broken))
-	}
-	return strings.Join(lines, "\n")
 }
