@@ -111,7 +111,7 @@ const (
 
 func (r *refusal) origin() int {
 	switch {
-	case !r.fromAPIServer():
+	case !r.fromAPIServer() || r.lostItsUpgrade():
 		return refusedByProxy
 	case r.code == http.StatusForbidden:
 		return refusedByRole
@@ -120,12 +120,21 @@ func (r *refusal) origin() int {
 	}
 }
 
+// lostItsUpgrade reports whether the handshake has reached the API server as a plain request.
+func (r *refusal) lostItsUpgrade() bool {
+	return r.code == http.StatusBadRequest && r.message == "Upgrade request required"
+}
+
 // allRefusedError returns the refusal that best explains why no protocol was accepted.
 func allRefusedError(refusals []*refusal) error {
 	best := slices.MinFunc(refusals, func(a, b *refusal) int { return a.origin() - b.origin() })
 	anyTransient := slices.ContainsFunc(refusals, (*refusal).mayBeTransient)
 	if best.mayBeTransient() || (best.origin() != refusedByServer && anyTransient) {
 		return best.asTransient()
+	}
+	if best.lostItsUpgrade() {
+		return &NotStartedError{fmt.Errorf("%w; a proxy has removed the header Upgrade. "+
+			"Have it pass SPDY/3.1, or websocket, which carries a command's input from Kubernetes 1.30 on", best)}
 	}
 	return &NotStartedError{best}
 }

@@ -170,6 +170,7 @@ func TestFallback(t *testing.T) {
 	t.Parallel()
 	const unauthorized = "401 Unauthorized: s refused the credential (token)"
 	forbidden, undialled := apiStatus(403, "verb"), apiStatus(500, "error dialing backend")
+	stripped := apiStatus(400, "Upgrade request required")
 	for _, c := range []struct {
 		name    string
 		answers []http.HandlerFunc // to each protocol in turn, and no other may be offered
@@ -187,6 +188,17 @@ func TestFallback(t *testing.T) {
 			"forbidden beats a proxy's page",
 			[]http.HandlerFunc{plainAnswer(400, "<p>"), forbidden, forbidden},
 			"403 Forbidden: verb", false,
+		},
+		{
+			"forbidden beats an upgrade that a proxy has removed",
+			[]http.HandlerFunc{stripped, forbidden, forbidden},
+			"403 Forbidden: verb", false,
+		},
+		{
+			"a proxy removes every upgrade",
+			[]http.HandlerFunc{stripped, stripped, stripped},
+			"400 Bad Request: Upgrade request required; a proxy has removed the header Upgrade. " +
+				"Have it pass SPDY/3.1, or websocket, which carries a command's input from Kubernetes 1.30 on", false,
 		},
 		{
 			"the node cannot be dialled",

@@ -9,8 +9,9 @@ import (
 )
 
 // markerScript prints a marker before the command starts, and one on each output if it succeeds. The exec keeps the
-// shell from taking the command for one of its builtins.
-const markerScript = `printf '\036%sstart\n' "$0" >&2; ` +
+// shell from taking the command for one of its builtins. With the trap, the shell outlasts a signal to its whole group,
+// and reaps the command.
+const markerScript = `trap : HUP INT TERM; printf '\036%sstart\n' "$0" >&2; ` +
 	`(exec "$@") && printf '\036%s\n' "$0" && printf '\036%s\n' "$0" >&2`
 
 // runWithMarkers runs a command over a protocol whose Success proves nothing. A failing exit code is never made

@@ -36,10 +36,13 @@ func (p pod) checkConnection(t *testing.T, connection args, env ...string) {
 
 var execRules = rule("pods", "get") + rule("pods/exec", "create")
 
+// onlyWebSockets says that the stack's proxy lets no SPDY through.
+var onlyWebSockets = stackProxy == "nginx"
+
 func TestWaysToConnect(t *testing.T) {
 	t.Parallel()
 	p := newPod(t, busybox)
-	token := p.createAccount("user", execRules)
+	token := p.createAccount("user", execRules+rule("pods/exec", "get"))
 	config := admin()
 	withUser := func(name string, user api.AuthInfo) string {
 		return writeFile(t, name, editedKubeconfig(func(_ *api.Cluster, u *api.AuthInfo) { *u = user }))
@@ -130,6 +133,11 @@ func TestRolesWithOneVerb(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			if name == "get" && kubernetesMinor(t) > 34 {
 				t.Skip("from Kubernetes 1.35 a WebSocket needs create too")
+			}
+			if name != "get" && onlyWebSockets {
+				run(t, "k8s_exec", p.ref(), connection, args{"command": "true"}).
+					failedWith(`cannot get resource "pods/exec"`)
+				return
 			}
 			p.checkConnection(t, connection)
 			want := "Pod has no container absent"
