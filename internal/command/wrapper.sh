@@ -49,11 +49,15 @@ _main() {
   _read_word && _input=$_word && _read_word && _seconds=$_word && _read_word || exit
 
   # If the client is gone, this keeps its deadline, with stop.sh. The last marker must not block on a full
-  # stdout then.
+  # stdout then. containerd 2 has killed this shell by that time, but not the command.
   if [ "$_seconds" ]; then
     trap 'exec >/dev/null' USR1
     {
-      _pause "$_seconds" && trap '' TERM && kill -USR1 $$ && exec sh -c "$_word" "$0" $$ "$_leader" "$0"
+      _pause "$_seconds" || exit
+      trap '' TERM
+      read -r _pid _name _state _parent _rest </proc/self/stat
+      [ "$_parent" != $$ ] || kill -USR1 $$
+      exec sh -c "$_word" "$0" $$ "$_leader" "$0"
     } >/dev/null 3>&- &
     _helpers=$!
   fi

@@ -11,19 +11,24 @@ has_argument() {
   false
 }
 
-# signal NAME NONCE PIDS signals the script that has the nonce among its arguments, with its children. PIDS is a glob.
-# It fails once that script is gone.
+# leads_script GROUP NONCE tells whether a script has that process group to itself. On WebSocket v5 the leader is the
+# stream's own shell around the script. containerd 2 kills the leader when its stream breaks, and leaves the rest.
+leads_script() { [ "$1" -gt 1 ] && { [ ! -e "/proc/$1" ] || has_argument "$1" "$2"; }; }
+
+# signal NAME NONCE signals the script that has the nonce among its arguments, with its children. It fails once that
+# script and its subshells are gone.
 signal() {
-  for proc in /proc/$3; do
+  for proc in /proc/[0-9]*; do
     pid=${proc#/proc/}
     # This shell may have the nonce for an argument too, and so may its parent on WebSocket v5.
     case $pid in "$$" | "$PPID") continue ;; esac
-    has_argument "$pid" "$2" && read -r line <"$proc/stat" || continue
-    # On WebSocket v5, the stream's own shell around the script leads the group.
-    # shellcheck disable=SC2086 # state, parent, group
-    set -- "$1" "$2" ${line##*) }
-    has_argument "$5" "$2" 2>/dev/null && kill "-$1" "-$5" || kill "-$1" "$pid"
-    return
+    if has_argument "$pid" "$2" && read -r line <"$proc/stat"; then
+      # shellcheck disable=SC2086 # state, parent, group
+      set -- "$1" "$2" ${line##*) }
+      # If that process has just ended, the next call looks for others.
+      if leads_script "$5" "$2"; then kill "-$1" "-$5"; else kill "-$1" "$pid"; fi
+      return 0
+    fi
   done
   false
 }

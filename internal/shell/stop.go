@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"time"
 
@@ -25,19 +24,12 @@ const (
 	stopStep     = 6 * time.Millisecond
 )
 
-// anyPID is the glob for a script whose ready line never arrived.
-const anyPID = "[0-9]*"
-
 // StopEarlier stops the script of an earlier session in the same container, with its children.
 //
-// A disconnect does not stop a script. A write to its stdout blocks for ever, and behind a link that went silent so
-// does a read. It could also still be writing to a file that this session is about to use.
+// A disconnect does not stop a script, or not its children. A write to its stdout blocks for ever, and behind a link
+// that went silent so does a read. It could also still be writing to a file that this session is about to use.
 func (s *Session) StopEarlier(ctx context.Context, earlier *Session) error {
-	pids := anyPID
-	if earlier.ready.PID != 0 {
-		pids = strconv.Itoa(earlier.ready.PID)
-	}
-	return s.stopScript(ctx, earlier.nonce, pids)
+	return s.stopScript(ctx, earlier.nonce)
 }
 
 // Stop is StopEarlier for a script that is no session, and whose ready line was lost. Such a script only waits for its
@@ -46,7 +38,7 @@ func (s *Session) StopEarlier(ctx context.Context, earlier *Session) error {
 // Stop opens no session, which would wait for its body too, and so stay in the container if this stream broke as well.
 func (b Bootstrap) Stop(ctx context.Context, runner stream.Runner) error {
 	var output strings.Builder
-	script := Compact(signalSource) + `signal TERM "$0" '` + anyPID + `'; echo done`
+	script := Compact(signalSource) + `signal TERM "$0"; echo done`
 	streams := stream.Streams{Stdout: &output, Stderr: io.Discard, Repeatable: true}
 	code, err := runner.Run(ctx, []string{"sh", "-c", script, b.Nonce}, streams)
 	if err == nil && !strings.HasSuffix(output.String(), "done\n") {
@@ -55,7 +47,7 @@ func (b Bootstrap) Stop(ctx context.Context, runner stream.Runner) error {
 	return err
 }
 
-func (s *Session) stopScript(ctx context.Context, nonce, pids string) error {
+func (s *Session) stopScript(ctx context.Context, nonce string) error {
 	policy := retry.Policy{
 		MaxAttempts: stopAttempts,
 		Backoff:     func(attempt int, _ time.Duration) time.Duration { return time.Duration(attempt) * stopStep },
@@ -63,7 +55,7 @@ func (s *Session) stopScript(ctx context.Context, nonce, pids string) error {
 	attempt := 0
 	err := policy.Poll(ctx, func() (bool, error) {
 		attempt++
-		return s.signal(signalFor(attempt), nonce, pids)
+		return s.signal(signalFor(attempt), nonce)
 	})
 	if errors.Is(err, retry.ErrExhausted) { // Nothing more can be done about a process that outlasts KILL.
 		return nil
@@ -82,9 +74,9 @@ func signalFor(attempt int) string {
 	}
 }
 
-func (s *Session) signal(name, nonce, pids string) (gone bool, err error) {
+func (s *Session) signal(name, nonce string) (gone bool, err error) {
 	err = s.Do(Request{
-		Words: []string{"signal", name, nonce, pids},
+		Words: []string{"signal", name, nonce},
 		OnFailure: func(*ExitError) error {
 			gone = true
 			return nil

@@ -1,9 +1,12 @@
 package shell
 
 import (
+	"cmp"
+	"crypto/rand"
 	"fmt"
+	"io"
+	"os"
 	"runtime"
-	"strconv"
 	"syscall"
 	"testing"
 	"time"
@@ -17,10 +20,10 @@ func TestSignalPassesOverAProcessThatEndsWhileItIsRead(t *testing.T) {
 	}
 	forEachShell(t, func(t *testing.T, sh *localShell) {
 		process := vanishing.Start(t)
-		cmd := sh.command(process.Prelude+signalSource+`signal 0 "$0" `+strconv.Itoa(process.PID), "nonce")
+		cmd := sh.command(process.Prelude+signalSource+fmt.Sprint("has_argument ", process.PID, " x"), "sh")
 		_ = cmd.Run()
 		if got := cmd.ProcessState.ExitCode(); got != 1 {
-			t.Errorf("it exited with %d, want 1 for a script that is gone", got)
+			t.Errorf("it exited with %d, want 1 for a process that is gone", got)
 		}
 	})
 }
@@ -30,24 +33,31 @@ func TestSignalReachesTheChildrenOfAScriptThatLeadsNoGroup(t *testing.T) {
 		t.Skip("it needs /proc")
 	}
 	forEachShell(t, func(t *testing.T, sh *localShell) {
-		// The outer shell is like that of WebSocket v5.
-		const script = `trap : TERM; (sh -c 'trap : TERM; sh -c "echo $$; exec sleep 600"' "$0"); true`
-		earlier := sh.command(script, "nonce")
-		output, _ := earlier.StdoutPipe()
-		if err := earlier.Start(); err != nil {
-			t.Fatal(err)
-		}
-		var pid string
-		if _, err := fmt.Fscan(output, &pid); err != nil {
-			t.Fatal(err)
-		}
-		if err := sh.command(signalSource+`signal TERM nonce `+pid, "other").Run(); err != nil {
-			t.Error(err)
-		}
-		late := time.AfterFunc(time.Minute, func() { _ = syscall.Kill(-earlier.Process.Pid, syscall.SIGKILL) })
-		defer late.Stop()
-		if err := earlier.Wait(); err != nil {
-			t.Errorf("the script did not end by itself: %v", err)
+		// The outer shell is like that of WebSocket v5, or like a script that the runtime kills.
+		const script = `trap : TERM; (trap : TERM; sh -c 'echo begun; exec sleep 600'; true); true`
+		for _, losesLeader := range []bool{false, true} {
+			nonce := rand.Text()
+			earlier := sh.command(script, nonce)
+			output, input, _ := os.Pipe()
+			earlier.Stdout = input
+			err := cmp.Or(earlier.Start(), input.Close(), output.SetDeadline(time.Now().Add(time.Minute)))
+			if err != nil {
+				t.Fatal(err)
+			}
+			_, _ = fmt.Fscanln(output, new(string))
+			if losesLeader {
+				_ = earlier.Process.Kill()
+				_ = earlier.Wait()
+			}
+			if err := sh.command(signalSource+`signal TERM "$0"`, nonce).Run(); err != nil {
+				t.Error(err)
+			}
+			if _, err := io.ReadAll(output); err != nil {
+				t.Errorf("without its leader: %v: a process still holds the output: %v", losesLeader, err)
+			}
+			_ = syscall.Kill(-earlier.Process.Pid, syscall.SIGKILL)
+			_ = earlier.Wait()
+			output.Close()
 		}
 	})
 }

@@ -310,7 +310,16 @@ func unpack(archive *tar.Reader) (tree.Tree, error) {
 // strayProcesses lists the container's processes, zombies too, other than PID 1 and the listing shell.
 func (p pod) strayProcesses() string {
 	p.t.Helper()
-	return p.sh(listStrayProcesses)
+	return withoutUnavoidableZombies(p.sh(listStrayProcesses))
+}
+
+// withoutUnavoidableZombies allows for a runtime that kills a script when its stream breaks. The script's children
+// then go to PID 1, which in these pods reaps nothing.
+func withoutUnavoidableZombies(processes string) string {
+	if strings.HasPrefix(os.Getenv("TEST_CONTAINERD"), "2.") {
+		return zombies.ReplaceAllString(processes, "")
+	}
+	return processes
 }
 
 const listStrayProcesses = `for d in /proc/[0-9]*; do

@@ -129,7 +129,7 @@ func (r round) leftovers(p place) (found string) {
 	if r.work == executing || r.work == onHost { // nobody can reap a stopped command's children
 		found = zombies.ReplaceAllString(found, "")
 	}
-	return found
+	return withoutUnavoidableZombies(found)
 }
 
 // shWhenReachable waits for a node that is restarting.

@@ -211,11 +211,12 @@ remove_stages() {
   }
 }
 
-# The client is gone. If it comes back, it stops this script and takes the stages over.
+# The client is gone. If it comes back, it stops this script and takes the stages over. The subshell goes on if the
+# runtime kills the script.
 on_disconnect() {
-  [ "$stages" ] || return 0
-  trap 'kill $!; wait; exit 143' TERM
-  sleep 120 &
-  wait
-  remove_stages "$stages"
+  [ ! "$stages" ] || (
+    reaping
+    sleep 120
+    remove_stages "$stages"
+  )
 }
