@@ -17,7 +17,7 @@ type invocation struct {
 	dir            string
 	env            map[string]string
 	timeout        time.Duration
-	stoppable      bool
+	isPlain        bool
 	stdin          io.Reader // may be nil
 	stdinSize      int64     // when it was opened, and 0 for a device
 	stdout, stderr io.Writer
@@ -26,10 +26,10 @@ type invocation struct {
 // runOnOwnStream wraps the command only where it must. Run directly, it needs no shell and shows as itself to audit and
 // policy.
 func runOnOwnStream(ctx context.Context, inv invocation) (int, error) {
-	needsShell := inv.dir != "" || len(inv.env) > 0
-	if !needsShell && inv.timeout == 0 && !inv.stoppable && inv.stdin == nil {
+	if inv.isPlain {
 		return inv.runDirectly(ctx)
 	}
+	needsShell := inv.dir != "" || len(inv.env) > 0
 	code, err := inv.runWrapped(ctx)
 	switch {
 	case !errors.Is(err, stream.ErrNoShell):

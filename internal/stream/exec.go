@@ -85,14 +85,13 @@ func (e Exec) checkFallback(ctx context.Context, p *protocol, refused *refusal, 
 	}
 }
 
+func execQuery(argv []string, hasStdin bool) url.Values {
+	return url.Values{"command": argv, "stdin": {strconv.FormatBool(hasStdin)}, "stdout": {"true"}, "stderr": {"true"}}
+}
+
 // runOver makes one handshake, and runs the command on its connection.
 func (e Exec) runOver(ctx context.Context, p *protocol, argv []string, s Streams) (int, error) {
-	query := url.Values{
-		"command": argv,
-		"stdin":   {strconv.FormatBool(s.Stdin != nil)},
-		"stdout":  {"true"},
-		"stderr":  {"true"},
-	}
+	query := execQuery(argv, s.Stdin != nil)
 	if e.Container != "" {
 		query.Set("container", e.Container)
 	}

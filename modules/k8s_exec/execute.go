@@ -9,6 +9,7 @@ import (
 	"ferry.kube/internal/command"
 	"ferry.kube/internal/helper"
 	"ferry.kube/internal/kube"
+	"ferry.kube/internal/stream"
 	"ferry.kube/internal/target"
 	"ferry.kube/modules/internal/fanout"
 )
@@ -18,6 +19,7 @@ type podCommand struct {
 	task    *ansible.Task
 	options options
 	client  *kube.Client
+	early   *stream.EarlyHandshake // may be nil
 	job     fanout.Job
 	watcher *watcher
 }
@@ -71,7 +73,7 @@ func (c podCommand) prepare(ctx context.Context, dialer helper.Dialer, cmd comma
 	if dialer != nil {
 		return inHelper(ctx, dialer, cmd, preconditions, c.warn)
 	}
-	executor := command.Executor{Runner: c.job.Runner(c.client, c.job.Name), Warn: c.warn}
+	executor := command.Executor{Runner: c.job.Runner(c.streamAPI(), c.job.Name), Warn: c.warn}
 	return execution{executor: executor, cmd: cmd, preconditions: preconditions}, nil
 }
 

@@ -53,6 +53,10 @@ func findAndExecute(ctx context.Context, task *ansible.Task, o options) (ansible
 	}
 	defer watcher.close()
 
+	early := o.startEarlyHandshake(ctx, client, cmd)
+	if early != nil {
+		defer early.Close()
+	}
 	use := target.ForExec
 	if o.HasHelperImage() {
 		use = target.ForHelper
@@ -63,7 +67,8 @@ func findAndExecute(ctx context.Context, task *ansible.Task, o options) (ansible
 	}
 	work := func(ctx context.Context, job fanout.Job) (ansible.Result, error) {
 		job.Log = message.Logger(job.Log, wordCommandError)
-		return podCommand{task: task, options: o, client: client, job: job, watcher: watcher}.run(ctx, cmd)
+		inPod := podCommand{task: task, options: o, client: client, early: early, job: job, watcher: watcher}
+		return inPod.run(ctx, cmd)
 	}
 	return fanout.Run(ctx, task, o.Selection, containers, work)
 }

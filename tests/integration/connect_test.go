@@ -196,9 +196,9 @@ func TestProxiesCarryStreams(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			proxy := startProxy(t, basic("me:p@ss"), admin().Host, plain)
 			p.checkConnection(t, merged(args{"kubeconfig": kubeconfig}, options(proxy.address)))
-			// One tunnel a task: the stream takes over the connection that read the pod.
+			// A copy's stream takes over the connection that read the pod. A plain command's is opened beside that.
 			seen := proxy.headers()
-			equal(t, "the number of tunnels", len(seen), 4)
+			equal(t, "the number of tunnels", len(seen), 6)
 			if name == "proxy_headers" {
 				equal(t, "the headers",
 					seen[0].Get("Authorization")+" "+seen[0].Get("User-Agent"), basic("a:b")+" playbook")

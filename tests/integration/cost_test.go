@@ -5,8 +5,10 @@ package integration
 import (
 	"fmt"
 	"maps"
+	"net/http"
 	"path"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -63,13 +65,49 @@ func TestAStreamTakesOverTheConnectionThatReadItsPod(t *testing.T) {
 	needsThrowaway(t) // another cluster's address may be a proxy's, which closes connections
 	p := newPod(t, busybox)
 	for module, options := range map[string]args{
-		"k8s_exec": {"command": "true"},
+		"k8s_exec": {"command": "true", "timeout": 600},
 		"k8s_cp":   {"content": "text", "remote_path": "/tmp/f"},
 	} {
 		connection, link := viaRelay(t, relay.Link{})
 		run(t, module, p.ref(), options, connection).succeeded()
 		equal(t, "the connections of "+module, link.Connections(), 1)
 	}
+}
+
+func TestAPlainCommandOpensItsStreamWhileItsPodIsRead(t *testing.T) {
+	t.Parallel()
+	n := newNamespace(t)
+	who := func(name string) string { return container(name, busybox, "env: [{name: WHO, value: "+name+"}]") }
+	n.startPod("one", "main", "containers: ["+who("main")+"]")
+	n.startPod("two", "main", "containers: ["+who("main")+", "+who("sidecar")+"]").awaitMain()
+	n.startPod("init", "setup", "initContainers: ["+who("setup")+"], containers: ["+who("main")+"]")
+	n.startPod("aside", "main", "containers: ["+who("main")+"], initContainers: ["+
+		container("sidecar", busybox, "restartPolicy: Always, env: [{name: WHO, value: sidecar}]")+"]")
+	n.kubectl("annotate", "pod/init", "kubectl.kubernetes.io/default-container=setup")
+	n.kubectl("annotate", "pod/aside", "kubectl.kubernetes.io/default-container=sidecar")
+
+	for name, want := range map[string]string{"one": "main", "two": "main", "init": "setup", "aside": "sidecar"} {
+		// The pod is not answered until the handshake has come.
+		handshake := make(chan struct{})
+		var handshakes atomic.Int32
+		connection := interceptingGateway(t, spdy, func(_ http.ResponseWriter, r *http.Request) bool {
+			if path.Base(r.URL.Path) != "exec" {
+				select {
+				case <-handshake:
+				case <-r.Context().Done():
+				}
+			} else if handshakes.Add(1) == 1 {
+				close(handshake)
+			}
+			return false
+		})
+		p := pod{n, name, want}
+		r := p.exec(`sh -c 'echo $WHO | tee -a /tmp/runs'`, connection).succeeded()
+		equal(t, name+": the container, and the runs", r.Container+"\n"+r.Stdout+p.sh("cat /tmp/runs"),
+			strings.Repeat(want+"\n", 3))
+		equal(t, name+": the handshakes", int(handshakes.Load()), 1+oneIf(name != "one"))
+	}
+	equal(t, "what the dropped handshake has started", pod{n, "aside", "main"}.sh("ls /tmp"), "")
 }
 
 // The container's shell finds each program through a script that notes its start.

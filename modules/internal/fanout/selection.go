@@ -33,6 +33,15 @@ func (o Selection) IsEmpty() bool { return o.hasList() && len(o.Pod.Items) == 0 
 
 func (o Selection) hasList() bool { return o.Pod != nil && !o.Pod.IsSingle }
 
+// NamedPod returns the one pod that the task names, if it uses that without a wait.
+func (o Selection) NamedPod() (namespace, pod string, ok bool) {
+	if o.IsForSeveral() || o.Wait {
+		return "", "", false
+	}
+	ref, _ := o.reference() // Validate has checked it
+	return ansible.Trim(o.Namespace), ref.Name, ref.Kind == target.KindPod
+}
+
 // FirstClaim returns the first item of pod that names a claim, or "".
 func (o Selection) FirstClaim() string {
 	for _, part := range o.split() {

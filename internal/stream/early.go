@@ -1,0 +1,66 @@
+package stream
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"net/url"
+	"reflect"
+	"sync/atomic"
+
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+)
+
+// EarlyHandshake is a SPDY handshake that is made while the pod is still being read, which saves a round trip. It names
+// no container, so the API server accepts it only for a pod that has one. It starts nothing until an Exec takes it over
+// and opens the channels.
+type EarlyHandshake struct {
+	api   API
+	query url.Values
+
+	cancel   context.CancelFunc
+	done     chan struct{}
+	response *http.Response
+	err      error
+	isTaken  atomic.Bool
+}
+
+// StartEarlyHandshake is for a command without input. The caller must call Close.
+func StartEarlyHandshake(ctx context.Context, api API, namespace, pod string, argv []string) *EarlyHandshake {
+	h := &EarlyHandshake{api: api, query: execQuery(argv, false), done: make(chan struct{})}
+	ctx, h.cancel = context.WithCancel(ctx)
+	go func() {
+		defer utilruntime.HandleCrash()
+		defer close(h.done)
+		if len(h.query.Encode()) > smallRequestSize { // Exec knows what to do with a request that may be too large.
+			return
+		}
+		method, header := spdyV4.upgradeRequest()
+		h.response, h.err = api.Exec(ctx, namespace, pod, h.query, method, header)
+	}()
+	return h
+}
+
+// Exec implements API, for the pod's only container. The first request that is like the early one gets its answer.
+func (h *EarlyHandshake) Exec(
+	ctx context.Context, namespace, pod string, query url.Values, method string, header http.Header,
+) (*http.Response, error) {
+	unnamed := maps.Clone(query)
+	unnamed.Del("container")
+	if method == http.MethodPost && reflect.DeepEqual(unnamed, h.query) && !h.isTaken.Swap(true) {
+		<-h.done
+		if h.response != nil || h.err != nil {
+			return h.response, h.err
+		}
+	}
+	return h.api.Exec(ctx, namespace, pod, query, method, header)
+}
+
+// Close drops the handshake, unless it was taken over.
+func (h *EarlyHandshake) Close() {
+	h.cancel()
+	<-h.done
+	if h.response != nil && !h.isTaken.Swap(true) {
+		_ = h.response.Body.Close()
+	}
+}
