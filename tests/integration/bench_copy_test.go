@@ -104,10 +104,7 @@ func (r podRunner) copyRace(
 	return bench.Race{Work: work, Target: target, Runs: r.runs, Tools: tools}
 }
 
-func (r podRunner) uploadAfter(clear func(), work string, target float64, source string, bare args) bench.Race {
-	return r.copyRace(work, target, up(source, "/tmp/f"), source, r.pod.pod+":/tmp/f", bare, clear,
-		func() string { return r.pod.sh("cd /tmp; " + fingerprint("f")) }, localFingerprint(filepath.Split(source)))
-}
+func (r podRunner) remoteFingerprint() string { return r.pod.sh("cd /tmp; " + fingerprint("f")) }
 
 func (r podRunner) upload(work string, target float64, source string) bench.Race {
 	bare := args{"stdin_file": source, "command": "sh -c 'cat >/tmp/f'"}
@@ -115,14 +112,26 @@ func (r podRunner) upload(work string, target float64, source string) bench.Race
 		bare = args{"stdin_file": source + ".tar", "command": "tar -xf - -C /tmp"}
 		must(exec.Command("tar", "-cf", source+".tar", "-C", filepath.Dir(source), "f").Output())
 	}
-	return r.uploadAfter(func() { r.pod.sh("rm -rf /tmp/f") }, work, target, source, bare)
+	return r.copyRace(work, target, up(source, "/tmp/f"), source, r.pod.pod+":/tmp/f", bare,
+		func() { r.pod.sh("rm -rf /tmp/f") }, r.remoteFingerprint, localFingerprint(filepath.Split(source)))
 }
 
-// repeat finds the copy that the run before has made.
-func (r podRunner) repeat(work string, target float64, source string) bench.Race {
-	r.pod.kubectl("cp", source, r.pod.pod+":/tmp/f")
-	r.pod.copy(up(source, "/tmp/f")).changed(false)
-	return r.uploadAfter(func() {}, work, target, source, nil)
+// repeat finds the copy that the run before has made. kubectl gets a copy of its own, as it changes the files' times.
+func (r podRunner) repeat(work string, target float64, source string, more ...args) bench.Race {
+	options := merged(up(source, "/tmp/"), merged(more...))
+	r.pod.copy(options).changed(true)
+	r.pod.sh("mkdir /tmp/other")
+	return r.copyRace(work, target, options, source, r.pod.pod+":/tmp/other/f", nil,
+		func() {}, r.remoteFingerprint, localFingerprint(filepath.Split(source)))
+}
+
+func (r podRunner) repeatDownload(work string, target float64, source string, more ...args) bench.Race {
+	r.pod.copy(up(source, "/tmp/")).changed(true)
+	dir := r.t.TempDir()
+	options := merged(down("/tmp/f", dir+"/"), merged(more...))
+	r.pod.copy(options).changed(true)
+	return r.copyRace(work, target, options, r.pod.pod+":/tmp/f", r.t.TempDir()+"/f", nil,
+		func() {}, func() string { return localFingerprint(dir, "f") }, localFingerprint(filepath.Split(source)))
 }
 
 func (r podRunner) download(work string, target float64, source string) bench.Race {

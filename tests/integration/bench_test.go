@@ -66,6 +66,8 @@ var rivalRaces = []race{
 	{"playbook", func(b testing.TB) bench.Race { return nearPod(b).playbookRace("A playbook of 20 commands", 6) }},
 }
 
+var bySizeAndTime = args{"compare": "size_and_time"}
+
 var scaleRaces = []race{
 	{"huge-up", func(b testing.TB) bench.Race { return nearPod(b).upload("2.5 GiB, up", 0, randomFile(b, 2560*mib)) }},
 	{"huge-down", func(b testing.TB) bench.Race {
@@ -78,10 +80,23 @@ var scaleRaces = []race{
 		return nearPod(b).download("20,000 files, 250 MB, down", 0, randomTree(b, 20_000))
 	}},
 	{"100k-up", func(b testing.TB) bench.Race {
-		return nearPod(b).upload("100,000 files, 1.25 GB, up", 0, randomTree(b, 100_000))
+		return nearPod(b).upload("100,000 files, 1.25 GB, up", 1, randomTree(b, 100_000))
 	}},
 	{"100k-down", func(b testing.TB) bench.Race {
-		return nearPod(b).download("100,000 files, 1.25 GB, down", 0, randomTree(b, 100_000))
+		return nearPod(b).download("100,000 files, 1.25 GB, down", 1, randomTree(b, 100_000))
+	}},
+	{"100k-again-up", func(b testing.TB) bench.Race {
+		return nearPod(b).repeat("100,000 files already there, up", 4, randomTree(b, 100_000))
+	}},
+	{"100k-again-down", func(b testing.TB) bench.Race {
+		return nearPod(b).repeatDownload("100,000 files already there, down", 4, randomTree(b, 100_000))
+	}},
+	{"100k-times-up", func(b testing.TB) bench.Race {
+		return nearPod(b).repeat("The same with `size_and_time`, up", 4, randomTree(b, 100_000), bySizeAndTime)
+	}},
+	{"100k-times-down", func(b testing.TB) bench.Race {
+		source := randomTree(b, 100_000)
+		return nearPod(b).repeatDownload("The same with `size_and_time`, down", 4, source, bySizeAndTime)
 	}},
 	{"full-node", func(b testing.TB) bench.Race { return drainRace(b, "Drain 100 pods", 0, 100, free) }},
 	{"fan-exec", func(b testing.TB) bench.Race { return newPodGroup(b, 50).execRace("Run a command in 50 pods") }},
