@@ -40,7 +40,7 @@ race-flags = $(if $(filter true,$(RACE)),-race $(NOT_INSTRUMENTED:%=-gcflags=fer
 # BUILT=true says that "make dist" has just run, so that tests need not pack the archives again.
 unless-built = $(if $(filter true,$(BUILT)),,$1)
 
-.PHONY: build build-all dist install demo test unit integration molecule matrix bench soak lint sanity docs changelog clean
+.PHONY: build build-all dist install demo test unit integration molecule matrix bench soak soak-control lint sanity docs changelog clean
 .PHONY: $(GALAXY_ARCHIVE) $(FULL_ARCHIVE) $(SOURCE_ARCHIVE)
 .NOTPARALLEL:
 
@@ -101,6 +101,9 @@ integration: $(call unless-built,$(ARCHIVE))
 
 soak: $(ARCHIVE)
 	$(on-cluster) tests/integration/run TestSoak -test.timeout 0 -rounds $(ROUNDS) -seed $(SEED)
+
+soak-control:
+	tests/cluster/hold tests/integration/soak-control
 
 matrix: $(call unless-built,$(ARCHIVE))
 	tests/matrix/run $(ARCHIVE) $(ROW)

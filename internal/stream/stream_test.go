@@ -275,6 +275,20 @@ func TestAStatusThatNeverReachedTheNode(t *testing.T) {
 	}
 }
 
+func TestWhatCRIOSaysOfAContainerThatEnds(t *testing.T) {
+	for message, started := range map[string]bool{
+		"container is not created or running": false,
+		"rpc error: code = NotFound desc = container is not created or running: container process not found": false,
+		// It has started the process by then, and kills it.
+		"cannot register an exec PID: container is stopping": true,
+	} {
+		_, err := exitCode(metav1.Status{Message: "error executing command in container: " + message})
+		if err == nil || Started(err) != started {
+			t.Errorf("%s: got %v, started %v", message, err, Started(err))
+		}
+	}
+}
+
 func TestAMissingProgramHasNotStarted(t *testing.T) {
 	forEachProtocol(t, []*protocol{spdyV4, webSocketV4}, func(t *testing.T, r *fakeRuntime) {
 		e, _ := r.start(t, relay.Link{})

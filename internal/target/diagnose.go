@@ -78,7 +78,7 @@ func findSameName(ctx context.Context, api API, namespace string, ref Reference)
 
 // containerDown matches what the kubelet and the runtimes say of a container that does not run.
 var containerDown = regexp.MustCompile(
-	`container not found \("([^"]*)"\)|container is in \w+ state|cannot exec in a stopped`)
+	`container not found \("([^"]*)"\)|container is in \w+ state|cannot exec in a stopped|not created or running`)
 
 // SaysNotRunning reports whether an exec request was refused because its container does not run.
 func SaysNotRunning(refusal error) bool { return containerDown.MatchString(refusal.Error()) }
