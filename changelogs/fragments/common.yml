@@ -16,6 +16,10 @@ minor_changes:
 security_fixes:
   - k8s_cp, k8s_drain, k8s_exec - error messages no longer quote the query string of a URL, which can contain a command.
 bugfixes:
+  - k8s_cp, k8s_exec - a quiet stream is pinged after 5 seconds, so that a load balancer with an idle limit of 10
+    seconds no longer closes it.
+  - k8s_cp, k8s_exec - behind a proxy that passes only WebSockets, a role without ``get`` on ``pods/exec`` is named as
+    the cause. The message was ``Upgrade request required``.
   - k8s_cp, k8s_drain, k8s_exec - a proxy's own 200 or 404 response is no longer mistaken for the API server's.
   - k8s_cp, k8s_drain, k8s_exec - a task continues when the client certificate from a credential plugin expires.
   - k8s_cp, k8s_drain, k8s_exec - a failure to print a progress line never fails a task.

@@ -1,5 +1,7 @@
 ---
 minor_changes:
+  - k8s_exec - a plain command without ``container`` takes one round trip less. For a pod with several containers, the
+    audit log then has a refused exec request before the one that runs the command. Set ``container`` to avoid it.
   - k8s_exec - ``shell`` takes a script for ``sh -c``.
   - k8s_exec - ``live_output`` shows the output while the command runs, and ``output_log`` appends it to a file whatever
     the outcome.
@@ -14,6 +16,7 @@ security_fixes:
   - k8s_exec - messages and the log show a command's first word only up to its first ``=`` or space, so
     ``PGPASSWORD=x psql`` no longer leaks the password.
 bugfixes:
+  - k8s_exec - under containerd 2, the container stops a command at its ``timeout`` after the connection is lost.
   - k8s_exec - the task fails if ``stdin_file`` is truncated or rewritten while it is read.
   - k8s_exec - ``creates`` and ``removes`` fail if the container's user lacks the permission to search a parent
     directory. They took such a path for missing.
