@@ -39,6 +39,9 @@ func (r round) newCommandJob(p place) commandJob {
 		pick(r, "0", "0.5"), j.rc)
 	j.options = merged(args{"argv": []string{"sh", "-c", script}},
 		pick(r, nil, nil, args{"timeout": 600}, args{"chdir": p.mount + "/", "env": args{"A": "b"}}))
+	if r.route == viaHelper { // it would start in its own files
+		j.options["chdir"] = p.mount
+	}
 	if r.oneIn(2) && r.route != inAllPods {
 		j.options["stdout_file"] = j.outputs + "/out"
 	}
