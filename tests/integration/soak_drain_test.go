@@ -94,7 +94,11 @@ func (r round) drain() {
 		r.checkPromise(1, j.budget == neverOpens || r.mayFail(end), "it should have succeeded")
 		r.checkPromise(4, end.Changed || r.fault == podDeleted || untouched(),
 			"changed is false, and the nodes have %q", left)
-		r.checkMessage(end.result, "spare-",
+		object := "spare-"
+		if strings.Contains(end.Msg, "could not list") { // no single node is to blame
+			object = "the nodes"
+		}
+		r.checkMessage(end.result, object,
 			"Failed to |timeout reached while pods were still running|the task was stopped|delete_options")
 	}
 }
