@@ -20,6 +20,8 @@ minor_changes:
     VolumeAttachments at each poll.
   - k8s_drain - the task warns if ``pod_selectors`` match no pod on a node that has pods to evict.
 bugfixes:
+  - k8s_drain - behind a proxy that buffers responses, such as nginx, the task sees within 5 seconds that a pod is gone.
+    That took up to 30 seconds.
   - k8s_drain - when ``wait_ready_timeout`` expires during a read of the node's lease, the message still says why the
     node is not Ready.
   - k8s_drain - the task fails if the node is uncordoned during the drain. A pod is listed under ``returned`` only if

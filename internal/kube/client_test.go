@@ -18,6 +18,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
 
 	"ferry.kube/tests/tree"
 )
@@ -69,6 +70,25 @@ func TestAnEvictionIsSentOnceWithItsUID(t *testing.T) {
 		`"deleteOptions":{"gracePeriodSeconds":0,"preconditions":{"uid":"42"}}}` + "\n"
 	if status, _ := StatusOf(err); status.Code != http.StatusTooManyRequests || !slices.Equal(seen, []string{want}) {
 		t.Errorf("got %v after %q", err, seen)
+	}
+}
+
+func TestAWatchGoesOnBehindAProxyThatBuffers(t *testing.T) {
+	t.Parallel()
+	var asked, seen []string
+	host := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		asked = append(asked, r.URL.Query().Get("resourceVersion"))
+		if len(asked) == 1 {
+			limit, _ := time.ParseDuration(r.URL.Query().Get("timeoutSeconds") + "s")
+			time.Sleep(limit)
+		}
+		fmt.Fprintf(w, `{"type": "DELETED", "object": {"apiVersion": "v1", "kind": "Pod",
+			"metadata": {"resourceVersion": "%d"}}}`, 1+len(asked))
+	})
+	err := connectTo(t, Config{Server: host, Username: "u", Password: "p"}).WatchPodsOn(t.Context(), "n", "1",
+		func(_ watch.EventType, pod *corev1.Pod) { seen = append(seen, pod.ResourceVersion) })
+	if got := fmt.Sprint(asked, seen, err); got != "[1 2] [2 3] <nil>" {
+		t.Errorf("the versions asked for, those seen, and the error are %s", got)
 	}
 }
 

@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -116,9 +117,26 @@ func (c *Client) PodsOn(ctx context.Context, node, selector string) (*corev1.Pod
 	return listPods(ctx, request, func(pod corev1.Pod) bool { return pod.Spec.NodeName == node })
 }
 
+// watchRequestTime is when the server is asked to end one request of a watch. A proxy that buffers, as nginx does by
+// default, passes the last events on only then.
+const watchRequestTime = 5 * time.Second
+
 // WatchPodsOn passes changes to a node's pods after resourceVersion to handle, for half a minute at most.
 func (c *Client) WatchPodsOn(
 	ctx context.Context, node, resourceVersion string, handle func(watch.EventType, *corev1.Pod),
 ) error {
-	return runWatch(ctx, c.podsOnRequest(node).Param("resourceVersion", resourceVersion), handle)
+	ctx, cancel := context.WithTimeout(ctx, watchTimeout)
+	defer cancel()
+	for {
+		began := time.Now()
+		request := c.podsOnRequest(node).Param("resourceVersion", resourceVersion).
+			Param("timeoutSeconds", fmt.Sprint(watchRequestTime.Seconds()))
+		err := runWatch(ctx, request, func(eventType watch.EventType, pod *corev1.Pod) {
+			resourceVersion = pod.ResourceVersion
+			handle(eventType, pod)
+		})
+		if err != nil || ctx.Err() != nil || time.Since(began) < watchRequestTime {
+			return err
+		}
+	}
 }

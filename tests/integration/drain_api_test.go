@@ -58,8 +58,10 @@ func TestADrainTakesOneCallForEachPod(t *testing.T) {
 	calls := callsOf(t, func(connection args) result { return n.drain(node, nil, connection) })
 	var wants []string
 	for checks := range 1 + int(time.Since(began)/(10*time.Second)) { // a drain that waits reads its node that often
-		want := map[string]int{node: 3 + checks, "pods": 1, "watch pods": 1, "eviction": 4}
-		wants = append(wants, strings.TrimPrefix(fmt.Sprint(want), "map"))
+		for renewals := range 1 + int(time.Since(began)/(5*time.Second)) {
+			want := map[string]int{node: 3 + checks, "pods": 1, "watch pods": 1 + renewals, "eviction": 4}
+			wants = append(wants, strings.TrimPrefix(fmt.Sprint(want), "map"))
+		}
 	}
 	if !slices.Contains(wants, calls) {
 		t.Errorf("the calls are %s, want one of %q", calls, wants)
