@@ -32,6 +32,8 @@ CORE ?= true
 # The soak plays ROUNDS rounds, with the seeds from SEED on.
 ROUNDS ?= 500
 SEED ?= 1
+# Each fuzz test searches for FUZZTIME.
+FUZZTIME ?= 2m
 # RACE=true runs the unit tests under the race detector, which needs a C compiler.
 RACE ?= false
 # These have no goroutine and no shared state. The detector would make their loops over bytes take minutes.
@@ -40,7 +42,8 @@ race-flags = $(if $(filter true,$(RACE)),-race $(NOT_INSTRUMENTED:%=-gcflags=fer
 # BUILT=true says that "make dist" has just run, so that tests need not pack the archives again.
 unless-built = $(if $(filter true,$(BUILT)),,$1)
 
-.PHONY: build build-all dist install demo test unit integration molecule matrix bench soak soak-control lint sanity docs changelog clean
+.PHONY: build build-all dist install demo lint sanity docs changelog clean
+.PHONY: test unit integration molecule matrix soak soak-control fuzz bench
 .PHONY: $(GALAXY_ARCHIVE) $(FULL_ARCHIVE) $(SOURCE_ARCHIVE)
 .NOTPARALLEL:
 
@@ -91,6 +94,9 @@ ifeq ($(RUN),.)
 	$(TOOLS) client $(PYTHON_TESTS)
 	$(TOOLS) oldest $(PYTHON_TESTS)
 endif
+
+fuzz:
+	tests/fuzz '$(FUZZTIME)' '$(RUN)'
 
 # The throwaway cluster has no network, so what the tests need is fetched first.
 on-cluster = go mod download && tests/cluster/with $(ARCHIVE)
