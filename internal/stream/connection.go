@@ -2,6 +2,7 @@ package stream
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -93,7 +94,8 @@ func (c *connection) receive() (metav1.Status, error) {
 		}
 		statusJSON = append(statusJSON, f.data...)
 		var status metav1.Status
-		if json.Unmarshal(statusJSON, &status) == nil {
+		// Whether the bytes that follow the status have arrived yet is chance, so they must not matter.
+		if json.NewDecoder(bytes.NewReader(statusJSON)).Decode(&status) == nil {
 			return status, nil
 		}
 		if len(statusJSON) > maxStatusSize {
