@@ -69,11 +69,11 @@ func (r *keptRequest) send(w io.Writer, nonce string) {
 
 func (r *keptRequest) onShellMarker(text string) {
 	name, value, _ := strings.Cut(text, " ")
-	switch name {
-	case "started":
+	switch {
+	case name == "started" && !r.started.hasFired():
 		r.parentPID, _ = strconv.Atoi(value)
 		r.started.fire()
-	case "done":
+	case name == "done":
 		r.doneMarkers++
 		if r.doneMarkers == 2 {
 			r.done.fire()

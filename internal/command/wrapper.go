@@ -47,6 +47,9 @@ func newWrapper(executor Executor, onCommandEnd func()) *wrapper {
 }
 
 func (w *wrapper) onMarker(text string) {
+	if w.exited.hasFired() { // Another goroutine reads the fields now.
+		return
+	}
 	name, value, _ := strings.Cut(text, " ")
 	switch name {
 	case "failed":
