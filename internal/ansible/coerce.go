@@ -51,6 +51,11 @@ func cannotConvert(v value, to string) error {
 
 var replacementChar = regexp.MustCompile(`\x{FFFD}|\\u[fF]{3}[dD]`)
 
+// countReplacementChars counts those that the JSON really has. An escaped backslash begins no escape.
+func countReplacementChars(v value) int {
+	return len(replacementChar.FindAllIndex(bytes.ReplaceAll(v, []byte(`\\`), nil), -1))
+}
+
 func toStr(v value) (string, error) {
 	if pythonType(v) != "str" {
 		return repr(v), nil
@@ -60,7 +65,7 @@ func toStr(v value) (string, error) {
 		return "", err
 	}
 	// Python passes bytes that are not UTF-8 as lone surrogates, which Go would silently replace.
-	if n := strings.Count(s, "\uFFFD"); n > 0 && n > len(replacementChar.FindAllIndex(v, n)) {
+	if n := strings.Count(s, "\uFFFD"); n > 0 && n > countReplacementChars(v) {
 		return "", errors.New("the value is not valid UTF-8 text")
 	}
 	return s, nil
@@ -149,8 +154,8 @@ func toDict(v value) (map[string]value, error) {
 		return nil, err
 	}
 	if strings.HasPrefix(s, "{") {
-		// YAML's flow style reads both JSON and the Python literal that a template makes of a dict.
-		if err := yaml.Unmarshal([]byte(s), &dict); err != nil {
+		// A template makes JSON or a Python literal of a dict. YAML comes last, as it has other escapes.
+		if json.Unmarshal(literalToJSON(s), &dict) != nil && yaml.Unmarshal([]byte(s), &dict) != nil {
 			return nil, errors.New("unable to evaluate string as dictionary")
 		}
 		return dict, nil

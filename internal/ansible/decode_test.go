@@ -6,10 +6,12 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
 )
 
 type Shared struct {
@@ -74,8 +76,12 @@ func TestCoercion(t *testing.T) {
 		`"texts": {"a": 5, "b": true, "c": null}`: func(s *sample) {
 			s.Texts = map[string]string{"a": "5", "b": "True", "c": ""}
 		},
-		`"texts": "a='b c', d=e"`: func(s *sample) { s.Texts = map[string]string{"a": "b c", "d": "e"} },
-		`"any": {"a": ["b"]}`:     func(s *sample) { s.Any = map[string]any{"a": []any{"b"}} },
+		`"texts": "{'a': 'C:\\\\new\\n', 'b': None, 'c': 'None'}"`: func(s *sample) {
+			s.Texts = map[string]string{"a": "C:\\new\n", "b": "", "c": "None"}
+		},
+		`"texts": "{a: it's True}"`: func(s *sample) { s.Texts = map[string]string{"a": "it's True"} },
+		`"texts": "a='b c', d=e"`:   func(s *sample) { s.Texts = map[string]string{"a": "b c", "d": "e"} },
+		`"any": {"a": ["b"]}`:       func(s *sample) { s.Any = map[string]any{"a": []any{"b"}} },
 	} {
 		want := sample{Name: "n", State: "on", Inner: inner{Wait: true}}
 		edit(&want)
@@ -161,4 +167,37 @@ func TestMasking(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
+}
+
+func FuzzArguments(f *testing.F) {
+	f.Add(`{"name": 1.50, "state": "off", "verify": " Yes", "items": "a,b", "inner": "wait=no, seconds='7'"}`)
+	f.Add(`{"name": {"a": [null]}, "check": 0, "items": [1, true], "texts": "{'a': 5}", "inner": {"seconds": 1e3}}`)
+	f.Add(`{"name": "n", "token": "t", "texts": {"a": null}, "any": [{}], "iner": {"wiat": 1}}`)
+	f.Add(`{"name": "n", "pod": {"metadata": {"labels": "a=1"}, "spec": {"priority": "5", "tolerations": [{}]}}}`)
+	type withPod struct {
+		sample
+		Pod Object[corev1.Pod] `option:"pod"`
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		var got withPod
+		if newTask("").Decode([]byte(text), &got) != nil {
+			return
+		}
+		if got.State != "on" && got.State != "off" {
+			t.Errorf("%s: got the state %q", text, got.State)
+		}
+		// What was converted needs no more conversion, and means the same under an alias.
+		plain, _ := json.Marshal(map[string]any{
+			"name": got.Name, "token": got.Token, "state": got.State, "verify": got.Check, "items": got.Items,
+			"texts": got.Texts, "any": got.Any,
+			"inner": map[string]any{"wait": got.Inner.Wait, "seconds": got.Inner.Seconds},
+		})
+		again := sample{File: got.File}
+		if err := newTask("").Decode(plain, &again); err != nil || !reflect.DeepEqual(again, got.sample) {
+			t.Errorf("%s gave %+v, but %s gives %+v and %v", text, got.sample, plain, again, err)
+		}
+		if manifest, _ := json.Marshal(got.Pod); json.Unmarshal(manifest, new(corev1.Pod)) != nil {
+			t.Errorf("%s gave %s, which is no pod", text, manifest)
+		}
+	})
 }

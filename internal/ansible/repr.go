@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -51,4 +52,31 @@ func stringRepr(s string) string {
 		return `"` + body + `"`
 	}
 	return "'" + strings.ReplaceAll(body, "'", `\'`) + "'"
+}
+
+var (
+	literalToken = regexp.MustCompile(`'(\\.|[^'\\])*'|"(\\.|[^"\\])*"|\w+`)
+	jsonWords    = map[string]string{"True": "true", "False": "false", "None": "null"}
+)
+
+// literalToJSON undoes Python's repr. It leaves alone what is JSON already, and what it cannot read.
+func literalToJSON(literal string) []byte {
+	return literalToken.ReplaceAllFunc([]byte(literal), func(token []byte) []byte {
+		if word, isWord := jsonWords[string(token)]; isWord {
+			return []byte(word)
+		}
+		if json.Valid(token) || (token[0] != '\'' && token[0] != '"') {
+			return token
+		}
+		var text strings.Builder
+		for rest := string(token[1 : len(token)-1]); rest != ""; {
+			char, _, tail, err := strconv.UnquoteChar(rest, token[0])
+			if err != nil {
+				return token
+			}
+			text.WriteRune(char) // To Python, \xe9 is a character and not a byte.
+			rest = tail
+		}
+		return quoted(text.String())
+	})
 }
