@@ -61,6 +61,7 @@ func (o HostOptions) withExtraArgs() (HostOptions, error) {
 
 func flagError(flags *pflag.FlagSet, err error) error {
 	unknown, isUnknown := errors.AsType[*pflag.NotExistError](err)
+	invalid, isInvalid := errors.AsType[*pflag.InvalidValueError](err)
 	var name string
 	switch {
 	case errors.Is(err, pflag.ErrHelp):
@@ -71,6 +72,8 @@ func flagError(flags *pflag.FlagSet, err error) error {
 		name = "--" + unknown.GetSpecifiedName()
 	case errors.As(err, new(*pflag.InvalidSyntaxError)):
 		return errors.New("it has a flag without a name")
+	case isInvalid: // The flags that are not booleans take any text.
+		return fmt.Errorf("--%s takes only true or false", invalid.GetFlag().Name)
 	default:
 		return err
 	}

@@ -54,10 +54,30 @@ func TestOtherExtraArgsAreRefusedByNameAlone(t *testing.T) {
 		"--=secret":                 "it has a flag without a name",
 		"--as":                      "flag needs an argument: --as",
 		"--token 'secret":           "No closing quotation",
+
+		"--insecure-skip-tls-verify=secret": "--insecure-skip-tls-verify takes only true or false",
 	} {
 		_, err := HostOptions{ExtraArgs: args}.withExtraArgs()
 		if err == nil || !strings.HasPrefix(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q: got %v, want %q", args, err, want)
 		}
 	}
+}
+
+func FuzzExtraArgs(f *testing.F) {
+	f.Add("-n shop --token", " --as 'a b'")
+	f.Add("--insecure-skip-tls-verify -v", "")
+	f.Add("--insecure-skip-tls-verify=false --cache-dir", " -h")
+	f.Fuzz(func(t *testing.T, before, after string) {
+		const secret = "hush7"
+		args := before + "=" + secret + after
+		got, err := HostOptions{ExtraArgs: args}.withExtraArgs()
+		if err != nil && strings.Contains(err.Error(), secret) && !strings.Contains(before+after, "hush") {
+			t.Errorf("%q: got %v", args, err)
+		}
+		unquoted := strings.NewReplacer(`'`, "", `"`, "", `\`, "").Replace(args)
+		if got.ValidateCerts != nil && !strings.Contains(unquoted, "--insecure-skip-tls-verify") {
+			t.Errorf("%q changes validate_certs", args)
+		}
+	})
 }
