@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os/exec"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -72,4 +73,30 @@ func TestSplitAgreesWithPython(t *testing.T) {
 			t.Fatalf("%q: got %q and %v, Python gives %q", line, words, err, want[i])
 		}
 	}
+}
+
+func FuzzSplit(f *testing.F) {
+	f.Add(`sh -c 'echo "$x"' a\ b "\"\\\n" ''`)
+	f.Add("a\tb\r\n\xff \"open")
+	quotings := []func(word string) string{
+		func(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" },
+		func(word string) string { return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(word) + `"` },
+	}
+	f.Fuzz(func(t *testing.T, line string) {
+		words, err := Split(line)
+		fields := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n", r) })
+		if !strings.ContainsAny(line, `'"\`) && (err != nil || !slices.Equal(words, fields)) {
+			t.Errorf("%q: got %q and %v", line, words, err)
+		}
+		if err != nil {
+			return
+		}
+		// A line that is whole leaves nothing open that could change the next word.
+		for _, quote := range quotings {
+			longer := line + " " + quote(line)
+			if got, err := Split(longer); err != nil || !slices.Equal(got, append(words, line)) {
+				t.Errorf("%q: got %q and %v", longer, got, err)
+			}
+		}
+	})
 }

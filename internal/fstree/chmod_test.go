@@ -1,6 +1,9 @@
 package fstree
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestModeChanges(t *testing.T) {
 	for _, c := range []struct {
@@ -45,6 +48,21 @@ func FuzzParseModeChange(f *testing.F) {
 		change, ok := ParseModeChange(text)
 		if ok && (!change.IsSet() || change.Apply(uint32(bits)&allModeBits, false, 0o022) > allModeBits) {
 			t.Errorf("%q is accepted, but gives no mode", text)
+		}
+		if !ok {
+			return
+		}
+		before := uint32(bits) & allModeBits
+		want := before
+		for clause := range strings.SplitSeq(text, ",") {
+			single, _ := ParseModeChange(clause)
+			want = single.Apply(want, false, 0o022)
+		}
+		if got := change.Apply(before, false, 0o022); got != want {
+			t.Errorf("%q on %04o: got %04o, but clause by clause %04o", text, before, got, want)
+		}
+		if want&^before&0o6000 != 0 && change.exact == nil && !strings.Contains(text, "s") {
+			t.Errorf("%q on %04o adds a set-ID bit", text, before)
 		}
 	})
 }

@@ -2,6 +2,7 @@ package fstree
 
 import (
 	"fmt"
+	"path"
 	"strings"
 	"testing"
 )
@@ -53,4 +54,32 @@ func TestPatternsThatIncludeNothingAreRefused(t *testing.T) {
 			t.Errorf("%q: got %v", pattern, err)
 		}
 	}
+}
+
+func FuzzPatterns(f *testing.F) {
+	f.Add("var/*/*.log\n!old/", "var/app/a.log")
+	f.Add("\uFEFF# a comment\r\n/a/**/?/ \r\n!#x", "a/b/c/#x")
+	f.Add("/[a-c]/\\*\n/é?/b\n!!x", "éa/b/!x")
+	f.Fuzz(func(t *testing.T, text, name string) {
+		include, err := NewInclude([]string{text})
+		if err != nil || name == "" || path.Join("/root", name) != "/root/"+name {
+			return
+		}
+		for _, dir := range WithParents(name)[1:] {
+			if dir != "." && include.Has(name, File) && !include.MayHaveIn(dir) {
+				t.Errorf("%q includes %q, but %q would not be read", text, name, dir)
+			}
+		}
+		// No earlier pattern undoes a last one with "!".
+		lines := patternLines([]string{text})
+		last, isNegated := strings.CutPrefix(lines[len(lines)-1], "!")
+		alone, err := NewFilter([]string{"!nothing\n" + last}) // A first line would lose its byte order mark.
+		if err == nil && alone.Matches(name, File) && include.Has(name, File) && isNegated {
+			t.Errorf("%q includes %q", text, name)
+		}
+		exclude, _ := NewFilter([]string{text})
+		if !strings.Contains(text, "!") && include.Has(name, File) != exclude.Matches(name, File) {
+			t.Errorf("include and exclude read %q differently for %q", text, name)
+		}
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"testing"
 )
@@ -34,4 +35,27 @@ func TestMarkerFilterAtAnySplit(t *testing.T) {
 			t.Fatalf("%q: got %q and the markers %q", sent, &got, markers)
 		}
 	}
+}
+
+func FuzzMarkerFilter(f *testing.F) {
+	f.Add("out\036abcended 0\n\036\036abc\n\036ab", uint8(0))
+	f.Add("\036a\036abc\036abc\nbc\n\036abccut short", uint8(4))
+	marker := regexp.MustCompile("\036abc(.*)(\n|$)")
+	f.Fuzz(func(t *testing.T, sent string, pieceSize uint8) {
+		var markers, wantMarkers []string
+		for _, match := range marker.FindAllStringSubmatch(sent, -1) {
+			if match[2] == "\n" {
+				wantMarkers = append(wantMarkers, match[1])
+			}
+		}
+		var got bytes.Buffer
+		filter := NewMarkerFilter(&got, "abc", func(marker string) { markers = append(markers, marker) })
+		for piece := range slices.Chunk([]byte(sent), int(pieceSize)+1) {
+			_, _ = filter.Write(piece)
+		}
+		err := filter.Flush()
+		if err != nil || !slices.Equal(markers, wantMarkers) || got.String() != marker.ReplaceAllString(sent, "") {
+			t.Errorf("%q: got %q and the markers %q", sent, &got, markers)
+		}
+	})
 }

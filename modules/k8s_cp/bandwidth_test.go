@@ -2,8 +2,11 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"testing"
+
+	"k8s.io/apimachinery/pkg/api/resource"
 )
 
 func TestBandwidthLimitsAsUsersWriteThem(t *testing.T) {
@@ -23,4 +26,22 @@ func TestBandwidthLimitsAsUsersWriteThem(t *testing.T) {
 			t.Errorf("%q: got %v", written, err)
 		}
 	}
+}
+
+func FuzzBandwidthLimit(f *testing.F) {
+	for _, seed := range []string{"0", "1.5MB", " 5 mib/s\r\n", "1024", "99999999999G", "100Mb"} {
+		f.Add(seed)
+	}
+	units := strings.NewReplacer(" ", "", "b", "", "/s", "", "ki", "Ki", "m", "M", "g", "G")
+	f.Fuzz(func(t *testing.T, written string) {
+		got, err := parseBandwidthLimit(written)
+		if err != nil || strings.TrimSpace(written) == "" {
+			return
+		}
+		quantity, err := resource.ParseQuantity(units.Replace(strings.ToLower(strings.TrimSpace(written))))
+		want := min(quantity.AsApproximateFloat64(), maxBandwidth)
+		if err != nil || math.Abs(float64(got)-want) > 1.5 || (got < minBandwidth && !quantity.IsZero()) {
+			t.Errorf("%q: got %d, and Kubernetes reads %v and %v", written, got, want, err)
+		}
+	})
 }

@@ -2,11 +2,13 @@ package main
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"ferry.kube/internal/ansible"
 	"ferry.kube/internal/drain/fake"
@@ -115,4 +117,25 @@ func TestExcludedPodsStayAndBlockNothing(t *testing.T) {
 	expect(t, "the drain", "[standby][agent late cache primary][][] <nil>", task.lists(), task.err)
 	expect(t, "the reasons", "exclude_namespaces has its namespace it matches exclude_selectors",
 		task.pods("ignored")[0].Reason, task.pods("ignored")[2].Reason)
+}
+
+// The limit takes its value for valid, and would allow one node for any other.
+func FuzzMaxUnavailable(f *testing.F) {
+	for _, seed := range []string{"2", "\uFEFF2.0\r\n", "25 %", "101%", "0", "4294967297"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		value, ok := parseNumberOrPercentage(text)
+		if !ok {
+			return
+		}
+		want, _ := strconv.ParseFloat(strings.TrimSpace(strings.TrimSuffix(ansible.Trim(text), "%")), 64)
+		if strings.Contains(text, "%") {
+			want = min(want, 100) * 2
+		}
+		got, err := intstr.GetScaledValueFromIntOrPercent(&value, 200, false)
+		if err != nil || got < 1 || float64(got) != want {
+			t.Errorf("%q allows %d of 200 nodes; the error is %v", text, got, err)
+		}
+	})
 }

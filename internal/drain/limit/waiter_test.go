@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -145,4 +146,23 @@ func TestRacingTasksKeepTheLimitAndAllGetTheirTurn(t *testing.T) {
 			}
 		}
 	}
+}
+
+// Whatever another task has written, this one does not cordon beside it, and removes it after a time.
+func FuzzReservations(f *testing.F) {
+	for _, seed := range []string{"A 2000-01-01T00:00:00Z", "Z 9999-12-31T23:59:59Z", "A 0000-01-01T00:00:00Z", " "} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, reservation string) {
+		if reservation == "" || strings.HasPrefix(reservation+" ", "M ") {
+			return
+		}
+		nodes := nodesOf("a1 a2")
+		nodes[1].Annotations[kube.ReservationAnnotation] = reservation
+		waiter := NewWaiter(Limit{Max: intstr.FromInt32(1)}, []string{"a1"}, "M")
+		first, later := waiter.Next(nodes, fake.Epoch), waiter.Next(nodes, fake.Epoch.Add(ReservationTimeout))
+		if !first.Waits() || later.Action != Expire {
+			t.Errorf("%q: got %s, later %s", reservation, actionNames[first.Action], actionNames[later.Action])
+		}
+	})
 }
