@@ -16,6 +16,9 @@ minor_changes:
 security_fixes:
   - k8s_cp, k8s_drain, k8s_exec - error messages no longer quote the query string of a URL, which can contain a command.
 bugfixes:
+  - k8s_cp, k8s_drain, k8s_exec - a dict option that is given as the text of a Python dict, as a template can make it,
+    keeps the backslashes, line breaks and control characters of its values. ``None`` is no longer read as a word.
+  - k8s_cp, k8s_drain, k8s_exec - a value that is not valid UTF-8 is also refused if it contains the text ``\ufffd``.
   - k8s_cp, k8s_exec - a quiet stream is pinged after 5 seconds, so that a load balancer with an idle limit of 10
     seconds no longer closes it.
   - k8s_cp, k8s_exec - behind a proxy that passes only WebSockets, a role without ``get`` on ``pods/exec`` is named as
