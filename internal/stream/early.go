@@ -36,7 +36,7 @@ func StartEarlyHandshake(ctx context.Context, api API, namespace, pod string, ar
 			return
 		}
 		method, header := spdyV4.upgradeRequest()
-		h.response, h.err = api.Exec(ctx, namespace, pod, h.query, method, header)
+		h.response, h.err = api.Exec(ctx, namespace, pod, h.query, method, header) //nolint:bodyclose // see Close
 	}()
 	return h
 }

@@ -16,8 +16,8 @@ import (
 // match counts as one after the start, which is the safe side.
 var (
 	startFailed = regexp.MustCompile(`failed to (start|create) exec|OCI runtime exec failed|` +
-		`unable to start container process|container is in \w+ state|unable to upgrade connection: container not found|` +
-		`container is not created or running`)
+		`unable to start container process|container is in \w+ state|container is not created or running|` +
+		`unable to upgrade connection: container not found`)
 	// On WebSocket v5, the API server reports a failure of its own handshake with the node in the status.
 	nodeHandshakeFailed = regexp.MustCompile(`unable to upgrade connection|error sending request|error dialing backend`)
 )

@@ -93,7 +93,8 @@ func TestAwkwardTreeOnTheStacksImage(t *testing.T) {
 	p.sh(`cd /data; mkdir -p old/$(printf 'd\351'); cd old; printf 1 >$(printf 'd\351/\350'); ` +
 		`printf 22 >$(printf 'd\351/\351'); printf 333 >$(printf 'd\351/\357\277\275'); chmod -R u=rwX,go=rX .`)
 	latin := tree.Tree{
-		"d\xe9": tree.Dir, "d\xe9/\xe8": tree.File("1"), "d\xe9/\xe9": tree.File("22"), "d\xe9/\uFFFD": tree.File("333"),
+		"d\xe9": tree.Dir, "d\xe9/\xe8": tree.File("1"), "d\xe9/\xe9": tree.File("22"),
+		"d\xe9/\uFFFD": tree.File("333"),
 	}
 	back = t.TempDir()
 	for _, first := range []bool{true, false} {
@@ -113,7 +114,7 @@ func TestAwkwardTreeOnTheStacksImage(t *testing.T) {
 func needsProxy(t *testing.T) {
 	t.Helper()
 	if stackProxy == "" {
-		t.Skip("needs TEST_PROXY")
+		t.Skip("needs TEST_PROXY, as the matrix's rows with a proxy have it")
 	}
 }
 

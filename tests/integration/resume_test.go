@@ -32,22 +32,33 @@ func (p pod) replacements(files tree.Tree) map[string]replacement {
 
 func TestACutCopyResumes(t *testing.T) {
 	t.Parallel()
+	checkResuming(t, relay.FIN, 2)
+	checkResuming(t, relay.RST, 2)
+}
+
+func TestACopyResumesAfterASilence(t *testing.T) {
+	t.Parallel()
+	checkResuming(t, relay.Silence, 1)
+}
+
+// checkResuming cuts an upload and a download, which run side by side.
+func checkResuming(t *testing.T, cut relay.Cut, times int64) {
 	big := tree.Tree{"f": tree.File(tree.Random(6, 48<<20))}
-	for cut, times := range map[relay.Cut]int64{relay.FIN: 2, relay.RST: 2, relay.Silence: 1} {
-		t.Run(string(cut), func(t *testing.T) {
-			t.Parallel()
-			p := newPodWithData(t)
-			for name, r := range p.replacements(big) {
-				connection, link := viaRelay(t, relay.Link{Cut: cut, CutAfter: 18 << 20, Cuts: times})
-				done := p.copy(r.options, connection).changed(true)
-				equal(t, name+": cuts, results and warnings",
-					fmt.Sprint(link.Cuts(), done.Files, done.Bytes, done.warnings()), fmt.Sprint(times, 1, 48<<20))
-				checkCarriedUnder(t, link, 66<<20)
-				big.Expect(t, r.read())
-				equal(t, name+": the stray processes", p.strayProcesses(), "")
-			}
-		})
+	p := newPodWithData(t)
+	copies := p.replacements(big)
+	tasks, links := map[string]*task{}, map[string]*relay.Relay{}
+	for name, r := range copies {
+		connection, link := viaRelay(t, relay.Link{Cut: cut, CutAfter: 18 << 20, Cuts: times})
+		tasks[name], links[name] = p.startCopy(r.options, connection), link
 	}
+	for name, task := range tasks {
+		done := task.wait().changed(true)
+		equal(t, fmt.Sprint(cut, ", ", name, ": cuts, results and warnings"),
+			fmt.Sprint(links[name].Cuts(), done.Files, done.Bytes, done.warnings()), fmt.Sprint(times, 1, 48<<20))
+		checkCarriedUnder(t, links[name], 66<<20)
+		big.Expect(t, copies[name].read())
+	}
+	equal(t, "the stray processes", p.strayProcesses(), "")
 }
 
 func TestTheTailOfASlowDownloadArrives(t *testing.T) {

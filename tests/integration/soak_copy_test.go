@@ -103,7 +103,8 @@ func (r round) copy() {
 	stopWatching()
 	r.checkCopies(j, ends, dests, end)
 
-	if !end.succeeded() && end.hasResult && r.fault != podDeleted { // what a killed task has begun may still be under way
+	// What a killed task has begun may still be under way.
+	if !end.succeeded() && end.hasResult && r.fault != podDeleted {
 		isDone := !slices.ContainsFunc(dests, func(dest string) bool {
 			return !maps.Equal(visible(tree.Read(r.t, dest)), j.after)
 		})
