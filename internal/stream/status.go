@@ -2,9 +2,9 @@ package stream
 
 import (
 	"errors"
-	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/remotecommand"
@@ -40,5 +40,15 @@ func exitCode(status metav1.Status) (int, error) {
 	if neverReachedNode || startFailed.MatchString(message) {
 		return 0, &NotStartedError{errors.New(message)}
 	}
-	return 0, fmt.Errorf("the runtime gave no exit code: %s", message)
+	return 0, &noExitCodeError{message}
+}
+
+// noExitCodeError is a failure in a stream's status that says neither that nor how the command has ended.
+type noExitCodeError struct{ message string }
+
+func (e *noExitCodeError) Error() string { return "the runtime gave no exit code: " + e.message }
+
+// isFromRuntime goes by the words that Kubernetes' streaming server puts before each of a runtime's errors.
+func (e *noExitCodeError) isFromRuntime() bool {
+	return strings.Contains(e.message, "error executing command in container")
 }

@@ -36,6 +36,9 @@ func (e Exec) runWithMarkers(ctx context.Context, p *protocol, argv []string, s 
 	if err == nil && rc != 0 && !markers.started {
 		err = NoShellError(rc, markers.earlyStderr.String())
 	}
+	if failure, ok := errors.AsType[*noExitCodeError](err); ok && !failure.isFromRuntime() {
+		err = brokenError(errors.New(failure.message)) // The API server has lost its own stream to the node.
+	}
 	switch {
 	case markers.started && !Started(err): // The marker is better evidence than the status's message.
 		return 0, errors.New(err.Error())

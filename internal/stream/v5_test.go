@@ -25,6 +25,23 @@ func TestVersion5IsTrustedOnlyWithItsMarkers(t *testing.T) {
 	}
 }
 
+func TestVersion5TellsTheAPIServersLostStreamFromTheRuntimesError(t *testing.T) {
+	t.Parallel()
+	for message, isBroken := range map[string]bool{
+		"Internal error occurred: Timeout occurred":                                  true,
+		"Internal error occurred: write tcp 192.0.2.1:1: broken pipe":                true,
+		"Internal error occurred: error executing command in container: no PID left": false,
+	} {
+		r := runtimeWithOnly(webSocketV5)
+		r.v5Status = func(string) string { return fmt.Sprintf(`{"status": "Failure", "message": %q}`, message) }
+		e, _ := r.start(t, relay.Link{})
+		err := runScript(t, e, "exit 1", Streams{}).err
+		if errors.Is(err, ErrBroken) != isBroken || !Started(err) || !strings.Contains(fmt.Sprint(err), message) {
+			t.Errorf("%s: got %v", message, err)
+		}
+	}
+}
+
 func TestVersion5WithoutAShellWarns(t *testing.T) {
 	t.Parallel()
 	for want, in := range map[string]io.Reader{"": nil, "input": strings.NewReader("input")} {
