@@ -103,8 +103,8 @@ func (r round) faultyLink(traffic int64) (link relay.Link, at int64) {
 		link.RoundTrip = 40 * time.Millisecond
 		link.BytesPerSecond = max(int(traffic)/2, 32<<10)
 	}
-	if r.fault == oldFileChanged { // it goes on for a while
-		at = 0
+	if r.fault == oldFileChanged { // It goes on for a while, and the file may then have to travel whole.
+		at, link.BytesPerSecond = 0, 0
 	}
 	r.t.Logf("the fault comes at byte %d of %d, over %+v", at, traffic, link)
 	return link, at
