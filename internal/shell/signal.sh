@@ -18,10 +18,13 @@ leads_script() { [ "$1" -gt 1 ] && { [ ! -e "/proc/$1" ] || has_argument "$1" "$
 # signal NAME NONCE signals the script that has the nonce among its arguments, with its children. It fails once that
 # script and its subshells are gone.
 signal() {
+  read -r shell_name </proc/$$/comm
   for proc in /proc/[0-9]*; do
     pid=${proc#/proc/}
     # This shell may have the nonce for an argument too, and so may its parent on WebSocket v5.
     case $pid in "$$" | "$PPID") continue ;; esac
+    # The name comes first, as the arguments of another program can take long to read.
+    read -r name <"$proc/comm" && [ "$name" = "$shell_name" ] || continue
     if has_argument "$pid" "$2" && read -r line <"$proc/stat"; then
       # shellcheck disable=SC2086 # state, parent, group
       set -- "$1" "$2" ${line##*) }

@@ -7,9 +7,14 @@ import (
 	"net/url"
 	"reflect"
 	"sync/atomic"
+	"time"
 
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 )
+
+// maxEarlyAge is how long an early answer is of use. Nothing pings its connection, so a proxy may close that while the
+// read of the pod is retried.
+const maxEarlyAge = time.Second
 
 // EarlyHandshake is a SPDY handshake that is made while the pod is still being read, which saves a round trip. It names
 // no container, so the API server accepts it only for a pod that has one. It starts nothing until an Exec takes it over
@@ -22,6 +27,7 @@ type EarlyHandshake struct {
 	done     chan struct{}
 	response *http.Response
 	err      error
+	doneAt   time.Time
 	isTaken  atomic.Bool
 }
 
@@ -32,6 +38,7 @@ func StartEarlyHandshake(ctx context.Context, api API, namespace, pod string, ar
 	go func() {
 		defer utilruntime.HandleCrash()
 		defer close(h.done)
+		defer func() { h.doneAt = time.Now() }()
 		if len(h.query.Encode()) > smallRequestSize { // Exec knows what to do with a request that may be too large.
 			return
 		}
@@ -47,13 +54,17 @@ func (h *EarlyHandshake) Exec(
 ) (*http.Response, error) {
 	unnamed := maps.Clone(query)
 	unnamed.Del("container")
-	if method == http.MethodPost && reflect.DeepEqual(unnamed, h.query) && !h.isTaken.Swap(true) {
-		<-h.done
-		if h.response != nil || h.err != nil {
-			return h.response, h.err
-		}
+	if method == http.MethodPost && reflect.DeepEqual(unnamed, h.query) && h.take() {
+		return h.response, h.err
 	}
 	return h.api.Exec(ctx, namespace, pod, query, method, header)
+}
+
+// take waits for the answer, and reports whether the caller now owns it.
+func (h *EarlyHandshake) take() bool {
+	<-h.done
+	isAnswered := h.response != nil || h.err != nil
+	return isAnswered && time.Since(h.doneAt) < maxEarlyAge && !h.isTaken.Swap(true)
 }
 
 // Close drops the handshake, unless it was taken over.

@@ -6,8 +6,8 @@ import (
 )
 
 // uutils' stat prints U+FFFD in the place of bytes that are not UTF-8. Two names can then look alike, and none leads to
-// its file. So after the first name with that character, the script prints each name itself. That is slower, and also
-// right for a name that really has the character.
+// its file. So after the first name with that character, the script itself prints each name that is not ASCII. That
+// is slower, and also right for a name that really has the character.
 
 func mayBeChanged(name string) bool { return strings.Contains(name, "\uFFFD") }
 

@@ -18,13 +18,19 @@ describe() {
   if [ "$names_from_shell" ]; then describe_each "$@"; else stat -c "$format" "$@"; fi
 }
 
-# describe_each is for a stat that changes names. It costs a process for each path.
+# describe_each is for a stat that changes names. It costs a process for each path that is not plain ASCII.
 describe_each() {
   follow='' missed=0
   [ "$1" != -L ] || { follow=-L && shift; }
   for path; do
-    record=$(reaping && stat $follow -c "$fields" "$path") && printf '%s%s//\n' "$record" "$path" || missed=$?
+    shift
+    case $path in
+    *[!\ -~]*)
+      record=$(reaping && stat $follow -c "$fields" "$path") && printf '%s%s//\n' "$record" "$path" || missed=$? ;;
+    *) set -- "$@" "$path" ;;
+    esac
   done
+  [ $# = 0 ] || stat $follow -c "$format" "$@" || missed=$?
   return "$missed"
 }
 
@@ -89,7 +95,7 @@ check_dir() { [ . -ef "$entered" ] || [ "$entered" = . ]; }
 
 read_file() { cat <"$1"; }
 
-# read_range PATH OFFSET SIZE
+# read_range PATH OFFSET SIZE. If tail fails, the file seems short, and is read again from its start.
 read_range() {
   if [ "$2" = 0 ] || [ "$_exact" ]; then
     { [ "$2" = 0 ] || dd bs=1 skip="$2" count=0; } && take "$3"
