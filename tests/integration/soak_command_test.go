@@ -84,11 +84,13 @@ func (r round) command() {
 	s.deletePod = r.deleter(p)
 	end := r.runWithFault(s)
 	// Kubernetes has no way to end a command, so one that the task reports may stay.
-	if end.hasResult && r.fault != podDeleted && !strings.Contains(end.raw, "still be running") {
+	if end.hasResult && r.fault != podDeleted && !slices.ContainsFunc(end.byPod(), saysItMayRun) {
 		r.checkNoLeftovers(p)
 	}
 	r.checkCommands(j, p, end)
 }
+
+func saysItMayRun(r result) bool { return strings.Contains(r.Msg, "still be running") }
 
 // checkCommands checks the command in each pod.
 func (r round) checkCommands(j commandJob, p place, end taskOutcome) {

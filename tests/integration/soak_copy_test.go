@@ -180,7 +180,9 @@ func (r round) checkCopy(j copyJob, end taskOutcome, all tree.Tree) {
 	case end.succeeded():
 		r.checkSameTree(1, "after a success", j.after, got)
 		r.checkPromise(4, end.Changed != maps.Equal(j.before, j.after), "changed is %v", end.Changed)
-		r.checkPromise(5, strings.Contains(end.raw, " successfully copied "), "result is %q", end.Result)
+		for _, own := range end.byPod() {
+			r.checkPromise(5, strings.Contains(own.Result, " successfully copied "), "result is %q", own.Result)
+		}
 	case !end.Changed && !excused:
 		r.checkSameTree(4, "although nothing is said to have changed", j.before, got)
 	}

@@ -94,9 +94,9 @@ func (r round) drain() {
 		r.checkPromise(1, j.budget == neverOpens || r.mayFail(end), "it should have succeeded")
 		r.checkPromise(4, end.Changed || r.fault == podDeleted || untouched(),
 			"changed is false, and the nodes have %q", left)
-		object := "spare-"
-		if strings.Contains(end.Msg, "could not list") { // no single node is to blame
-			object = "the nodes"
+		object := "could not list the nodes" // no single node is to blame then
+		if i := slices.IndexFunc(r.nodes, func(node string) bool { return strings.Contains(end.Msg, node) }); i >= 0 {
+			object = r.nodes[i]
 		}
 		r.checkMessage(end.result, object,
 			"Failed to |timeout reached while pods were still running|the task was stopped|delete_options")

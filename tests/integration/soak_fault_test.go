@@ -39,6 +39,14 @@ type taskOutcome struct {
 
 func (e taskOutcome) succeeded() bool { return e.hasResult && !e.Failed }
 
+// byPod returns the result of each pod, which in a task for one pod is that of the task.
+func (e taskOutcome) byPod() []result {
+	if len(e.Pods) > 0 {
+		return e.Pods
+	}
+	return []result{e.result}
+}
+
 // mayFail reports whether the fault is reason enough for a copy or a drain to fail. They must outlast the others.
 func (r round) mayFail(end taskOutcome) bool {
 	neverAnswered := strings.Contains(end.Msg, "no answer from") && !strings.Contains(end.Msg, "resumed")
@@ -129,10 +137,11 @@ func (r round) runWithFault(s subject) taskOutcome {
 		for ; inject != nil && !taskEnded.Load(); time.Sleep(2 * time.Millisecond) {
 			if relayed.Carried() > at {
 				injecting.Store(true)
-				if err := inject(k); err != nil && !errors.Is(err, os.ErrProcessDone) {
+				err := inject(k)
+				if err != nil && !errors.Is(err, os.ErrProcessDone) {
 					r.t.Errorf("the fault could not be caused: %v", err)
 				}
-				faultHit.Store(!taskEnded.Load() || r.fault == oldFileChanged)
+				faultHit.Store(err == nil && !taskEnded.Load() || r.fault == oldFileChanged)
 				return
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"os"
 	"strings"
 	"syscall"
 
@@ -40,6 +41,7 @@ func (r round) host() {
 	c := newController(r.t)
 	var running *play
 	var results playResults
+	unreachable := 0
 	end := r.runWithFault(subject{
 		traffic: 4*int64(len(data)) + 12<<10,
 		start: func(connection args) *task {
@@ -50,6 +52,7 @@ func (r round) host() {
 		finish: func(_ *task, exit error) (all result) {
 			results = running.parseResults(exit)
 			for _, name := range []string{"put", "run", "fetch", "last"} {
+				unreachable += oneIf(results.of(name).Unreachable)
 				all.Failed = all.Failed || results.of(name).Unreachable
 				all.Msg += results.of(name).Msg
 			}
@@ -57,8 +60,9 @@ func (r round) host() {
 		},
 		deletePod: r.deleter(p),
 		signal: func(_ *task, signal syscall.Signal) error {
-			for _, pid := range daemonsOf(c.sockets) {
-				_ = syscall.Kill(pid, max(signal, syscall.SIGHUP)) // it may have ended
+			pids := daemonsOf(c.sockets)
+			if len(pids) == 0 || syscall.Kill(pids[0], max(signal, syscall.SIGHUP)) != nil {
+				return os.ErrProcessDone
 			}
 			return nil
 		},
@@ -71,6 +75,8 @@ func (r round) host() {
 	}
 	r.checkHostCommand(results.of("run"), s.runs(), data)
 	r.checkPromise(1, end.succeeded() || end.faultHit, "a task failed without a fault: %s", end.Msg)
+	// The link is cut twice at most, and any other fault strikes once. The connection must then work again.
+	r.checkPromise(1, unreachable <= 2 || r.fault == podDeleted, "%d tasks were unreachable: %s", unreachable, end.Msg)
 	r.checkPromise(3, !cryptic.MatchString(end.Msg), "the message does not give the cause in plain words: %s", end.Msg)
 	isReported := strings.Contains(end.Msg, "still be running") && persist == 0
 	if r.fault != killed && r.fault != podDeleted && !results.of("last").Unreachable && !isReported {

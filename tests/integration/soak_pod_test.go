@@ -105,9 +105,10 @@ func (r round) deleter(p place) func() error {
 
 const listTemporaryFiles = `for f in /tmp/* /tmp/.[!.]* /dev/shm/* /dev/shm/.[!.]*; do [ ! -e "$f" ] || echo "$f"; done`
 
-// listScripts is for a helper, whose own processes may stay. Each of our scripts has its loader for an argument, or
-// runs it from a variable.
-const listScripts = `grep -l -e '_f[d]=' -e '$_ferr[y]' /proc/[0-9]*/cmdline`
+// listScripts is for a helper, whose own shell and sleep may stay. Each of our scripts has its loader for an argument,
+// or runs it from a variable.
+const listScripts = `grep -l -e '_f[d]=' -e '$_ferr[y]' /proc/[0-9]*/cmdline; ` +
+	`grep -E '\((cat|dd|gzip|head|sha256sum|tar)\)' /proc/[0-9]*/stat`
 
 // leftovers lists stray processes, temporary files and helper pods.
 func (r round) leftovers(p place) (found string) {
@@ -120,7 +121,7 @@ func (r round) leftovers(p place) (found string) {
 		case viaHelper:
 			const running = `{.status.ephemeralContainerStatuses[?(@.state.running)].name}`
 			for helper := range strings.FieldsSeq(query(r.t, r.ns.request("pods/"+s.pod.pod), running)) {
-				found += r.shWhenReachable(pod{r.ns, s.pod.pod, helper}, listScripts)
+				found += r.shWhenReachable(pod{r.ns, s.pod.pod, helper}, listScripts+"; "+listTemporaryFiles)
 			}
 		default:
 			found += r.shWhenReachable(s.pod, listStrayProcesses+"; "+listTemporaryFiles)
