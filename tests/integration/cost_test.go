@@ -89,9 +89,10 @@ func TestAPlainCommandOpensItsStreamWhileItsPodIsRead(t *testing.T) {
 	for name, want := range map[string]string{"one": "main", "two": "main", "init": "setup", "aside": "sidecar"} {
 		// The pod is not answered until the handshake has come.
 		handshake := make(chan struct{})
-		var handshakes atomic.Int32
+		var handshakes, reads atomic.Int32
 		connection := interceptingGateway(t, spdy, func(_ http.ResponseWriter, r *http.Request) bool {
 			if path.Base(r.URL.Path) != "exec" {
+				reads.Add(1)
 				select {
 				case <-handshake:
 				case <-r.Context().Done():
@@ -105,7 +106,8 @@ func TestAPlainCommandOpensItsStreamWhileItsPodIsRead(t *testing.T) {
 		r := p.exec(`sh -c 'echo $WHO | tee -a /tmp/runs'`, connection).succeeded()
 		equal(t, name+": the container, and the runs", r.Container+"\n"+r.Stdout+p.sh("cat /tmp/runs"),
 			strings.Repeat(want+"\n", 3))
-		equal(t, name+": the handshakes", int(handshakes.Load()), 1+oneIf(name != "one"))
+		equal(t, name+": the reads and the handshakes", fmt.Sprint(reads.Load(), handshakes.Load()),
+			fmt.Sprint(1, 1+oneIf(name != "one")))
 	}
 	equal(t, "what the dropped handshake has started", pod{n, "aside", "main"}.sh("ls /tmp"), "")
 }

@@ -297,7 +297,7 @@ func TestFindingPodsTakesFewCallsAndPermissions(t *testing.T) {
 			{"pod": name, "container": "main"},
 			{"pod": "pod/" + name, "container": "main", "chdir": "/", "timeout": 600},
 		},
-		name + " exec":  {{"pod": name}, {"pod": name, "wait": true}},
+		name + " exec":  {{"pod": name, "timeout": 600}, {"pod": name, "wait": true}},
 		"pods exec":     {{"label_selectors": "app=web", "all_pods": true}},
 		"web pods exec": {{"pod": "deploy/web", "wait": true}},
 	} {

@@ -155,7 +155,8 @@ gunzip_untar() { piped untar gzip -d; }
 # try_open finds out whether a file can be written, and creates it if it is missing.
 try_open() { true >>"$1"; }
 
-copy_file() { cat <"$1" >"$2"; }
+# write_to PATH COMMAND...
+write_to() { target=$1 && shift && "$@" >"$target"; }
 
 # Committing
 
@@ -180,8 +181,6 @@ rename() {
 replace_link() {
   [ ! -L "$2" ] || [ -e "$2" ] || { [ ! -e "$1" ] && [ ! -L "$1" ]; } || { rm -f "$2" && mv -f "$1" "$2"; }
 }
-
-overwrite() { ignoring_term cat <"$1" >"$2"; }
 
 # set_mode MODE PATH... uutils' chmod stops at a missing file, so the others get a second try.
 set_mode() {

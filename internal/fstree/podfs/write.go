@@ -90,10 +90,14 @@ func (w writer) TryOpen(paths []string) error {
 func (w writer) CopyFiles(copies []fstree.FileCopy) error {
 	requests := make([]shell.Request, len(copies))
 	for i, c := range copies {
-		requests[i] = command("copy_file", w.operand(c.From), w.operand(c.To))
+		requests[i] = command(w.copyWords(c.From, c.To)...)
 		requests[i].Window = shell.BatchWindow
 	}
 	return w.tryAll(requests...)
+}
+
+func (w writer) copyWords(from, to string) []string {
+	return append([]string{"write_to", w.operand(to)}, catWords(w.operand(from))...)
 }
 
 // Rename needs one mv for all that goes into a directory under its own name.
@@ -135,7 +139,7 @@ func (w writer) replaceLinks(renames []fstree.Rename) error {
 }
 
 func (w writer) Overwrite(from, to string) error {
-	return w.do(command("overwrite", w.operand(from), w.operand(to)))
+	return w.do(command(append([]string{"ignoring_term"}, w.copyWords(from, to)...)...))
 }
 
 func (w writer) Remove(paths []string) error { return w.tryAll(w.batches(paths, "rm", "-rf")...) }
