@@ -267,10 +267,11 @@ func (p pod) writeTree(dir string, files tree.Tree) {
 }
 
 // readTree keeps the shell alive until the archive is here: kubectl's pings reset a stream whose command has ended.
+// The shell must not become cat, whose redirection would close stdout, and so have containerd end its input.
 func (p pod) readTree(dir string) tree.Tree {
 	p.t.Helper()
 	cmd := kubectlCommand(p.t.Context(), "--namespace", p.name, "exec", "-i", p.pod, "--container", p.container,
-		"--", "sh", "-c", withTestTools+"tar -cf - -C "+dir+" . && cat >/dev/null")
+		"--", "sh", "-c", withTestTools+"tar -cf - -C "+dir+" . && cat >/dev/null && true")
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	stdin := must(cmd.StdinPipe())

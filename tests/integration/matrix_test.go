@@ -172,14 +172,20 @@ func TestQuietTasksOutlastTheProxysIdleLimit(t *testing.T) {
 	commands := []*task{
 		start(t, "k8s_exec", merged(inPod, args{"argv": []string{"sh", "-c", quiet}})),
 		start(t, "k8s_exec", merged(inPod, args{"shell": quiet, "timeout": 600})),
-		start(t, "k8s_exec", merged(inPod, args{"shell": quiet, "stdin_file": "/dev/zero"})),
+		start(t, "k8s_exec", merged(inPod, args{"shell": quiet, "stdin": "unread"})),
 	}
+	blocked := start(t, "k8s_exec", merged(inPod, args{"shell": quiet, "stdin_file": "/dev/zero"}))
 	validated := p.startCopy(args{"content": "x", "remote_path": "/data/f", "validate": `sh -c 'sleep 70' %s`})
 	draining := p.startDrain(node, args{"wait_timeout": 110})
 	hosts := args{"app": p.asHost(), "unkept": p.asHost(args{"persist": 0})}
 	play := newController(t).startPlay(inventoryOf(t, hosts), `{name: quiet, raw: "`+quiet+`"}`)
 	t.Parallel() // only now, so that the two minutes pass while other tests run
 
+	if stackProxy == "haproxy" { // Its limit is also for a write that is blocked, whatever comes the other way.
+		equal(t, "rc", blocked.wait().failedWith("the stream broke", "a part of its input").RC, nil)
+	} else {
+		commands = append(commands, blocked)
+	}
 	for _, task := range commands {
 		equal(t, "stdout", task.wait().succeeded().Stdout, "done\n")
 	}
