@@ -22,6 +22,7 @@ minor_changes:
   - k8s_cp - equal diffs of several pods are shown once, under the names of those pods.
   - k8s_cp - an upload warns if it goes to only one of a workload's pods.
 bugfixes:
+  - k8s_cp - a ``helper_image`` with toybox can upload a directory.
   - k8s_cp - copies work in images with uutils, also for names that are not UTF-8 as far as those tools take them.
   - k8s_cp - an interrupted download resumes in an image without ``dd``, such as toybox, if that has ``tail``.
   - k8s_cp - under containerd 2, a copy that resumes stops the programs of its first stream. They stayed in the

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"ferry.kube/internal/fstree"
@@ -153,6 +154,11 @@ func (f *FS) connectThrough(ctx context.Context, dialer helper.Dialer) error {
 		return helper.ErrUnfit
 	}
 	f.helperRoot = newHelperRoot(access)
+	if f.session.Has("tar") && !access.IsClaim {
+		// toybox's tar asks the kernel for its working directory, which has no path below /proc/PID/root.
+		note := func(version string) { f.tarCannotUnpack.Store(strings.HasPrefix(version, "toybox")) }
+		f.session.Queue(query(pathMax, note, "tar", "--version"))
+	}
 	if !access.Reaches(access.WorkingDir) {
 		return nil
 	}

@@ -100,7 +100,7 @@ read_range() {
   if [ "$2" = 0 ] || [ "$_exact" ]; then
     { [ "$2" = 0 ] || dd bs=1 skip="$2" count=0; } && take "$3"
   else
-    tail -c "+$(($2 + 1))" | take "$3"
+    tail -c "+$(($2 + 1))" | { reaping && take "$3"; }
   fi
 } <"$1"
 

@@ -23,7 +23,8 @@ type archiveBuffer struct {
 
 func (u *uploader) canArchive(file fstree.FileWrite) bool {
 	// A recent GNU tar refuses to unpack through a link.
-	return len(u.files) > 1 && u.fs.session.Has("tar") && !file.ViaLink && !path.IsAbs(file.Path)
+	hasTar := u.fs.session.Has("tar") && !u.fs.tarCannotUnpack.Load()
+	return len(u.files) > 1 && hasTar && !file.ViaLink && !path.IsAbs(file.Path)
 }
 
 func (u *uploader) addToArchive(file fstree.FileWrite, content *io.SectionReader) error {
