@@ -113,7 +113,7 @@ func TestDrainOverALinkThatIsCut(t *testing.T) {
 		args{"log_file": path, "log_level": "debug"}).changed(true)
 	equal(t, "whether the link was cut", link.Cuts() > 0, true)
 	_, log := readLog(t, path)
-	equal(t, "whether more than one list and watch were needed", strings.Count(log, `"/api/v1/pods"`) > 2, true)
+	equal(t, "whether more than one list and watch were needed", strings.Count(log, `/api/v1/pods"`) > 2, true)
 	equal(t, "the lists and the pods", r.podLists()+";"+n.podsOn(node), "evicted: web web web;")
 }
 

@@ -24,8 +24,9 @@ func (p pod) replacements(files tree.Tree) map[string]replacement {
 	p.writeTree("/data/old", oldFile)
 	local := oldFile.Write(p.t, p.t.TempDir())
 	source := files.Write(p.t, p.t.TempDir())
+	upload := merged(up(source+"/", "/data/old"), args{"no_preserve": stackImage == "restricted"})
 	return map[string]replacement{
-		"up":   {up(source+"/", "/data/old"), func() tree.Tree { return p.readTree("/data/old") }},
+		"up":   {upload, func() tree.Tree { return p.readTree("/data/old") }},
 		"down": {down("/data/new/", local), func() tree.Tree { return tree.Read(p.t, local) }},
 	}
 }
