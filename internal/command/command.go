@@ -33,8 +33,11 @@ type Command struct {
 
 // IsPlain reports whether the command needs no parent shell, so that its words are those of the exec request.
 func (c Command) IsPlain() bool {
-	return c.Dir == "" && len(c.Env) == 0 && c.Timeout == 0 && !c.Stoppable && c.Stdin == "" && c.StdinFile == ""
+	return !c.needsShell() && c.Timeout == 0 && !c.Stoppable && c.Stdin == "" && c.StdinFile == ""
 }
+
+// needsShell reports whether the command cannot run at all in a container without a shell.
+func (c Command) needsShell() bool { return c.Dir != "" || len(c.Env) > 0 }
 
 // Result is what is known of a command. After an error it holds the output so far, and no exit code.
 type Result struct {
@@ -64,14 +67,15 @@ func (e Executor) runWith(
 ) (Result, error) {
 	stdout, stderr := newCaptures()
 	inv := invocation{
-		Executor: e,
-		argv:     cmd.Argv,
-		dir:      cmd.Dir,
-		env:      cmd.Env,
-		timeout:  cmd.Timeout,
-		isPlain:  cmd.IsPlain(),
-		stdout:   stdout,
-		stderr:   stderr,
+		Executor:   e,
+		argv:       cmd.Argv,
+		dir:        cmd.Dir,
+		env:        cmd.Env,
+		timeout:    cmd.Timeout,
+		isPlain:    cmd.IsPlain(),
+		needsShell: cmd.needsShell(),
+		stdout:     stdout,
+		stderr:     stderr,
 	}
 	if cmd.TeeOnly {
 		inv.stdout, inv.stderr = io.Discard, io.Discard

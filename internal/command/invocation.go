@@ -18,6 +18,7 @@ type invocation struct {
 	env            map[string]string
 	timeout        time.Duration
 	isPlain        bool
+	needsShell     bool
 	stdin          io.Reader // may be nil
 	stdinSize      int64     // when it was opened, and 0 for a device
 	stdout, stderr io.Writer
@@ -29,12 +30,11 @@ func runOnOwnStream(ctx context.Context, inv invocation) (int, error) {
 	if inv.isPlain {
 		return inv.runDirectly(ctx)
 	}
-	needsShell := inv.dir != "" || len(inv.env) > 0
 	code, err := inv.runWrapped(ctx)
 	switch {
 	case !errors.Is(err, stream.ErrNoShell):
 		return code, err
-	case needsShell:
+	case inv.needsShell:
 		return 0, &ShellRequiredError{Err: err}
 	default:
 		return inv.runDirectly(ctx)

@@ -15,7 +15,9 @@ import (
 )
 
 //go:embed stop.sh
-var stopSource string
+var stopBody string
+
+var stopSource = shell.HasArgumentSource + stopBody
 
 // The exit codes with which stop.sh succeeds.
 const (

@@ -9,13 +9,7 @@ wrapper=$1 leader=$2 tag=$3 spared=" $$ $1 $2 "
 [ -r /proc/$$/stat ] || { echo the container has no /proc && exit 1; }
 
 # pid_reused PID tells whether the number has gone to another process.
-pid_reused() {
-  [ -e "/proc/$1" ] || return
-  # If the process ends meanwhile, bash's read fails and leaves the variable as it was.
-  while line='' && IFS= read -r line || [ "$line" ]; do
-    case $line in *"$0"*) return 1 ;; esac
-  done <"/proc/$1/cmdline"
-}
+pid_reused() { [ -e "/proc/$1" ] && ! has_argument "$1" "$0"; }
 
 # find_running lists in $running the processes of the session, those that have the tag in their environment, as a
 # daemon does that has left the session, and the descendants of both. $targets remembers those of earlier calls.

@@ -2,15 +2,6 @@
 # The one way to stop a script that an earlier stream has left. It starts no program, so it is quick among many
 # processes, and works in a container that has nothing but sh.
 
-# has_argument PID TEXT
-has_argument() {
-  # If the process ends meanwhile, bash's read fails and leaves the variable as it was.
-  while line='' && IFS= read -r line || [ "$line" ]; do
-    case $line in *"$2"*) return 0 ;; esac
-  done <"/proc/$1/cmdline"
-  false
-}
-
 # leads_script GROUP NONCE tells whether a script has that process group to itself. On WebSocket v5 the leader is the
 # stream's own shell around the script. containerd 2 kills the leader when its stream breaks, and leaves the rest.
 leads_script() { [ "$1" -gt 1 ] && { [ ! -e "/proc/$1" ] || has_argument "$1" "$2"; }; }

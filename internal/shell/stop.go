@@ -13,8 +13,15 @@ import (
 	"ferry.kube/internal/stream"
 )
 
+// HasArgumentSource defines the shell function has_argument.
+//
+//go:embed has_argument.sh
+var HasArgumentSource string
+
 //go:embed signal.sh
-var signalSource string
+var signalFunctions string
+
+var signalSource = HasArgumentSource + signalFunctions
 
 // A script has about three seconds to obey TERM. Then it gets KILL, and one more check.
 const (

@@ -68,7 +68,7 @@ var (
 func TestCopiesAndCommandsOutlastAnOverload(t *testing.T) {
 	t.Parallel()
 	p := newPod(t, busybox)
-	for i, protocol := range []string{"", "v4.channel.k8s.io"} {
+	for i, protocol := range []string{spdy, webSocketV4} {
 		overloaded := func() args { return faultyGateway(t, protocol, func(*http.Request) []fault { return overload }) }
 		file := fmt.Sprint("/tmp/", i)
 		p.copy(args{"content": "copied\n", "remote_path": file}, overloaded()).changed(true)

@@ -69,42 +69,48 @@ func isDir(name string) bool { return must(os.Stat(name)).IsDir() }
 
 type runFunc = func() (bench.Run, error)
 
-// copyRace has each tool copy to where clear has made room. Without a bare stream, there is no such column.
-func (r podRunner) copyRace(
-	work string, target float64, options args, from, to string, bare args,
-	clear func(), outcome func() string, want string,
-) bench.Race {
-	checked := func(copyIt runFunc) runFunc {
-		return func() (bench.Run, error) {
-			clear()
+// copyWork is one copy, in the words of each tool.
+type copyWork struct {
+	source   string // the local original
+	options  args   // of the modules
+	from, to string // for kubectl
+	bare     args   // of k8s_exec. Without them, there is no such column.
+	clear    func() // makes room for the next copy
+	// outcome returns the fingerprint of the copy that a tool has made.
+	outcome func(tool string) string
+}
+
+func (r podRunner) copyRace(work string, target float64, c copyWork) bench.Race {
+	want := localFingerprint(filepath.Split(c.source))
+	tool := func(name string, copyIt runFunc) bench.Tool {
+		return bench.Tool{Name: name, RunOnce: func() (bench.Run, error) {
+			c.clear()
 			syscall.Sync() // or the last run's writes would compete with this one's
 			run, err := copyIt()
 			if err == nil {
-				err = checkOutcome(err, outcome(), want)
+				err = checkOutcome(err, c.outcome(name), want)
 			}
 			return run, err
-		}
+		}}
 	}
 	tools := []bench.Tool{
-		{Name: bench.Ours, RunOnce: checked(func() (bench.Run, error) {
-			return r.ours("k8s_cp", r.pod.ref(), options)
-		})},
-		{Name: bench.Kubectl, RunOnce: checked(func() (bench.Run, error) {
-			return r.kubectl("cp", "--namespace", r.pod.name, from, to)
-		})},
-		{Name: bench.Core, RunOnce: checked(func() (bench.Run, error) {
-			return r.core("k8s_cp", r.pod.ref(), options)
-		})},
+		tool(bench.Ours, func() (bench.Run, error) { return r.ours("k8s_cp", r.pod.ref(), c.options) }),
+		tool(bench.Kubectl, func() (bench.Run, error) {
+			return r.kubectl("cp", "--namespace", r.pod.name, c.from, c.to)
+		}),
+		tool(bench.Core, func() (bench.Run, error) { return r.core("k8s_cp", r.pod.ref(), c.options) }),
 	}
-	if bare != nil {
-		tools = append(tools, bench.Tool{Name: bench.Bare, RunOnce: checked(func() (bench.Run, error) {
-			return r.ours("k8s_exec", r.pod.ref(), args{"container": r.pod.container}, bare)
-		})})
+	if c.bare != nil {
+		tools = append(tools, tool(bench.Bare, func() (bench.Run, error) {
+			return r.ours("k8s_exec", r.pod.ref(), args{"container": r.pod.container}, c.bare)
+		}))
 	}
 	return bench.Race{Work: work, Target: target, Runs: r.runs, Tools: tools}
 }
 
-func (r podRunner) remoteFingerprint() string { return r.pod.sh("cd /tmp; " + fingerprint("f")) }
+func (r podRunner) remoteFingerprint(dir string) string {
+	return r.pod.sh("cd " + dir + "; " + fingerprint("f"))
+}
 
 func (r podRunner) upload(work string, target float64, source string) bench.Race {
 	bare := args{"stdin_file": source, "command": "sh -c 'cat >/tmp/f'"}
@@ -112,26 +118,11 @@ func (r podRunner) upload(work string, target float64, source string) bench.Race
 		bare = args{"stdin_file": source + ".tar", "command": "tar -xf - -C /tmp"}
 		must(exec.Command("tar", "-cf", source+".tar", "-C", filepath.Dir(source), "f").Output())
 	}
-	return r.copyRace(work, target, up(source, "/tmp/f"), source, r.pod.pod+":/tmp/f", bare,
-		func() { r.pod.sh("rm -rf /tmp/f") }, r.remoteFingerprint, localFingerprint(filepath.Split(source)))
-}
-
-// repeat finds the copy that the run before has made. kubectl gets a copy of its own, as it changes the files' times.
-func (r podRunner) repeat(work string, target float64, source string, more ...args) bench.Race {
-	options := merged(up(source, "/tmp/"), merged(more...))
-	r.pod.copy(options).changed(true)
-	r.pod.sh("mkdir /tmp/other")
-	return r.copyRace(work, target, options, source, r.pod.pod+":/tmp/other/f", nil,
-		func() {}, r.remoteFingerprint, localFingerprint(filepath.Split(source)))
-}
-
-func (r podRunner) repeatDownload(work string, target float64, source string, more ...args) bench.Race {
-	r.pod.copy(up(source, "/tmp/")).changed(true)
-	dir := r.t.TempDir()
-	options := merged(down("/tmp/f", dir+"/"), merged(more...))
-	r.pod.copy(options).changed(true)
-	return r.copyRace(work, target, options, r.pod.pod+":/tmp/f", r.t.TempDir()+"/f", nil,
-		func() {}, func() string { return localFingerprint(dir, "f") }, localFingerprint(filepath.Split(source)))
+	return r.copyRace(work, target, copyWork{
+		source: source, options: up(source, "/tmp/f"), from: source, to: r.pod.pod + ":/tmp/f", bare: bare,
+		clear:   func() { r.pod.sh("rm -rf /tmp/f") },
+		outcome: func(string) string { return r.remoteFingerprint("/tmp") },
+	})
 }
 
 func (r podRunner) download(work string, target float64, source string) bench.Race {
@@ -141,7 +132,36 @@ func (r podRunner) download(work string, target float64, source string) bench.Ra
 	if isDir(source) {
 		bare = nil // nothing would unpack it
 	}
-	clear := func() { must(0, os.RemoveAll(dir+"/f")) }
-	return r.copyRace(work, target, down("/tmp/f", dir+"/f"), r.pod.pod+":/tmp/f", dir+"/f", bare, clear,
-		func() string { return localFingerprint(dir, "f") }, localFingerprint(filepath.Split(source)))
+	return r.copyRace(work, target, copyWork{
+		source: source, options: down("/tmp/f", dir+"/f"), from: r.pod.pod + ":/tmp/f", to: dir + "/f", bare: bare,
+		clear:   func() { must(0, os.RemoveAll(dir+"/f")) },
+		outcome: func(string) string { return localFingerprint(dir, "f") },
+	})
+}
+
+// repeat has the modules find a copy that is already there. kubectl always copies all, and changes the files' times.
+// So it copies to a directory of its own.
+func (r podRunner) repeat(work string, target float64, source string, more ...args) bench.Race {
+	options := merged(up(source, "/tmp/"), merged(more...))
+	r.pod.copy(options).changed(true)
+	dirs := map[string]string{bench.Ours: "/tmp", bench.Core: "/tmp", bench.Kubectl: "/tmp/other"}
+	return r.copyRace(work, target, copyWork{
+		source: source, options: options, from: source, to: r.pod.pod + ":/tmp/other/f",
+		clear:   func() { r.pod.sh("rm -rf /tmp/other; mkdir /tmp/other") },
+		outcome: func(tool string) string { return r.remoteFingerprint(dirs[tool]) },
+	})
+}
+
+// repeatDownload is repeat in the other direction.
+func (r podRunner) repeatDownload(work string, target float64, source string, more ...args) bench.Race {
+	r.pod.copy(up(source, "/tmp/")).changed(true)
+	dir, other := r.t.TempDir(), r.t.TempDir()
+	options := merged(down("/tmp/f", dir+"/"), merged(more...))
+	r.pod.copy(options).changed(true)
+	dirs := map[string]string{bench.Ours: dir, bench.Core: dir, bench.Kubectl: other}
+	return r.copyRace(work, target, copyWork{
+		source: source, options: options, from: r.pod.pod + ":/tmp/f", to: other + "/f",
+		clear:   func() { must(0, os.RemoveAll(other+"/f")) },
+		outcome: func(tool string) string { return localFingerprint(dirs[tool], "f") },
+	})
 }

@@ -136,11 +136,11 @@ func TestInputThroughEachProtocolStaysOutOfRequests(t *testing.T) {
 	p := newNamespace(t).startPod("app", "main", mainContainer(debian, "env: [{name: a.b, value: kept}]"))
 	options := args{"env": args{"V": "hush-env"}, "chdir": "/tmp/hush-dir", "removes": ".", "_ansible_verbosity": 3}
 	p.sh("mkdir /tmp/hush-dir")
-	for _, protocol := range []string{"", "v4.channel.k8s.io", "v5.channel.k8s.io"} {
+	for _, protocol := range []string{spdy, webSocketV4, webSocketV5} {
 		connection, requests := gateway(t, protocol)
 		env := p.exec("env", options, connection).succeeded().Stdout
 		contains(t, "the environment", env, "V=hush-env\n", "a.b=kept\n", "PWD=/tmp/hush-dir\n")
-		if protocol != "v4.channel.k8s.io" { // it cannot end an input
+		if protocol != webSocketV4 { // it cannot end an input
 			r := p.exec("wc -c", options, connection, args{"stdin": "hush-input"}).succeeded()
 			equal(t, "the count, and whether the result tells",
 				fmt.Sprint(r.Stdout, strings.Contains(r.raw, "hush")), "11\nfalse")
@@ -233,7 +233,7 @@ func TestACommandThatLeavesABackgroundProcess(t *testing.T) {
 		for _, options := range []args{
 			{"timeout": 3},
 			{"chdir": "/", "stdout_file": late},
-			merged(webSocketGateway(t, "v5.channel.k8s.io"), args{"stdin": "in"}),
+			merged(webSocketGateway(t, webSocketV5), args{"stdin": "in"}),
 		} {
 			rc := 0
 			if options["stdin"] != nil {

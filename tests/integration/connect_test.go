@@ -232,11 +232,11 @@ func TestProxiesCarryStreams(t *testing.T) {
 func TestGatewaysThatKnowOneProtocol(t *testing.T) {
 	t.Parallel()
 	p := newPod(t, busybox)
-	for _, protocol := range []string{"v4.channel.k8s.io", "v5.channel.k8s.io"} {
+	for _, protocol := range []string{webSocketV4, webSocketV5} {
 		t.Run(protocol, func(t *testing.T) { p.checkConnection(t, webSocketGateway(t, protocol)) })
 	}
 	t.Run("v5 without a shell", func(t *testing.T) {
-		connection := webSocketGateway(t, "v5.channel.k8s.io")
+		connection := webSocketGateway(t, webSocketV5)
 		r := run(t, "k8s_exec", newPod(t, "distroless").ref(), connection, args{"command": "sleep 0"}).succeeded()
 		contains(t, "the warnings", r.warnings(), "unproven")
 	})

@@ -103,7 +103,7 @@ func TestACopyOutlivesAKubeletCrash(t *testing.T) {
 
 func TestACopyAndACommandWaitForAKubeletOnVersion5(t *testing.T) {
 	p, node := newPodOnReservedNode(t)
-	connection := webSocketGateway(t, "v5.channel.k8s.io")
+	connection := webSocketGateway(t, webSocketV5)
 	files := tree.Tree{"f": tree.File(tree.Random(1, 100_000))}
 	source := files.Write(t, t.TempDir())
 	// A kubelet that died in the middle of a stream would be another fault.

@@ -109,8 +109,8 @@ func TestAQuietCommandOutlastsTheSilenceLimit(t *testing.T) {
 	var tasks []*task
 	for _, connection := range []args{
 		{"kubeconfig": kubeconfig},
-		webSocketGateway(t, "v4.channel.k8s.io"),
-		webSocketGateway(t, "v5.channel.k8s.io"),
+		webSocketGateway(t, webSocketV4),
+		webSocketGateway(t, webSocketV5),
 	} {
 		options := merged(p.ref(), connection, args{"command": "sh -c 'sleep 36; echo done'"})
 		tasks = append(tasks, start(t, "k8s_exec", options))

@@ -30,7 +30,7 @@ func TestAHostRunsCommandsAndCarriesFilesOverOneStream(t *testing.T) {
 	data := tree.Random(1, 5<<20)
 	sum, nothing := fmt.Sprintf("%x", sha256.Sum256([]byte(data))), fmt.Sprintf("%x", sha256.Sum256(nil))
 	// Each shell gets another protocol. The later ones follow a refusal of each earlier one.
-	protocols, shells := []string{"", "v4.channel.k8s.io", "v5.channel.k8s.io"}, []string{"ash", "dash", "bash"}
+	protocols, shells := []string{spdy, webSocketV4, webSocketV5}, []string{"ash", "dash", "bash"}
 	eachShell(t, "", func(t *testing.T, p pod) {
 		index := slices.Index(shells, t.Name()[strings.LastIndex(t.Name(), "/")+1:])
 		connection, requests := gateway(t, protocols[index])

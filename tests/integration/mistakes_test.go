@@ -170,7 +170,7 @@ func TestACommandThatIsTooLargeHasNotRun(t *testing.T) {
 		return args{"command": nil, "argv": []string{"sh", "-c", "touch /tmp/ran", strings.Repeat("x", size)}}
 	}
 	const limit = "The API server accepts 1 MiB"
-	gateway := interceptingGateway(t, "v4.channel.k8s.io", func(w http.ResponseWriter, r *http.Request) bool {
+	gateway := interceptingGateway(t, webSocketV4, func(w http.ResponseWriter, r *http.Request) bool {
 		isRefused := r.Header.Get("Sec-WebSocket-Protocol") != ""
 		if isRefused {
 			w.WriteHeader(http.StatusRequestHeaderFieldsTooLarge)

@@ -19,6 +19,9 @@ import (
 	"k8s.io/client-go/rest"
 )
 
+// The protocols, by what a gateway must let through. SPDY needs no gateway.
+const spdy, webSocketV4, webSocketV5 = "", "v4.channel.k8s.io", "v5.channel.k8s.io"
+
 // connectProxy is an HTTP proxy with a password, which tunnels only to the servers it was given.
 type connectProxy struct {
 	address, tlsAddress string

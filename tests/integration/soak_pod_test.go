@@ -52,7 +52,7 @@ func (r round) newPlace(name, route string, user int) place {
 	switch route {
 	case inClaim:
 		c := r.ns.newClaim(p.name, rwo, "", nil)
-		publicDir(r.t)
+		openTempDirs(r.t)
 		p.pods, p.mount = []roundPod{{c.pod, c.dir}}, ""
 		p.options = merged(withImage, args{"helper_pod": args{"spec": args{"nodeName": r.nodes[0]}}})
 	case viaHelper:

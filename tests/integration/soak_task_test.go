@@ -18,10 +18,12 @@ const plainUserID = 1002
 
 // publicDir is t.TempDir for every user.
 func publicDir(t testing.TB) string {
-	dir := t.TempDir()
-	must(0, os.Chmod(filepath.Dir(dir), 0o755))
-	return dir
+	openTempDirs(t)
+	return t.TempDir()
 }
+
+// openTempDirs lets other users enter the parent of all the test's temporary directories.
+func openTempDirs(t testing.TB) { must(0, os.Chmod(filepath.Dir(t.TempDir()), 0o755)) }
 
 // localOwner is the module's user, as chown takes it.
 func (r round) localOwner() string {

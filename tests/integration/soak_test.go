@@ -41,9 +41,6 @@ const (
 	inClaim     = "a claim"
 )
 
-// The protocols, by what a gateway must let through. SPDY needs no gateway.
-const spdy, webSocketV4, webSocketV5 = "", "v4.channel.k8s.io", "v5.channel.k8s.io"
-
 // roundKind is what a round does.
 type roundKind struct{ work, fault, route, protocol string }
 

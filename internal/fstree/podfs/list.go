@@ -66,13 +66,17 @@ func (f *FS) entryRequests(
 
 // ListRecursively implements fstree.RecursiveLister.
 func (f *FS) ListRecursively(roots []string) ([]fstree.Entry, error) {
-	return withExactNames(f, func() ([]fstree.Entry, error) { return f.listRecursively(roots) })
+	if f.canFind() && f.helperRoot == nil {
+		listing, err := f.findRecursively(roots)
+		// find leaves out a name that stat may have changed, and is not used from then on.
+		if err != nil || f.canFind() {
+			return listing, err
+		}
+	}
+	return fstree.ListByLevel(f, roots)
 }
 
-func (f *FS) listRecursively(roots []string) ([]fstree.Entry, error) {
-	if !f.canFind() || f.helperRoot != nil {
-		return fstree.ListByLevel(f, roots)
-	}
+func (f *FS) findRecursively(roots []string) ([]fstree.Entry, error) {
 	var listing []fstree.Entry
 	add := func(entry fstree.Entry) error {
 		entry.Path = strings.TrimPrefix(entry.Path, "./")

@@ -59,7 +59,8 @@ type FS struct {
 	helperRoot *helperRoot // nil unless a helper works on the container's files
 
 	// namesFromShell says that the container's stat may change names. See names.go.
-	namesFromShell  atomic.Bool
+	namesFromShell atomic.Bool
+	// tarCannotUnpack says that the helper's tar does not work on the container's files.
 	tarCannotUnpack atomic.Bool
 
 	dir       string // of the last Chdir

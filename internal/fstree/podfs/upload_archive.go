@@ -22,8 +22,8 @@ type archiveBuffer struct {
 }
 
 func (u *uploader) canArchive(file fstree.FileWrite) bool {
-	// A recent GNU tar refuses to unpack through a link.
 	hasTar := u.fs.session.Has("tar") && !u.fs.tarCannotUnpack.Load()
+	// A recent GNU tar refuses to unpack through a link.
 	return len(u.files) > 1 && hasTar && !file.ViaLink && !path.IsAbs(file.Path)
 }
 
