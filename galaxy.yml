@@ -2,7 +2,7 @@
 # scripts/pack adds "repository", which Galaxy requires, to the archives.
 namespace: ferry
 name: kube
-version: 0.1.0
+version: 0.2.0
 readme: README.md
 authors:
   - The ferry.kube maintainers
