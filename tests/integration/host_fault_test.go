@@ -77,7 +77,8 @@ func TestAHostWhosePodIsReplaced(t *testing.T) {
 	// The old pod of the Deployment goes on running, and its stream with it.
 	n.deployOn("none", app{name: "web", grace: 600}, app{kind: "StatefulSet", name: "db"})
 	web := n.awaitReadyPods("app=web", 1)[0]
-	hosts := args{"web": pod{n, "deploy/web", ""}.asHost(), "db": pod{n, "db-0", ""}.asHost()}
+	kept := args{"persist": 600} // a connection remembers its pod only until it ends, and new pods can take long
+	hosts := args{"web": pod{n, "deploy/web", ""}.asHost(kept), "db": pod{n, "db-0", ""}.asHost(kept)}
 	play := newController(t).startPlay(inventoryOf(t, hosts), `{raw: touch /tmp/old}, `+gate+`,
 		{name: next, raw: "hostname; ls /tmp"},
 		{name: killed, raw: "touch /tmp/began; sleep 600", ignore_unreachable: true, when: inventory_hostname == 'db'}`)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"syscall"
+	"strings"
 	"testing"
 
 	"ferry.kube/internal/fstree"
@@ -23,6 +24,7 @@ var treeTests = map[string]func(*testing.T, fstree.Tree){
 	"ReadDirs holds to the limits":            testReadDirsLimits,
 	"ReadLinks gives each target as it is":    testReadLinks,
 	"Digests hashes files and prefixes":       testDigests,
+	"Digests hashes any number of files":      testManyDigests,
 	"BlockSums hashes ranges in any order":    testBlockSums,
 	"ReadHeads leaves out what is missing":    testReadHeads,
 	"DirMoved notices a moved directory":      testDirMoved,
@@ -148,6 +150,30 @@ func testDigests(t *testing.T, underTest fstree.Tree) {
 	digest := func(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 	want := map[string]string{"grown": digest("content"), "a\\b\n": digest("x"), "log": digest("123")}
 	equal(t, "the digests", got, want)
+}
+
+// The largest count takes two batches, and each half of the first has an absent file.
+func testManyDigests(t *testing.T, underTest fstree.Tree) {
+	files := tree.Tree{}
+	var extents []fstree.Extent
+	for i := range 300 {
+		name := fmt.Sprint(i, ` "$1" $(exit) * ā `, strings.Repeat("x", 230))
+		extents = append(extents, fstree.Extent{Path: name, Size: int64(len(name))})
+		if i%100 != 10 {
+			files[name] = tree.File(name)
+		}
+	}
+	enter(t, underTest, files)
+	for _, count := range []int{1, 2, 3, len(extents)} {
+		got, want := map[string]string{}, map[string]string{}
+		for _, extent := range extents[:count] {
+			if file, exists := files[extent.Path]; exists {
+				want[extent.Path] = fmt.Sprintf("%x", sha256.Sum256([]byte(file.Data)))
+			}
+		}
+		must(t, underTest.Digests(extents[:count], func(path, digest string) { got[path] = digest }))
+		equal(t, "the digests", got, want)
+	}
 }
 
 func testReadHeads(t *testing.T, underTest fstree.Tree) {

@@ -112,6 +112,18 @@ read_if_unchanged() {
   case $(stat -L -c '%h %s %y|%z' /proc/self/fd/0) in *" $before" | "0 ${before%|*}|"*) ;; *) false ;; esac
 } <"$1"
 
+# digests PATH... gives each half of the files to a sha256sum of its own, as one core would limit a comparison's speed.
+# The first half's lines wait in the pipe, so that they cannot mix with the others.
+digests() {
+  [ $# -gt 1 ] || { sha256sum "$1"; return; }
+  # eval gets only the numbers of the parameters, and no path.
+  first_half='' number=0
+  while [ $((number += 1)) -le $(($# / 2)) ]; do first_half="$first_half \"\${$number}\""; done
+  eval "exec sha256sum $first_half" | { reaping && shift $(($# / 2)) && sha256sum "$@"; cat; }
+}
+
+digests_one_by_one() { for path; do sha256sum "$path"; done; }
+
 # block_sums PATH PROGRAM "SKIP SIZE"... prints a line for each block. SKIP counts from the end of the block before.
 # A block of up to 1 MiB saves the subshell of take.
 block_sums() {

@@ -2,6 +2,7 @@ package podfs
 
 import (
 	"io"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -28,7 +29,7 @@ func hashingTime(size int64) time.Duration { return time.Duration(min(size>>20, 
 func (f *FS) Digests(files []fstree.Extent, found func(path, digest string)) error {
 	var requests []shell.Request
 	var operands []string
-	pathsByOperand := map[string][]string{} // through a helper, two paths can be one
+	pathsByOperand := map[string][]string{} // those without a digest yet. Through a helper, two paths can be one.
 	var extraTimeout time.Duration
 	for _, file := range files {
 		extraTimeout += hashingTime(file.Size)
@@ -45,15 +46,26 @@ func (f *FS) Digests(files []fstree.Extent, found func(path, digest string)) err
 		pathsByOperand[operand] = append(pathsByOperand[operand], file.Path)
 	}
 
-	batch := optional("sha256sum")
+	batch := optional("digests")
 	batch.OnOutput = func(output io.Reader) error {
 		return parseDigests(output, func(operand, digest string) {
 			for _, name := range pathsByOperand[operand] {
 				found(name, digest)
 			}
+			delete(pathsByOperand, operand)
 		})
 	}
-	requests = append(requests, shell.Batches(batch, operands)...)
+	if err := f.doHashing(extraTimeout, append(requests, shell.Batches(batch, operands)...)); err != nil {
+		return err
+	}
+
+	// uutils' sha256sum stops at a file that it cannot open, and so leaves out others.
+	missed := slices.DeleteFunc(operands, func(operand string) bool { return pathsByOperand[operand] == nil })
+	batch.Words = []string{"digests_one_by_one"}
+	return f.doHashing(extraTimeout, shell.Batches(batch, missed))
+}
+
+func (f *FS) doHashing(extraTimeout time.Duration, requests []shell.Request) error {
 	for i := range requests {
 		requests[i].ExtraTimeout = extraTimeout
 	}
