@@ -219,7 +219,7 @@ releases:
           details.
         - k8s_exec - a task that check mode skips no longer returns ``skipped`` in the way that
           ansible-core 2.22 deprecates. A registered result still has that key.
-        - k8s_cp - comparing many files by checksum uses two processor cores in the container.
+        - k8s_cp - a comparison of several files by checksum can use two processor cores in the container.
         - k8s_cp, k8s_exec - ``pod`` may be a list, and the result has ``changed_pods``, so
           one task can act on the pods that another has changed.
         - k8s_cp, k8s_exec - ``max_failures`` begins no further pod once more than that many

@@ -8,8 +8,8 @@ exec 2>/dev/null
 wrapper=$1 leader=$2 tag=$3 spared=" $$ $1 $2 "
 [ -r /proc/$$/stat ] || { echo the container has no /proc && exit 1; }
 
-# pid_reused PID tells whether the number has gone to another process.
-pid_reused() { [ -e "/proc/$1" ] && ! has_argument "$1" "$0"; }
+# pid_reused PID tells whether the number has gone to another process. One that has just ended has no arguments either.
+pid_reused() { ! has_argument "$1" "$0" && [ -e "/proc/$1" ]; }
 
 # find_running lists in $running the processes of the session, those that have the tag in their environment, as a
 # daemon does that has left the session, and the descendants of both. $targets remembers those of earlier calls.

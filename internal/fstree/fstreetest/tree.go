@@ -7,8 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"syscall"
 	"strings"
+	"syscall"
 	"testing"
 
 	"ferry.kube/internal/fstree"
@@ -152,10 +152,11 @@ func testDigests(t *testing.T, underTest fstree.Tree) {
 	equal(t, "the digests", got, want)
 }
 
-// The largest count takes two batches, and each half of the first has an absent file.
+// The first file is so large that a container hashes in parallel. All files take two batches, and each half of the
+// first batch has a file that is absent.
 func testManyDigests(t *testing.T, underTest fstree.Tree) {
-	files := tree.Tree{}
-	var extents []fstree.Extent
+	files := tree.Tree{"large": tree.File(strings.Repeat("x", 4<<20))}
+	extents := []fstree.Extent{{Path: "large", Size: 4 << 20}}
 	for i := range 300 {
 		name := fmt.Sprint(i, ` "$1" $(exit) * ā `, strings.Repeat("x", 230))
 		extents = append(extents, fstree.Extent{Path: name, Size: int64(len(name))})
@@ -164,14 +165,14 @@ func testManyDigests(t *testing.T, underTest fstree.Tree) {
 		}
 	}
 	enter(t, underTest, files)
-	for _, count := range []int{1, 2, 3, len(extents)} {
+	for _, asked := range [][]fstree.Extent{extents[:1], extents[:2], extents[:3], extents, extents[1:]} {
 		got, want := map[string]string{}, map[string]string{}
-		for _, extent := range extents[:count] {
+		for _, extent := range asked {
 			if file, exists := files[extent.Path]; exists {
 				want[extent.Path] = fmt.Sprintf("%x", sha256.Sum256([]byte(file.Data)))
 			}
 		}
-		must(t, underTest.Digests(extents[:count], func(path, digest string) { got[path] = digest }))
+		must(t, underTest.Digests(asked, func(path, digest string) { got[path] = digest }))
 		equal(t, "the digests", got, want)
 	}
 }

@@ -84,6 +84,8 @@ var digestLine = regexp.MustCompile(`^([0-9a-f]{64}) [ *]`)
 // parseDigests reads the output of sha256sum for at most one batch of names that need no escapes.
 func parseDigests(r io.Reader, found func(name, digest string)) error {
 	lines := bufio.NewScanner(r)
+	// A program that was killed can leave half a line, which may look like the name of another file.
+	lines.Split(func(data []byte, _ bool) (int, []byte, error) { return bufio.ScanLines(data, false) })
 	for n := 0; n < shell.BatchSize && lines.Scan(); n++ {
 		if start := digestLine.FindStringSubmatch(lines.Text()); start != nil {
 			found(lines.Text()[len(start[0]):], strings.Clone(start[1]))

@@ -21,6 +21,17 @@ func FuzzEntries(f *testing.F) {
 	})
 }
 
+func TestALineThatIsCutGivesNoDigest(t *testing.T) {
+	digest := strings.Repeat("a", 64)
+	var names []string
+	err := parseDigests(strings.NewReader(digest+"  ./f\n"+digest+"  ./f1"), func(name, _ string) {
+		names = append(names, name)
+	})
+	if err != nil || strings.Join(names, " ") != "./f" {
+		t.Errorf("got %q, %v", names, err)
+	}
+}
+
 func FuzzDigestsAndIDs(f *testing.F) {
 	f.Add("app:x:1000:1000::/:/bin/sh\r\n" + strings.Repeat("a", 64) + "  ./name\n")
 	f.Fuzz(func(t *testing.T, output string) {

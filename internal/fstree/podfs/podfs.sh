@@ -112,9 +112,9 @@ read_if_unchanged() {
   case $(stat -L -c '%h %s %y|%z' /proc/self/fd/0) in *" $before" | "0 ${before%|*}|"*) ;; *) false ;; esac
 } <"$1"
 
-# digests PATH... gives each half of the files to a sha256sum of its own, as one core would limit a comparison's speed.
-# The first half's lines wait in the pipe, so that they cannot mix with the others.
-digests() {
+# digests_in_parallel PATH... gives each half of the files to a sha256sum of its own, to use a second core. The first
+# half's lines wait in the pipe, so that they cannot mix with the others.
+digests_in_parallel() {
   [ $# -gt 1 ] || { sha256sum "$1"; return; }
   # eval gets only the numbers of the parameters, and no path.
   first_half='' number=0

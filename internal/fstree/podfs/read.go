@@ -25,13 +25,18 @@ func (f *FS) ReadHeads(paths []string, limit int64) (map[string]string, error) {
 // hashingTime allows for 1 MiB a second. Hashing is silent, and must not pass for a hung file system.
 func hashingTime(size int64) time.Duration { return time.Duration(min(size>>20, 1<<20)) * time.Second }
 
+// minParallelHashing is the size of all files from which a second sha256sum saves more time than its start takes.
+const minParallelHashing = 4 << 20
+
 // Digests implements fstree.Reader.
 func (f *FS) Digests(files []fstree.Extent, found func(path, digest string)) error {
 	var requests []shell.Request
 	var operands []string
 	pathsByOperand := map[string][]string{} // those without a digest yet. Through a helper, two paths can be one.
 	var extraTimeout time.Duration
+	var totalSize int64
 	for _, file := range files {
+		totalSize += file.Size
 		extraTimeout += hashingTime(file.Size)
 		operand := f.operand(file.Path)
 		// Each sha256sum has its own way to print such a name.
@@ -46,7 +51,10 @@ func (f *FS) Digests(files []fstree.Extent, found func(path, digest string)) err
 		pathsByOperand[operand] = append(pathsByOperand[operand], file.Path)
 	}
 
-	batch := optional("digests")
+	batch := optional("sha256sum")
+	if totalSize >= minParallelHashing {
+		batch = optional("digests_in_parallel")
+	}
 	batch.OnOutput = func(output io.Reader) error {
 		return parseDigests(output, func(operand, digest string) {
 			for _, name := range pathsByOperand[operand] {
