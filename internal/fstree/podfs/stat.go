@@ -12,19 +12,31 @@ import (
 type statBatch struct {
 	requests        []shell.Request
 	paths, operands []string
-	byOperand       map[string]fstree.Entry
-	miss            *shell.ExitError // why a path was not found
+	// A map of entries would take much more memory than these two.
+	found   []fstree.Entry
+	indexOf map[string]int   // in found, by operand. Two paths can have the same operand.
+	miss    *shell.ExitError // why a path was not found
 }
 
 func (f *FS) newStatBatch(paths []string, options ...string) *statBatch {
-	b := &statBatch{paths: paths, operands: f.operands(paths), byOperand: map[string]fstree.Entry{}}
-	template := shell.Request{Words: append([]string{"describe"}, options...), OnFailure: b.acceptMiss}
-	store := func(entry fstree.Entry) error {
-		b.byOperand[entry.Path] = entry
-		return nil
+	b := &statBatch{
+		paths: paths, operands: f.operands(paths),
+		found: make([]fstree.Entry, len(paths)), indexOf: make(map[string]int, len(paths)),
 	}
-	b.requests = f.entryRequests(template, &fstree.EntryCounter{}, store, b.operands)
+	for i, operand := range b.operands {
+		b.indexOf[operand] = i
+	}
+	template := shell.Request{Words: append([]string{"describe"}, options...), OnFailure: b.acceptMiss}
+	b.requests = f.entryRequests(template, &fstree.EntryCounter{}, b.store, b.operands)
 	return b
+}
+
+func (b *statBatch) store(entry fstree.Entry) error {
+	if i, isAsked := b.indexOf[entry.Path]; isAsked {
+		entry.Path = b.paths[i]
+		b.found[i] = entry
+	}
+	return nil
 }
 
 func (b *statBatch) acceptMiss(exit *shell.ExitError) error {
@@ -37,9 +49,9 @@ func (b *statBatch) acceptMiss(exit *shell.ExitError) error {
 
 // entries may be called once the requests are answered.
 func (b *statBatch) entries() ([]fstree.Entry, error) {
-	entries := make([]fstree.Entry, len(b.paths))
+	entries := b.found
 	for i, name := range b.paths {
-		entries[i] = b.byOperand[b.operands[i]]
+		entries[i] = entries[b.indexOf[b.operands[i]]]
 		if entries[i].Kind == fstree.Missing && b.miss == nil {
 			return nil, fmt.Errorf("the container's stat printed nothing about %s", name)
 		}

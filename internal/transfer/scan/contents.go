@@ -95,13 +95,24 @@ func (c *DigestCache) Len() int { return len(c.sources) + len(c.copies) }
 type digestsByPath map[string]cachedDigest
 
 type cachedDigest struct {
-	entry  fstree.Entry
+	of     fileVersion
 	digest string
+}
+
+// fileVersion is the part of an entry that changes with a file's content. A large tree has two for each file.
+type fileVersion struct {
+	stamp   fstree.Stamp
+	device  uint64
+	modTime int64 // in Unix nanoseconds, for a file system whose ctime says nothing
+}
+
+func versionOf(file fstree.Entry) fileVersion {
+	return fileVersion{file.Stamp(), file.ID.Device, file.ModTime.UnixNano()}
 }
 
 // get returns "" for a file that has changed since it was hashed.
 func (d digestsByPath) get(file fstree.Entry) string {
-	if cached := d[file.Path]; cached.entry == file {
+	if cached := d[file.Path]; cached.of == versionOf(file) {
 		return cached.digest
 	}
 	return ""
@@ -117,6 +128,6 @@ func (d digestsByPath) request(tree fstree.Reader, files []fstree.Entry) DigestR
 			indexes[file.Path] = i
 		}
 	}
-	store := func(path, digest string) { d[path] = cachedDigest{files[indexes[path]], digest} }
+	store := func(path, digest string) { d[path] = cachedDigest{versionOf(files[indexes[path]]), digest} }
 	return DigestRequest{Tree: tree, Files: extents, Found: store}
 }
