@@ -17,6 +17,7 @@ import (
 func main() { ansible.Main("k8s_cp", run) }
 
 func run(ctx context.Context, task *ansible.Task, o options) (ansible.Result, error) {
+	go limitHeapGrowth(ctx)
 	result, err := findPodsAndCopy(ctx, task, o)
 	return fanout.Complete(o.Selection, result), err
 }
