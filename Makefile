@@ -116,7 +116,7 @@ matrix: $(call unless-built,$(ARCHIVE))
 
 bench: export FERRY_TEST_CHART := $(CURDIR)/docs/performance.svg
 bench: $(ARCHIVE)
-	$(go-test-on-cluster) -timeout 2h -run '^$$' -core=$(CORE) -benchtime 1x -bench '$(RUN)'
+	$(go-test-on-cluster) -timeout 4h -run '^$$' -core=$(CORE) -benchtime 1x -bench '$(RUN)'
 
 molecule: $(call unless-built,$(ARCHIVE) $(if $(filter-out install,$(SCENARIO)),,dist))
 	$(TOOLS) oldest true

@@ -3,6 +3,7 @@ package drain
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"ferry.kube/internal/drain/state"
@@ -11,10 +12,15 @@ import (
 // concludeTimeout limits the reads that end a drain, and then once more the update of the node's record.
 const concludeTimeout = 3 * time.Second
 
+// withConcludeTimeout gives its context a cause, as a request that it ends is quoted in the task's message.
+func withConcludeTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	return withTimeout(ctx, concludeTimeout, fmt.Errorf("the API server did not answer within %v", concludeTimeout))
+}
+
 // conclude reports on a drain that was carried out. interruption is what has ended it early, if anything.
 func (n Node) conclude(ctx context.Context, report *NodeReport, interruption error) {
 	tracker, followUps := report.tracker, report.followUps
-	readCtx, cancel := context.WithTimeout(ctx, concludeTimeout)
+	readCtx, cancel := withConcludeTimeout(ctx)
 	defer cancel()
 	if errors.Is(interruption, ErrTimeout) || tracker.HasFailed() {
 		if done := n.refreshAll(readCtx, tracker, followUps); done {
@@ -28,7 +34,7 @@ func (n Node) conclude(ctx context.Context, report *NodeReport, interruption err
 	unfinished := tracker.Unfinished(reasons, now)
 	succeeded := interruption == nil && !unfinished.IsFailure()
 
-	saveCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), concludeTimeout)
+	saveCtx, cancel := withConcludeTimeout(context.WithoutCancel(ctx))
 	defer cancel()
 	n.saveRecord(saveCtx, tracker, followUps, succeeded)
 

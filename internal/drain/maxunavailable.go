@@ -175,7 +175,7 @@ func (w *limitWait) giveUp(ctx context.Context) {
 	if !w.hasReserved {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), concludeTimeout)
+	ctx, cancel := withConcludeTimeout(context.WithoutCancel(ctx))
 	defer cancel()
 	all, err := w.API.Nodes(ctx)
 	if err == nil {
